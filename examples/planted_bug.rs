@@ -2,7 +2,7 @@
 //!
 //!     cargo run --example planted_bug
 
-use dpm_sim::contract::{Case, Failure, check_policy};
+use dpm_test::{Case, Failure, check_policy};
 use dpm_traits::{Context, Duration, Event, Instant, Policy, Sleep};
 
 /// Sleeps at once if the requests of the last batch were far apart.

@@ -188,7 +188,7 @@ typedef uint32_t dpm_goal_kind;
 // A power manager. Pass the address of this member of a policy's storage to every function.
 typedef struct {
   // Private.
-  uint64_t opaque[72];
+  uint64_t opaque[108];
 } dpm_manager;
 
 // What dpm_poll gives.

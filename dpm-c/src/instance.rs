@@ -13,7 +13,7 @@ use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, Pow
 #[repr(C)]
 pub struct dpm_manager {
     /// Private.
-    pub opaque: [u64; 72],
+    pub opaque: [u64; 108],
 }
 
 pub(crate) type Manager = PowerManager<AnyPolicy, Device>;

@@ -1,6 +1,5 @@
 //! Joins a requestor, a queue and a provider to a manager.
 
-use crate::time::earliest;
 use crate::{
     Command, Device, Instant, Policy, PowerManager, Priority, Report, ServiceProvider,
     ServiceQueue, ServiceRequestor, State,
@@ -93,8 +92,8 @@ where
     /// When to call [`poll`](Self::poll) at the latest.
     #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
-        earliest(
-            earliest(self.requestor.poll_at(), self.provider.poll_at()),
+        Instant::earliest(
+            Instant::earliest(self.requestor.poll_at(), self.provider.poll_at()),
             self.manager.poll_at(),
         )
     }

@@ -96,7 +96,7 @@ macro_rules! checked {
 
 /// `option.ok_or(error)?` for `const` code.
 macro_rules! require {
-    ($option:expr, $field:literal, $problem:expr) => {
+    ($option:expr, $field:expr, $problem:expr) => {
         match $option {
             Some(value) => value,
             None => return Err($crate::ConfigError::new($field, $problem)),
@@ -104,6 +104,17 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// `result?` for `const` code. A second argument is the sleep state that an error belongs to.
+macro_rules! attempt {
+    ($result:expr $(, $depth:expr)?) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error$(.in_state($depth as u8))?),
+        }
+    };
+}
+pub(crate) use attempt;
 
 pub(crate) const BAD_POWER: &str = "must be a number of watts from 0 to 1.8e7";
 pub(crate) const BAD_ENERGY: &str = "must be a number of joules from 0 to 1.8e7";

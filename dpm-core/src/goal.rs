@@ -26,12 +26,29 @@ pub enum Target {
     MeanPower(Power),
 }
 
+const BAD_WEIGHT: ConfigError = ConfigError::new("weight", "must be from 0 to 1");
+
 impl Goal {
-    const fn new(target: Target) -> Result<Self, ConfigError> {
-        Ok(Self {
-            target,
-            horizon: Duration::DAY,
-        })
+    /// A goal from integers, for firmware that makes one at run time without floating point.
+    ///
+    /// # Errors
+    /// If a weight is over a million, or a mean is zero.
+    #[inline]
+    pub const fn from_target(target: Target) -> Result<Self, ConfigError> {
+        match target {
+            Target::Weight(1_000_001..) => Err(BAD_WEIGHT),
+            Target::MeanLatency(latency) if latency.is_zero() => Err(ConfigError::new(
+                "mean_latency",
+                "must be at least a microsecond",
+            )),
+            Target::MeanPower(power) if power.as_picowatts() == 0 => {
+                Err(ConfigError::new("mean_power", "must be more than zero"))
+            }
+            _ => Ok(Self {
+                target,
+                horizon: Duration::DAY,
+            }),
+        }
     }
 
     /// Minimise energy plus `joules_per_second` for each second that each request waits.
@@ -42,7 +59,7 @@ impl Goal {
     /// If the price is negative, NaN or over 1.8e7.
     pub const fn price(joules_per_second: f64) -> Result<Self, ConfigError> {
         let problem = "must be a number of joules per second from 0 to 1.8e7";
-        Self::new(Target::Price(require!(
+        Self::from_target(Target::Price(require!(
             Power::from_watts(joules_per_second),
             "price",
             problem
@@ -56,9 +73,9 @@ impl Goal {
     /// If `omega` is outside 0 to 1.
     pub const fn weight(omega: f64) -> Result<Self, ConfigError> {
         if omega >= 0.0 && omega <= 1.0 {
-            Self::new(Target::Weight((omega * 1e6 + 0.5) as u32))
+            Self::from_target(Target::Weight((omega * 1e6 + 0.5) as u32))
         } else {
-            Err(ConfigError::new("weight", "must be from 0 to 1"))
+            Err(BAD_WEIGHT)
         }
     }
 
@@ -68,13 +85,7 @@ impl Goal {
     /// If `secs` is not a positive, finite number.
     pub const fn mean_latency(secs: f64) -> Result<Self, ConfigError> {
         let latency = require!(Duration::from_secs_f64(secs), "mean_latency", BAD_TIME);
-        if latency.is_zero() {
-            return Err(ConfigError::new(
-                "mean_latency",
-                "must be at least a microsecond",
-            ));
-        }
-        Self::new(Target::MeanLatency(latency))
+        Self::from_target(Target::MeanLatency(latency))
     }
 
     /// Give the least latency that keeps the mean power within `watts`.
@@ -83,10 +94,7 @@ impl Goal {
     /// If `watts` is not a positive number up to 1.8e7.
     pub const fn mean_power(watts: f64) -> Result<Self, ConfigError> {
         let power = require!(Power::from_watts(watts), "mean_power", BAD_POWER);
-        if power.as_picowatts() == 0 {
-            return Err(ConfigError::new("mean_power", "must be more than zero"));
-        }
-        Self::new(Target::MeanPower(power))
+        Self::from_target(Target::MeanPower(power))
     }
 
     /// Sets the span over which a mean is held; the default is a day, and the least a second.

@@ -38,12 +38,11 @@
 //! | keep what was learned across a reset | [`snapshot`] |
 //! | run it as an async task, or in a camera station | `runner` and `camera`, behind features |
 //! | write a policy | [`Policy`], [`Context`], [`WorkloadEstimator`]; [`snapshot::Persist`] to save it |
-//! | property-test a policy or a provider | `dpm_sim::contract`, with that crate's `proptest` feature |
+//! | property-test a policy or a provider | `dpm_test`, with that crate's `proptest` feature |
 //!
 //! # Features
 //!
 //! - `async`: `runner`, which runs a [`Driver`] on any executor.
-//! - `camera`: `camera`, an adapter for a camera station over embedded-hal pins.
 //! - `defmt`: public types implement `defmt::Format`.
 //! - `proptest`: [`Device`], [`Goal`], [`Limits`] and their parts implement `Arbitrary`, for tests on
 //!   a host. It needs `std`.
@@ -53,8 +52,7 @@
 
 #[cfg(feature = "proptest")]
 mod arbitrary;
-#[cfg(feature = "camera")]
-pub mod camera;
+mod demand;
 mod device;
 mod driver;
 mod error;
@@ -78,7 +76,11 @@ mod state;
 mod time;
 mod units;
 
-pub use device::{Device, DeviceBuilder, MAX_SLEEP_STATES, SleepState, Transition};
+pub use demand::{Demand, Source, Waiting};
+pub use device::{
+    Device, DeviceBuilder, LateWake, MAX_LATE_WAKES, MAX_SLEEP_STATES, SleepState, Transition,
+    Upkeep,
+};
 pub use driver::{Driver, DriverError};
 pub use error::ConfigError;
 pub use estimator::{Load, WorkloadEstimator};

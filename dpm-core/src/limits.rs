@@ -3,14 +3,6 @@
 use crate::{Device, Duration, SleepState};
 use serde::{Deserialize, Serialize};
 
-/// The time in which a budget of `cycles_per_day` earns one cycle, rounded up.
-pub(crate) const fn cycle_period(cycles_per_day: u32) -> Duration {
-    match cycles_per_day {
-        0 => Duration::MAX,
-        cycles => Duration::from_micros(Duration::DAY.as_micros().div_ceil(cycles as u64)),
-    }
-}
-
 /// Stands for the device's own rating. No budget has a period this short.
 const RATED: Duration = Duration::from_micros(1);
 
@@ -73,7 +65,7 @@ impl Limits {
     pub const fn with_cycles_per_day(self, cycles: Option<u32>) -> Self {
         Self {
             cycle_period: if let Some(cycles) = cycles {
-                cycle_period(cycles)
+                Duration::day_over(cycles)
             } else {
                 Duration::ZERO
             },

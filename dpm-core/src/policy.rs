@@ -1,6 +1,6 @@
 //! The trait that decides when to sleep and to wake.
 
-use crate::{ConfigError, Context, Duration, Fault, Goal, Instant, Priority};
+use crate::{ConfigError, Context, Demand, Duration, Fault, Goal, Instant, Priority};
 use serde::{Deserialize, Serialize};
 
 /// A policy's wish to sleep.
@@ -54,6 +54,11 @@ pub enum Event {
     Failed(Fault),
     /// The limits or the queue's capacity were set.
     LimitsChanged,
+    /// The next event is the arrival of a request with this deadline or source.
+    Demand(Demand),
+    /// A request left unserved: it was withdrawn or given up. If none is pending, an idle period
+    /// begins.
+    Withdrawn,
 }
 
 /// Why the manager woke sooner, or slept later or less deeply, than the policy asked.
@@ -91,7 +96,7 @@ pub enum Override {
 ///
 /// All times are on the manager's own clock, which starts at zero and never goes back.
 ///
-/// On a host, `dpm_sim::contract::check_policy` property-tests a policy, and `dpm_sim::Scenario`
+/// On a host, `dpm_test::check_policy` property-tests a policy, and `dpm_sim::Scenario`
 /// runs it over a trace.
 ///
 /// ```

@@ -44,6 +44,14 @@ impl Duration {
         }
     }
 
+    /// A day divided into `parts`, rounded up.
+    pub(crate) const fn day_over(parts: u32) -> Self {
+        match parts {
+            0 => Self::MAX,
+            parts => Self(Self::DAY.0.div_ceil(parts as u64)),
+        }
+    }
+
     /// The span in microseconds.
     pub const fn as_micros(self) -> u64 {
         self.0
@@ -110,14 +118,14 @@ impl Instant {
     pub const fn as_secs_f64(self) -> f64 {
         Duration(self.0).as_secs_f64()
     }
-}
 
-/// The earlier of two deadlines, where `None` is never.
-#[inline]
-pub(crate) fn earliest(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
-    match (a, b) {
-        (Some(a), Some(b)) => Some(a.min(b)),
-        _ => a.or(b),
+    /// The earlier of two deadlines, where `None` is never.
+    #[inline]
+    pub fn earliest(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(a.min(b)),
+            _ => a.or(b),
+        }
     }
 }
 

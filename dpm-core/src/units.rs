@@ -28,6 +28,11 @@ impl Power {
         }
     }
 
+    /// A power of `picowatts`.
+    pub const fn from_picowatts(picowatts: u64) -> Self {
+        Self(picowatts)
+    }
+
     /// The power in picowatts.
     pub const fn as_picowatts(self) -> u64 {
         self.0
@@ -59,6 +64,10 @@ impl Energy {
             Some(pico) => Some(Self(pico)),
             None => None,
         }
+    }
+
+    pub(crate) const fn times(self, count: u64) -> Self {
+        Self(self.0.saturating_mul(count))
     }
 
     /// The energy in picojoules.

@@ -45,30 +45,23 @@
 //! | feature | default | adds |
 //! |---|---|---|
 //! | `cli` | yes | the `dpm` command. For the library alone, use `cargo add dpm-sim --no-default-features` |
-//! | `proptest` | no | the module `contract`, which tests your own policy or provider, and `Arbitrary` for [`Trace`] |
+//! | `proptest` | no | `Arbitrary` for [`Trace`] |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod catalog;
 pub mod compare;
-#[cfg(feature = "proptest")]
-pub mod contract;
 pub mod controller;
 pub mod device;
 mod hindsight;
-mod input;
-pub mod log;
 mod sim;
-mod trace;
 pub mod workload;
 
 // Public only so that the `dpm` command can share them; they may change in any release.
 #[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod units;
+pub use dpm_log::{text, units};
 
 pub use catalog::{PolicyError, PolicySpec};
+pub use dpm_log as log;
+pub use dpm_log::{InputError, Request, Trace};
 pub use hindsight::{FixedRule, Hindsight, Tuned};
-pub use input::InputError;
 pub use sim::{Outcome, Scenario, Simulation, StateTotal, Totals};
-pub use trace::{Request, Trace};

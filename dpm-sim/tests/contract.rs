@@ -3,9 +3,9 @@
 #[path = "support/policies.rs"]
 mod policies;
 
-use dpm_sim::contract::{Action, Case, Rule, Step, check_persist, check_policy, check_provider};
 use dpm_sim::device::{CAMERA, FOUR_STATE};
 use dpm_sim::{Scenario, Trace};
+use dpm_test::{Action, Case, Rule, Step, check_persist, check_policy, check_provider};
 use dpm_traits::snapshot::{Persist, Reader, Writer};
 use dpm_traits::{
     Context, Duration, Event, Goal, Instant, Limits, Policy, Priority, Report, ServiceProvider,

@@ -7,9 +7,9 @@ mod command;
 
 use dpm_hmm::{Controller, ControllerPolicy, Pomdp};
 use dpm_sim::Trace;
-use dpm_sim::contract::Case;
 use dpm_sim::controller::{requests_per_slot, rows_as_slots};
 use dpm_sim::log::Interval;
+use dpm_test::Case;
 use dpm_traits::{Duration, Instant, Limits};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

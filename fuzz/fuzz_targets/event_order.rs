@@ -1,7 +1,7 @@
 //! Any order of events, under any policy of the catalogue, must keep the contract.
 #![no_main]
 
-use dpm_sim::contract::{Action, Case, Mishap, Step};
+use dpm_test::{Action, Case, Mishap, Step};
 use dpm_sim::device::{Description, PRESETS};
 use dpm_sim::{PolicySpec, Scenario, Trace};
 use dpm_traits::{Duration, Goal, Instant, Limits, Priority, Reason, Report};

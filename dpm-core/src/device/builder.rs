@@ -1,8 +1,9 @@
 //! From datasheet figures to a checked [`Device`].
 
-use super::{Device, MAX_SLEEP_STATES, SleepState, Transition};
-use crate::error::{BAD_ENERGY, BAD_POWER, BAD_TIME, require};
-use crate::limits::cycle_period;
+use super::model::{Device, Doubling};
+use super::quirks::{LateWake, Linked, MAX_LATE_WAKES, Quirks, Upkeep};
+use super::state::{MAX_SLEEP_STATES, SleepState, Transition};
+use crate::error::{BAD_ENERGY, BAD_POWER, BAD_TIME, attempt, require};
 use crate::{ConfigError, Duration, Energy, Power};
 
 /// A required figure that has not been given fails the same check as a NaN.
@@ -16,6 +17,25 @@ struct StateFigures {
     entry_joules: f64,
     wake_secs: f64,
     wake_joules: f64,
+    min_time_secs: f64,
+    /// The interval in seconds, and the joules.
+    upkeep: Option<(f64, f64)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+struct LateFigures {
+    depth: u8,
+    after_secs: f64,
+    secs: f64,
+    joules: f64,
+}
+
+impl Device {
+    /// Starts a description.
+    pub const fn builder() -> DeviceBuilder {
+        DeviceBuilder::new()
+    }
 }
 
 /// Describes a [`Device`] in SI units.
@@ -34,16 +54,22 @@ pub struct DeviceBuilder {
     deepens_asleep: bool,
     cycles_per_day: Option<u32>,
     transition_timeout_secs: Option<f64>,
+    back_off_secs: Option<(f64, f64)>,
+    tail_secs: f64,
+    late: [Option<LateFigures>; MAX_LATE_WAKES],
+    late_count: usize,
 }
 
 impl DeviceBuilder {
-    pub(super) const fn new() -> Self {
+    const fn new() -> Self {
         let state = StateFigures {
             watts: MISSING,
             entry_secs: 0.0,
             entry_joules: 0.0,
             wake_secs: MISSING,
             wake_joules: MISSING,
+            min_time_secs: 0.0,
+            upkeep: None,
         };
         Self {
             idle_watts: MISSING,
@@ -54,6 +80,10 @@ impl DeviceBuilder {
             deepens_asleep: false,
             cycles_per_day: None,
             transition_timeout_secs: None,
+            back_off_secs: None,
+            tail_secs: 0.0,
+            late: [None; MAX_LATE_WAKES],
+            late_count: 0,
         }
     }
 
@@ -110,6 +140,50 @@ impl DeviceBuilder {
         self
     }
 
+    /// From `after_secs` asleep in this state, the wake takes `secs` and `joules` instead, as when a
+    /// GNSS receiver has lost its ephemeris. Each late wake of a state must come later than the
+    /// one before, and take no less time or energy.
+    pub const fn late_wake(mut self, after_secs: f64, secs: f64, joules: f64) -> Self {
+        self.late[self.late_count % MAX_LATE_WAKES] = Some(LateFigures {
+            depth: (self.count.saturating_sub(1) % MAX_SLEEP_STATES) as u8,
+            after_secs,
+            secs,
+            joules,
+        });
+        self.late_count = self.late_count.saturating_add(1);
+        self
+    }
+
+    /// This state costs `joules` more for each full `every_secs` of one stay. Default: nothing.
+    pub const fn upkeep(mut self, every_secs: f64, joules: f64) -> Self {
+        self.last_state().upkeep = Some((every_secs, joules));
+        self
+    }
+
+    /// No wake is commanded until this long after entry into this state has ended. Default: zero.
+    pub const fn min_time_secs(mut self, secs: f64) -> Self {
+        self.last_state().min_time_secs = secs;
+        self
+    }
+
+    /// No sleep can begin until this long after the last service or wake has ended, as while a modem
+    /// stays connected. Meanwhile the device is idle, and serves at once. Default: zero.
+    pub const fn tail_secs(self, tail_secs: f64) -> Self {
+        Self { tail_secs, ..self }
+    }
+
+    /// The pause before a failed command is tried again. It starts at `first`, and doubles with each
+    /// failure in a row up to `longest`.
+    ///
+    /// Default: from the slowest transition's time, but at least 10 ms; up to 64 times that, but at
+    /// least long enough to sleep through with profit.
+    pub const fn back_off_secs(self, first: f64, longest: f64) -> Self {
+        Self {
+            back_off_secs: Some((first, longest)),
+            ..self
+        }
+    }
+
     /// Says whether the hardware can go deeper without waking. Default: it cannot.
     ///
     /// Such a step takes the difference between the two states' entry times and energies.
@@ -129,7 +203,9 @@ impl DeviceBuilder {
     }
 
     /// How long to wait for a transition to be confirmed before calling it failed.
-    /// Default: a second more than eight times the slowest transition.
+    ///
+    /// Default: a second more than eight times the slowest transition, doubled after each failure in
+    /// a row up to an hour, so that a wake which has become slow completes in the end.
     pub const fn transition_timeout_secs(self, secs: f64) -> Self {
         Self {
             transition_timeout_secs: Some(secs),
@@ -145,11 +221,7 @@ impl DeviceBuilder {
     pub const fn build(&self) -> Result<Device, ConfigError> {
         let idle = require!(Power::from_watts(self.idle_watts), "idle_watts", BAD_POWER);
         let busy = require!(Power::from_watts(self.busy_watts), "busy_watts", BAD_POWER);
-        let service = require!(
-            Duration::from_secs_f64(self.service_secs),
-            "service_secs",
-            BAD_TIME
-        );
+        let service = attempt!(time(self.service_secs, "service_secs"));
         if busy.as_picowatts() < idle.as_picowatts() {
             return Err(ConfigError::new(
                 "busy_watts",
@@ -166,10 +238,7 @@ impl DeviceBuilder {
             return Err(ConfigError::new("cycles_per_day", "must be at least 1"));
         }
 
-        let instant = Transition {
-            time: Duration::ZERO,
-            energy: Energy::ZERO,
-        };
+        let instant = Transition::INSTANT;
         let mut above = SleepState {
             power: idle,
             entry: instant,
@@ -180,10 +249,10 @@ impl DeviceBuilder {
         let mut states = [above; MAX_SLEEP_STATES];
         let (mut depth, mut slowest) = (0, 0);
         while depth < self.count {
-            above = match self.states[depth].check(idle, &above, self.deepens_asleep) {
-                Ok(state) => state,
-                Err(error) => return Err(error.in_state(depth as u8)),
-            };
+            above = attempt!(
+                self.states[depth].check(idle, &above, self.deepens_asleep),
+                depth
+            );
             states[depth] = above;
             slowest = max(
                 slowest,
@@ -192,20 +261,13 @@ impl DeviceBuilder {
             depth += 1;
         }
 
-        let transition_timeout = match self.transition_timeout_secs {
-            Some(secs) => require!(
-                Duration::from_secs_f64(secs),
-                "transition_timeout_secs",
-                BAD_TIME
-            ),
-            None => Duration::from_micros(slowest.saturating_mul(8).saturating_add(1_000_000)),
-        };
-        if transition_timeout.as_micros() <= slowest {
-            return Err(ConfigError::new(
-                "transition_timeout_secs",
-                "must exceed the slowest transition",
-            ));
+        let quirks = attempt!(self.quirks(&states));
+        let mut index = 0;
+        while index < MAX_LATE_WAKES {
+            slowest = max(slowest, quirks.late[index].wake.time.as_micros());
+            index += 1;
         }
+        let payback = above.break_even.saturating_add(quirks.tail);
         Ok(Device {
             idle,
             busy,
@@ -215,12 +277,98 @@ impl DeviceBuilder {
             deepens_asleep: self.deepens_asleep,
             cycles_per_day: self.cycles_per_day,
             cycle_period: match self.cycles_per_day {
-                Some(cycles) => cycle_period(cycles),
+                Some(cycles) => Duration::day_over(cycles),
                 None => Duration::ZERO,
             },
-            transition_timeout,
-            retry_delay: Duration::from_micros(max(slowest, 10_000)),
+            transition_timeout: attempt!(self.transition_timeout(slowest)),
+            back_off: attempt!(self.back_off(slowest, payback)),
+            has_custom_timeout: self.transition_timeout_secs.is_some(),
+            has_custom_back_off: self.back_off_secs.is_some(),
+            quirks,
         })
+    }
+
+    const fn transition_timeout(&self, slowest: u64) -> Result<Doubling, ConfigError> {
+        const FIELD: &str = "transition_timeout_secs";
+        let Some(secs) = self.transition_timeout_secs else {
+            let first = slowest.saturating_mul(8).saturating_add(1_000_000);
+            return Ok(Doubling {
+                first: Duration::from_micros(first),
+                longest: Duration::from_micros(max(first, 3_600_000_000)),
+            });
+        };
+        let first = attempt!(time(secs, FIELD));
+        if first.as_micros() <= slowest {
+            return Err(ConfigError::new(
+                FIELD,
+                "must exceed the slowest transition",
+            ));
+        }
+        Ok(Doubling {
+            first,
+            longest: first,
+        })
+    }
+
+    const fn back_off(&self, slowest: u64, payback: Duration) -> Result<Doubling, ConfigError> {
+        const FIELD: &str = "back_off_secs";
+        let Some((first, longest)) = self.back_off_secs else {
+            let first = max(slowest, 10_000);
+            let pays = payback.as_micros().saturating_mul(8);
+            return Ok(Doubling {
+                first: Duration::from_micros(first),
+                longest: Duration::from_micros(max(first.saturating_mul(64), pays)),
+            });
+        };
+        let (first, longest) = (attempt!(time(first, FIELD)), attempt!(time(longest, FIELD)));
+        if first.is_zero() || longest.as_micros() < first.as_micros() {
+            let problem = "must start at a microsecond or more, and end no shorter";
+            return Err(ConfigError::new(FIELD, problem));
+        }
+        Ok(Doubling { first, longest })
+    }
+
+    const fn quirks(&self, states: &[SleepState; MAX_SLEEP_STATES]) -> Result<Quirks, ConfigError> {
+        if self.late_count > MAX_LATE_WAKES {
+            let problem = "can be given at most four times for one device";
+            return Err(ConfigError::new("late_wake", problem));
+        }
+        let mut quirks = Quirks::NONE;
+        quirks.tail = attempt!(time(self.tail_secs, "tail_secs"));
+        let mut has_any = !quirks.tail.is_zero() || self.late_count > 0;
+
+        let mut depth = 0;
+        while depth < self.count {
+            let figures = &self.states[depth];
+            let min_time = time(figures.min_time_secs, "min_time_secs");
+            quirks.min_time[depth] = attempt!(min_time, depth);
+            if let Some((every_secs, joules)) = figures.upkeep {
+                quirks.upkeep[depth] = attempt!(upkeep(every_secs, joules), depth);
+            }
+            has_any |= figures.upkeep.is_some() || !quirks.min_time[depth].is_zero();
+            depth += 1;
+        }
+
+        let mut index = 0;
+        while index < MAX_LATE_WAKES
+            && let Some(figures) = &self.late[index]
+        {
+            let before = if index > 0 && quirks.late_depths[index - 1] == figures.depth {
+                quirks.late[index - 1]
+            } else {
+                LateWake {
+                    after: Duration::ZERO,
+                    wake: states[figures.depth as usize].wake,
+                }
+            };
+            quirks.late[index] = attempt!(figures.check(&before), figures.depth);
+            quirks.late_depths[index] = figures.depth;
+            index += 1;
+        }
+        if has_any {
+            quirks.code = Linked::ALL;
+        }
+        Ok(quirks)
     }
 }
 
@@ -233,28 +381,12 @@ impl StateFigures {
     ) -> Result<SleepState, ConfigError> {
         let power = require!(Power::from_watts(self.watts), "sleep_watts", BAD_POWER);
         let entry = Transition {
-            time: require!(
-                Duration::from_secs_f64(self.entry_secs),
-                "entry_secs",
-                BAD_TIME
-            ),
-            energy: require!(
-                Energy::from_joules(self.entry_joules),
-                "entry_joules",
-                BAD_ENERGY
-            ),
+            time: attempt!(time(self.entry_secs, "entry_secs")),
+            energy: attempt!(energy(self.entry_joules, "entry_joules")),
         };
         let wake = Transition {
-            time: require!(
-                Duration::from_secs_f64(self.wake_secs),
-                "wake_secs",
-                BAD_TIME
-            ),
-            energy: require!(
-                Energy::from_joules(self.wake_joules),
-                "wake_joules",
-                BAD_ENERGY
-            ),
+            time: attempt!(time(self.wake_secs, "wake_secs")),
+            energy: attempt!(energy(self.wake_joules, "wake_joules")),
         };
         if power.as_picowatts() >= above.power.as_picowatts() {
             let problem = "must be less than the idle power and than each shallower state's";
@@ -275,7 +407,7 @@ impl StateFigures {
             power,
             entry,
             wake,
-            cycle_energy: require!(Energy::from_joules(extra), "wake_joules", BAD_ENERGY),
+            cycle_energy: attempt!(energy(extra, "wake_joules")),
             break_even: require!(
                 Duration::from_secs_f64(payback.max(round_trip)),
                 "sleep_watts",
@@ -283,6 +415,46 @@ impl StateFigures {
             ),
         })
     }
+}
+
+impl LateFigures {
+    const fn check(&self, before: &LateWake) -> Result<LateWake, ConfigError> {
+        const FIELD: &str = "late_wake";
+        let after = attempt!(time(self.after_secs, FIELD));
+        let wake = Transition {
+            time: attempt!(time(self.secs, FIELD)),
+            energy: attempt!(energy(self.joules, FIELD)),
+        };
+        if after.as_micros() <= before.after.as_micros() {
+            let problem = "must apply after a longer sleep than the wake before it";
+            return Err(ConfigError::new(FIELD, problem));
+        }
+        if wake.time.as_micros() < before.wake.time.as_micros()
+            || wake.energy.as_picojoules() < before.wake.energy.as_picojoules()
+        {
+            let problem = "must take no less time or energy than the wake before it";
+            return Err(ConfigError::new(FIELD, problem));
+        }
+        Ok(LateWake { after, wake })
+    }
+}
+
+const fn upkeep(every_secs: f64, joules: f64) -> Result<Upkeep, ConfigError> {
+    let every = attempt!(time(every_secs, "upkeep"));
+    if every.is_zero() {
+        let problem = "must have an interval of a microsecond or more";
+        return Err(ConfigError::new("upkeep", problem));
+    }
+    let energy = attempt!(energy(joules, "upkeep"));
+    Ok(Upkeep { every, energy })
+}
+
+const fn time(secs: f64, field: &'static str) -> Result<Duration, ConfigError> {
+    Ok(require!(Duration::from_secs_f64(secs), field, BAD_TIME))
+}
+
+const fn energy(joules: f64, field: &'static str) -> Result<Energy, ConfigError> {
+    Ok(require!(Energy::from_joules(joules), field, BAD_ENERGY))
 }
 
 const fn max(a: u64, b: u64) -> u64 {

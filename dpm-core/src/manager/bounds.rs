@@ -136,7 +136,6 @@ impl Record {
         if self.fault != Some(fault) {
             return Instant::ZERO;
         }
-        let doublings = self.failures_in_a_row.saturating_sub(1).min(6);
-        (0..1u32 << doublings).fold(self.since, |at, _| after(at, device.retry_delay))
+        after(self.since, device.back_off(self.failures_in_a_row))
     }
 }

@@ -16,7 +16,10 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
     /// # Errors
     /// If it does not fit, which cannot happen in [`SNAPSHOT_BYTES`](Self::SNAPSHOT_BYTES).
     pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], BufferTooSmall> {
-        let (body_bytes, prints) = self.write(buffer.get_mut(HEADER_BYTES..).unwrap_or_default());
+        let (body_bytes, prints) = self.write(
+            buffer.get_mut(HEADER_BYTES..).unwrap_or_default(),
+            frame::VERSION,
+        );
         frame::seal(buffer, body_bytes, prints)
     }
 
@@ -33,8 +36,8 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
     /// # Errors
     /// If the snapshot is torn, corrupt, or of another device or policy. Nothing is changed.
     pub fn resume(&mut self, now: Instant, snapshot: &[u8]) -> Result<(), SnapshotError> {
-        let (saved, body) = frame::open(snapshot)?;
-        let (_, own) = self.write(&mut []);
+        let (format, saved, body) = frame::open(snapshot)?;
+        let (_, own) = self.write(&mut [], format);
         if saved.device != own.device {
             return Err(SnapshotError::OtherDevice);
         }
@@ -42,7 +45,7 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
             return Err(SnapshotError::OtherPolicy);
         }
         let (limits, capacity) = (self.record.limits, self.record.capacity);
-        Reader::read(body, &mut |input| {
+        Reader::read(body, format, &mut |input| {
             input.state(&mut self.record);
             self.policy.restore(input);
         })?;
@@ -70,9 +73,9 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
         Ok(())
     }
 
-    fn write(&self, body: &mut [u8]) -> (usize, Fingerprints) {
+    fn write(&self, body: &mut [u8], format: u8) -> (usize, Fingerprints) {
         let (record, device) = (&self.record, self.device());
-        let mut out = Writer::new(body);
+        let mut out = Writer::new(body, format);
         out.setting(&(record.limits, record.capacity));
         out.setting(&(device.cycle_period, device.transition_timeout()));
         out.state(record);

@@ -6,7 +6,7 @@ use super::{BufferTooSmall, SnapshotError};
 use crc::{CRC_32_ISCSI, Crc, NoTable};
 
 const MAGIC: [u8; 3] = *b"dpm";
-const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 const WORD: usize = 4;
 pub const HEADER_BYTES: usize = 5 * WORD;
 pub const OVERHEAD_BYTES: usize = HEADER_BYTES + WORD;
@@ -47,14 +47,14 @@ pub fn seal(
     Ok(snapshot)
 }
 
-/// Checks the envelope, and returns what is in it. Bytes after its end are ignored.
-pub fn open(bytes: &[u8]) -> Result<(Fingerprints, &[u8]), SnapshotError> {
+/// Checks the envelope, and returns its format and content. Bytes after its end are ignored.
+pub fn open(bytes: &[u8]) -> Result<(u8, Fingerprints, &[u8]), SnapshotError> {
     let mut rest = bytes;
     let [d, p, m, version] = take_word(&mut rest)?.to_le_bytes();
     if [d, p, m] != MAGIC {
         return Err(SnapshotError::NotASnapshot);
     }
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(SnapshotError::Version(version));
     }
     let body_bytes = usize::try_from(take_word(&mut rest)?).unwrap_or(usize::MAX);
@@ -69,7 +69,11 @@ pub fn open(bytes: &[u8]) -> Result<(Fingerprints, &[u8]), SnapshotError> {
     if take_word(&mut rest)? != CRC.checksum(covered) {
         return Err(SnapshotError::Corrupt);
     }
-    Ok((prints, covered.get(HEADER_BYTES..).unwrap_or_default()))
+    Ok((
+        version,
+        prints,
+        covered.get(HEADER_BYTES..).unwrap_or_default(),
+    ))
 }
 
 fn take_word(bytes: &mut &[u8]) -> Result<u32, SnapshotError> {

@@ -29,7 +29,7 @@ pub use writer::Writer;
 /// A policy, or a part of one, whose learning fits in a snapshot.
 ///
 /// Numbers, this crate's types and short arrays of them can be saved as they are; a type of your own
-/// needs serde's derives. `dpm_sim::contract::check_persist` finds state that was left out.
+/// needs serde's derives. `dpm_test::check_persist` finds state that was left out.
 ///
 /// ```
 /// use dpm_traits::Duration;

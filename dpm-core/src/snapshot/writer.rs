@@ -10,6 +10,7 @@ type Checksum = Digest<'static, u32, NoTable>;
 
 /// Takes a policy's identity, settings and state. Only the state takes space.
 pub struct Writer<'a> {
+    format: u8,
     body: &'a mut [u8],
     /// Counts on past the end of `body`, to tell how much was needed.
     written: usize,
@@ -18,13 +19,20 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(body: &'a mut [u8]) -> Self {
+    pub(crate) fn new(body: &'a mut [u8], format: u8) -> Self {
         Self {
+            format,
             body,
             written: 0,
             identity: CRC.digest(),
             settings: CRC.digest(),
         }
+    }
+
+    /// The format that an identity is asked for: that of the snapshot being opened, or else the
+    /// present one. A policy whose state has changed since then gives the identity that it had.
+    pub fn format(&self) -> u8 {
+        self.format
     }
 
     /// Adds to what must be equal for the state to make sense: a name with a version that you

@@ -1,9 +1,9 @@
 //! Reads `dpm-hmm`'s files from disk.
 
 use crate::InputError;
-use crate::input::{Problem, decoded};
 use crate::text::printable;
 use dpm_hmm::{Controller, ControllerTable, MAX_JSON_BYTES};
+use dpm_log::input::{Problem, decoded};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;

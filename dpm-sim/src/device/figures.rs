@@ -1,8 +1,8 @@
 //! Turns a device file's figures into SI units.
 
 use super::schema::{Figure, Transition, line_number};
-use crate::input::Problem;
 use crate::units::{self, Unit};
+use dpm_log::input::Problem;
 use std::ops::Range;
 use toml::{Spanned, Value};
 

@@ -3,8 +3,8 @@
 use super::Description;
 use super::figures::Figures;
 use super::schema::{File, Rating, State};
-use crate::input::{Problem, decoded};
 use crate::text::{printable, quoted};
+use dpm_log::input::{Problem, decoded};
 use dpm_traits::{ConfigError, Device};
 use std::io::Read;
 use toml::Spanned;

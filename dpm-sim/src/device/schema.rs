@@ -1,7 +1,7 @@
 //! The keys of a device file.
 
-use crate::input::Problem;
 use crate::text::{printable, quoted};
+use dpm_log::input::Problem;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 

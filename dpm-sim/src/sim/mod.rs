@@ -12,7 +12,7 @@ use crate::Trace;
 use caller::Caller;
 use dpm_traits::{Device, Driver, Duration, Instant, Limits, Policy, PowerManager, State};
 use hardware::Hardware;
-pub(crate) use queue::Queue;
+use queue::Queue;
 
 /// A request on its way through the simulator.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@
 #![no_main]
 
 use core::hint::black_box;
-use dpm_traits::camera::{
+use dpm_camera::{
     Board, Cameras, Capture, EventDetector, Fate, Frame, ImageSet, Pins, Reply, Transport,
 };
 use dpm_traits::{Context, Driver, Duration, FixedQueue, Instant, Policy, Priority, Sleep};

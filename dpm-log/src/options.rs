@@ -1,0 +1,179 @@
+//! What the user can say about a log.
+
+use dpm_traits::Duration;
+
+/// Settles what a log leaves open. Each field is the `dpm` flag of the same name.
+///
+/// A column is named by its title, by a part that only its title has, or by its number from 1.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What separates the cells.
+    pub separator: Option<Separator>,
+    /// The decimal mark, for numbers such as `1,234`.
+    pub decimal: Option<DecimalMark>,
+    /// The column of arrival times. A date column brings its time-of-day column along, and the
+    /// reverse; name both if there is a choice.
+    pub time_column: Vec<String>,
+    /// The unit of times that are plain numbers.
+    pub time_unit: Option<TimeUnit>,
+    /// The order of dates such as `01/02/2024`.
+    pub date_order: Option<DateOrder>,
+    /// Columns whose sum is the number of requests in the interval that starts at the row's time.
+    pub count_column: Vec<String>,
+    /// Columns whose sum is the rate of requests in the interval that ends at the row's time. A rate
+    /// is per second, unless its title says otherwise.
+    pub rate_column: Vec<String>,
+    /// The longest interval that a count or rate covers. By default it reaches the adjacent row.
+    pub interval: Option<Duration>,
+    /// Each row is one request, even if the rows look like regular samples.
+    pub one_per_row: bool,
+    /// The column of service times. By default, one titled `service_s` or the like.
+    pub service_column: Option<String>,
+    /// The unit of service times, if their title does not give it.
+    pub service_unit: Option<TimeUnit>,
+    /// The column that marks urgent requests. By default, one titled `urgent`.
+    pub urgent_column: Option<String>,
+}
+
+/// What separates the cells of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Separator {
+    /// A tab.
+    Tab,
+    /// A semicolon.
+    Semicolon,
+    /// A vertical bar.
+    Bar,
+    /// A comma.
+    Comma,
+    /// Nothing: the log has one column.
+    None,
+    /// One or more spaces.
+    Space,
+}
+
+impl Separator {
+    /// In order of preference: those that seldom occur inside a cell come first.
+    pub(super) const ALL: [Self; 6] = [
+        Self::Tab,
+        Self::Semicolon,
+        Self::Bar,
+        Self::Comma,
+        Self::None,
+        Self::Space,
+    ];
+
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Bar => b'|',
+            Self::Comma => b',',
+            // Never occurs in UTF-8.
+            Self::None => 0xff,
+            Self::Space => b' ',
+        }
+    }
+}
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum DecimalMark {
+    /// As in 1,234.5.
+    Point,
+    /// As in 1.234,5.
+    Comma,
+}
+
+/// The order of the parts of a date that is all numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum DateOrder {
+    /// Day, month, year.
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+    /// Year, month, day.
+    Ymd,
+}
+
+/// The unit of a time that is a plain number. Only differences matter, so any epoch will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum TimeUnit {
+    /// Nanoseconds.
+    #[cfg_attr(feature = "clap", value(name = "ns"))]
+    Nanoseconds,
+    /// Ticks of 100 ns, as in Windows FILETIME and .NET.
+    #[cfg_attr(feature = "clap", value(alias = "100ns"))]
+    Filetime,
+    /// Microseconds.
+    #[cfg_attr(feature = "clap", value(name = "us", alias = "µs"))]
+    Microseconds,
+    /// Milliseconds.
+    #[cfg_attr(feature = "clap", value(name = "ms"))]
+    Milliseconds,
+    /// Seconds.
+    #[cfg_attr(feature = "clap", value(name = "s", alias = "seconds"))]
+    Seconds,
+    /// Minutes.
+    #[cfg_attr(feature = "clap", value(name = "min", alias = "minutes"))]
+    Minutes,
+    /// Hours.
+    #[cfg_attr(feature = "clap", value(name = "h", alias = "hours"))]
+    Hours,
+    /// Days, as in a spreadsheet's serial dates.
+    #[cfg_attr(feature = "clap", value(name = "d", alias = "days"))]
+    Days,
+}
+
+impl TimeUnit {
+    /// The unit that a lower-case word stands for.
+    pub(crate) fn from_word(word: &str) -> Option<Self> {
+        Some(match word {
+            "ns" | "nsec" | "nsecs" | "nanos" | "nanosecond" | "nanoseconds" => Self::Nanoseconds,
+            "filetime" | "100ns" => Self::Filetime,
+            "us" | "µs" | "μs" | "usec" | "usecs" | "µsec" | "micros" | "microsecond"
+            | "microseconds" => Self::Microseconds,
+            "ms" | "msec" | "msecs" | "millis" | "millisecond" | "milliseconds" => {
+                Self::Milliseconds
+            }
+            "s" | "sec" | "secs" | "second" | "seconds" => Self::Seconds,
+            "min" | "mins" | "minute" | "minutes" => Self::Minutes,
+            "h" | "hr" | "hrs" | "hour" | "hours" => Self::Hours,
+            "d" | "day" | "days" => Self::Days,
+            _ => return None,
+        })
+    }
+
+    /// The unit in microseconds, as a factor and a power of ten.
+    pub(crate) fn micros(self) -> (u64, i32) {
+        match self {
+            Self::Nanoseconds => (1, -3),
+            Self::Filetime => (1, -1),
+            Self::Microseconds => (1, 0),
+            Self::Milliseconds => (1, 3),
+            Self::Seconds => (1, 6),
+            Self::Minutes => (60, 6),
+            Self::Hours => (3_600, 6),
+            Self::Days => (86_400, 6),
+        }
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        let (factor, exponent) = self.micros();
+        factor as f64 * libm::exp10(f64::from(exponent - 6))
+    }
+
+    pub(super) fn name(self) -> String {
+        match self {
+            Self::Filetime => "ticks of 100 ns".into(),
+            unit => format!("{unit:?}").to_lowercase(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Puts users' text and measured figures into words.
+
+/// `text` with its control and invisible characters escaped, so that it stays on one line and cannot drive a
+/// terminal or reorder what follows it.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let is_invisible = matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}');
+        if c.is_control()
+            || is_invisible
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A user's text for a message: quoted, short, and free of control characters.
+pub fn quoted(text: impl AsRef<[u8]>) -> String {
+    const LONGEST: usize = 72;
+    let text = String::from_utf8_lossy(text.as_ref());
+    let shown: String = text.chars().take(LONGEST).collect();
+    let ellipsis = if shown.len() < text.len() { "..." } else { "" };
+    format!("\"{}{ellipsis}\"", printable(&shown))
+}
+
+/// `1 row`, `2 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `value` to three significant digits, or to the unit if it has more before the point.
+pub fn figure(value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return format!("{}", value.abs());
+    }
+    // Rounding first keeps 9.996 from becoming 10.00.
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    match rounded.abs().log10().floor() as i32 {
+        magnitude @ -5..=8 => format!("{value:.*}", (2 - magnitude).max(0) as usize),
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// A power, such as `26.0 µW`.
+pub fn watts(value: f64) -> String {
+    scaled(
+        value,
+        &[
+            (1e3, "kW"),
+            (1.0, "W"),
+            (1e-3, "mW"),
+            (1e-6, "µW"),
+            (1e-9, "nW"),
+        ],
+    )
+}
+
+/// A span of time, such as `1.50 ms` or `24.0 h`.
+pub fn seconds(value: f64) -> String {
+    const DAY: f64 = 86_400.0;
+    let long = [
+        (365.25 * DAY, "years"),
+        (DAY, "days"),
+        (3_600.0, "h"),
+        (60.0, "min"),
+    ];
+    match long.iter().find(|(size, _)| value >= 3.0 * size) {
+        Some((size, unit)) => format!("{} {unit}", figure(value / size)),
+        None => scaled(value, &[(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")]),
+    }
+}
+
+/// `value` in the largest of `units` that it fills.
+fn scaled(value: f64, units: &[(f64, &str)]) -> String {
+    let wanted = if value == 0.0 { 1.0 } else { value.abs() };
+    let fitting = units.iter().find(|(size, _)| wanted >= 0.9995 * size);
+    let (size, unit) = fitting.unwrap_or(&units[units.len() - 1]);
+    format!("{} {unit}", figure(value / size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_have_three_digits_and_a_fitting_unit() {
+        assert_eq!(
+            [9.996, 0.012345, 12345.6, 1e-9].map(figure),
+            ["10.0", "0.0123", "12346", "1.00e-9"]
+        );
+        assert_eq!(
+            [0.0, 2.6e-5, 0.99999].map(watts),
+            ["0 W", "26.0 µW", "1.00 W"]
+        );
+        assert_eq!(
+            [0.0015, 160.0, 86_400.0].map(seconds),
+            ["1.50 ms", "160 s", "24.0 h"]
+        );
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(printable("é\n\u{1b}[2J\u{202e}"), r"é\n\u{1b}[2J\u{202e}");
+    }
+}

@@ -1,0 +1,182 @@
+//! Quantities as datasheets write them, such as `26 uA` or `1.5 ms`.
+//!
+//! ```
+//! use dpm_log::units::{self, Unit};
+//!
+//! assert_eq!(units::parse("26 µA", &[Unit::Watt, Unit::Ampere])?, (26e-6, Unit::Ampere));
+//! assert_eq!(units::duration("1.5 ms")?.as_micros(), 1_500);
+//! # Ok::<(), units::Error>(())
+//! ```
+
+use crate::TimeUnit;
+use crate::text::quoted;
+use dpm_traits::Duration;
+
+/// An SI unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// Time, also written `min`, `h`, `d` or `years`.
+    Second,
+    /// Power.
+    Watt,
+    /// Current.
+    Ampere,
+    /// Voltage.
+    Volt,
+    /// Energy, also written `Wh` or `Ws`.
+    Joule,
+    /// Charge, also written `Ah` or `As`.
+    Coulomb,
+}
+
+impl Unit {
+    fn example(self) -> &'static str {
+        match self {
+            Self::Second => "\"1.5 ms\"",
+            Self::Watt => "\"40 mW\"",
+            Self::Ampere => "\"26 uA\"",
+            Self::Volt => "\"3.3 V\"",
+            Self::Joule => "\"7.4 Wh\" or \"105 mJ\"",
+            Self::Coulomb => "\"2000 mAh\" or \"5 uC\"",
+        }
+    }
+}
+
+/// Why a text is not the quantity that was wanted.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// A quantity in one of the `accepted` units, which may have a prefix from `p` to `k`. A bare
+/// number is in the first of them.
+///
+/// # Errors
+///
+/// If the number is negative or not finite, or has a comma or another unit.
+pub fn parse(text: &str, accepted: &[Unit]) -> Result<(f64, Unit), Error> {
+    let error = |fault: &str| {
+        let examples: Vec<_> = accepted.iter().map(|unit| unit.example()).collect();
+        Error(format!(
+            "{} {fault}; write it like {}",
+            quoted(text),
+            examples.join(" or ")
+        ))
+    };
+    let number = text.trim().trim_end_matches(char::is_alphabetic);
+    let symbol = &text.trim()[number.len()..];
+    let value: f64 = number
+        .trim_end()
+        .parse()
+        .map_err(|_| match number.contains(',') {
+            true => error("has a comma, which may be a decimal or a thousands mark"),
+            false => error("is not a number with a unit"),
+        })?;
+    let (factor, exponent, unit) = match (symbol, accepted) {
+        ("", &[first, ..]) => Some((1.0, 0, first)),
+        _ => scale(symbol).filter(|(_, _, unit)| accepted.contains(unit)),
+    }
+    .ok_or_else(|| error("has the wrong unit"))?;
+    // Dividing by an exact power of ten makes "26 uA" the same float as 26e-6.
+    let power = 10u64.pow(exponent.unsigned_abs()) as f64;
+    match if exponent < 0 {
+        value * factor / power
+    } else {
+        value * factor * power
+    } {
+        value if value < 0.0 => Err(error("is negative")),
+        value if !value.is_finite() => Err(error("is not finite")),
+        value => Ok((value.abs(), unit)),
+    }
+}
+
+/// A time, to the nearest microsecond. A bare number is in seconds.
+///
+/// # Errors
+///
+/// As for [`parse`], or if it is too long to count.
+pub fn duration(text: &str) -> Result<Duration, Error> {
+    let (seconds, _) = parse(text, &[Unit::Second])?;
+    Duration::from_secs_f64(seconds).ok_or_else(|| Error(format!("{} is too long", quoted(text))))
+}
+
+/// A symbol's size in its SI unit, as a factor and a power of ten.
+fn scale(symbol: &str) -> Option<(f64, i32, Unit)> {
+    if let Some((factor, exponent)) = TimeUnit::from_word(symbol).map(TimeUnit::micros) {
+        return Some((factor as f64, exponent - 6, Unit::Second));
+    }
+    if matches!(symbol, "year" | "years") {
+        return Some((365.25 * 86_400.0, 0, Unit::Second));
+    }
+    let prefixes = [
+        ('p', -12),
+        ('n', -9),
+        ('u', -6),
+        ('µ', -6),
+        ('μ', -6),
+        ('m', -3),
+        ('k', 3),
+    ];
+    let prefixed = prefixes
+        .iter()
+        .find_map(|&(prefix, exponent)| Some((symbol.strip_prefix(prefix)?, exponent)));
+    let (base, exponent) = prefixed.unwrap_or((symbol, 0));
+    let (factor, unit) = match base {
+        "W" => (1.0, Unit::Watt),
+        "A" => (1.0, Unit::Ampere),
+        "V" => (1.0, Unit::Volt),
+        "J" | "Ws" => (1.0, Unit::Joule),
+        "Wh" => (3_600.0, Unit::Joule),
+        "C" | "As" => (1.0, Unit::Coulomb),
+        "Ah" => (3_600.0, Unit::Coulomb),
+        _ => return None,
+    };
+    Some((factor, exponent, unit))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prefixes_and_spellings_are_scaled() {
+        let any = [
+            Unit::Second,
+            Unit::Watt,
+            Unit::Ampere,
+            Unit::Joule,
+            Unit::Coulomb,
+        ];
+        for (text, expected) in [
+            ("2", (2.0, Unit::Second)),
+            ("2min", (120.0, Unit::Second)),
+            (" 130\u{a0}μs ", (130e-6, Unit::Second)),
+            ("1e-1 kW", (100.0, Unit::Watt)),
+            ("900 nA", (900e-9, Unit::Ampere)),
+            ("2000 mAh", (7_200.0, Unit::Coulomb)),
+            ("0.5 Wh", (1_800.0, Unit::Joule)),
+        ] {
+            assert_eq!(parse(text, &any), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (text, fault) in [
+            ("1,5 W", "comma"),
+            ("-1 W", "negative"),
+            ("1e999 W", "finite"),
+            ("NaN", "not a number"),
+            ("3 MW", "wrong unit"),
+            ("3 s", "wrong unit"),
+        ] {
+            assert!(
+                parse(text, &[Unit::Watt])
+                    .unwrap_err()
+                    .to_string()
+                    .contains(fault),
+                "{text}"
+            );
+        }
+    }
+}

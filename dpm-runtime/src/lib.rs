@@ -1,0 +1,2 @@
+//! Puts a power manager under any driver.
+#![no_std]

@@ -1,0 +1,109 @@
+//! One-call property tests of your own [`Policy`] or [`ServiceProvider`].
+//!
+//! ```
+//! use dpm_policies::FixedTimeout;
+//!
+//! dpm_test::check_policy(|case| FixedTimeout::break_even(&case.device)).unwrap();
+//! ```
+//!
+//! Each check tries 256 cases from a fixed seed, and shrinks the first that fails. proptest's
+//! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` environment variables change those.
+
+mod audit;
+mod case;
+mod journal;
+mod model;
+mod provider;
+mod queue;
+mod resume;
+mod run;
+mod stage;
+mod strategies;
+#[cfg(test)]
+mod tests;
+mod violation;
+
+pub use case::{Action, Case, Mishap, Step};
+pub use provider::{Order, Orders};
+pub use violation::{Failure, Rule, Violation};
+
+use dpm_traits::snapshot::Persist;
+use dpm_traits::{Device, Policy, ServiceProvider};
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestError, TestRunner};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Runs the policies that `make` returns through random [`Case`]s; see [`Case::check`].
+///
+/// `make` must give the same policy for the same case.
+///
+/// # Errors
+/// The smallest case found that breaks a [`Rule`].
+pub fn check_policy<P: Policy>(make: impl Fn(&Case) -> P) -> Result<(), Failure<Case>> {
+    search(|case| case.check(make(case), make(case)), Case::shorter)
+}
+
+/// Checks that the policies that `make` returns save all that they learn; see
+/// [`Case::check_persist`].
+///
+/// # Errors
+/// The smallest case found that breaks [`Rule::Resumes`].
+pub fn check_persist<P: Policy + Persist>(make: impl Fn(&Case) -> P) -> Result<(), Failure<Case>> {
+    search(|case| case.check_persist(|| make(case)), Case::shorter)
+}
+
+/// Gives the providers that `make` returns random legal [`Orders`]; see [`Orders::check`].
+///
+/// Each must start awake, on mock hardware that goes by the time that it is told. `request` makes
+/// the request of a given number.
+///
+/// # Errors
+/// The smallest list of orders found that breaks a [`Rule`].
+pub fn check_provider<S: ServiceProvider>(
+    device: &Device,
+    make: impl Fn() -> S,
+    request: impl Fn(usize) -> S::Request,
+) -> Result<(), Failure<Orders>> {
+    search(
+        |orders| orders.check(device, make(), &request),
+        Orders::shorter,
+    )
+}
+
+fn search<C: Arbitrary + Clone>(
+    check: impl Fn(&C) -> Result<(), Violation>,
+    shorter: impl Fn(&C) -> Vec<C>,
+) -> Result<(), Failure<C>> {
+    let mut config = ProptestConfig {
+        failure_persistence: None,
+        max_shrink_iters: 20_000,
+        ..ProptestConfig::default()
+    };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(0);
+    }
+    let mut runner = TestRunner::new(config);
+    let test = |case: C| check(&case).map_err(|error| TestCaseError::fail(error.to_string()));
+    let (mut reason, mut case) = match runner.run(&any::<C>(), test) {
+        Ok(()) => return Ok(()),
+        Err(TestError::Fail(reason, case)) => (reason, case),
+        Err(TestError::Abort(reason)) => panic!("no cases could be generated: {reason}"),
+    };
+    // proptest drops steps only before it simplifies them, which leaves some that no longer matter.
+    while let Some(TestError::Fail(why, smaller)) = shorter(&case)
+        .into_iter()
+        .find_map(|case| runner.run_one(Just(case), test).err())
+    {
+        (reason, case) = (why, smaller);
+    }
+    // Once more, for the typed violation, or so that a panic prints where it came from.
+    let violation = match catch_unwind(AssertUnwindSafe(|| check(&case))) {
+        Ok(Err(violation)) => violation,
+        Ok(Ok(())) => Violation::new(Rule::Repeatable, format!("only sometimes: {reason}")),
+        Err(_) => Violation::new(Rule::NoPanic, reason.message()),
+    };
+    Err(Failure {
+        violation,
+        case: Box::new(case),
+    })
+}
