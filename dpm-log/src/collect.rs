@@ -14,7 +14,7 @@ use super::time_column::TimeColumn;
 use super::{MAX_REQUESTS, Notes, Options, Problem, samples, wrap};
 use crate::text::{counted, quoted, seconds};
 use crate::trace::TraceBuilder;
-use crate::{Request, Trace};
+use crate::{Request, Tags, Trace};
 use dpm_traits::{Duration, Instant};
 
 pub(super) fn requests(
@@ -123,7 +123,21 @@ impl<'a> Collector<'a> {
             }
             self.amounts.push(sum);
         }
-        self.rows.push(request);
+        let mut tags = Tags::default();
+        if let Some((numbers, unit)) = self.layout.deadline
+            && !row.cell(numbers.column).is_empty()
+        {
+            let micros = |number: Number| u64::try_from(number.micros(unit)?).ok();
+            tags.deadline = self
+                .optional(row, numbers, "a deadline", micros)?
+                .map(Duration::from_micros);
+        }
+        let name = |column: Option<usize>| {
+            Some(String::from_utf8_lossy(row.cell(column?))).filter(|name| !name.is_empty())
+        };
+        tags.source = name(self.layout.source).and_then(|name| self.rows.source(&name));
+        tags.part = name(self.layout.part).and_then(|name| self.rows.part(&name));
+        self.rows.push_tagged(request, tags);
         Ok(())
     }
 

@@ -24,6 +24,9 @@ pub(super) struct Layout {
     pub time_unit: TimeUnit,
     pub service: Option<(Numbers, TimeUnit)>,
     pub urgent: Option<usize>,
+    pub deadline: Option<(Numbers, TimeUnit)>,
+    pub source: Option<usize>,
+    pub part: Option<usize>,
     /// The counts or rates to sum, each with its divisor; none if each row is a request.
     pub amounts: Vec<(Numbers, f64)>,
     /// Columns of numbers that have no job, and so might be counts.
@@ -36,11 +39,26 @@ impl Layout {
     pub fn detect(table: &Table, options: &Options, notes: &mut Notes) -> Result<Self, Problem> {
         let amounts = amount_columns(table, options)?;
         let (service, urgent) = request_columns(table, options, !amounts.is_empty())?;
+        let find = |flag, name: &Option<String>, is_default| {
+            find_or_default(table, flag, name.as_deref(), is_default)
+        };
+        let deadline = find("--deadline-column", &options.deadline_column, |title| {
+            title.has(&["deadline"]) && title.words.len() <= 2
+        })?;
+        let source = find("--source-column", &options.source_column, |title| {
+            title.words == ["source"]
+        })?;
+        let part = find("--part-column", &options.part_column, |title| {
+            title.words == ["part"] || title.words == ["device"]
+        })?;
         let mut taken: Vec<_> = amounts
             .iter()
             .copied()
             .chain(service)
             .chain(urgent)
+            .chain(deadline)
+            .chain(source)
+            .chain(part)
             .collect();
         let named = find_all(table, "--time-column", &options.time_column)?;
         let time = time_column::choose(table, &named, &taken, notes)?;
@@ -102,6 +120,14 @@ impl Layout {
             time_unit,
             service,
             urgent,
+            deadline: deadline.map(|column| {
+                (
+                    numbers(column),
+                    table.title(column).unit().unwrap_or(TimeUnit::Seconds),
+                )
+            }),
+            source,
+            part,
             amounts: amounts.collect(),
             spare_numbers: table
                 .columns()

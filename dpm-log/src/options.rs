@@ -34,6 +34,13 @@ pub struct Options {
     pub service_unit: Option<TimeUnit>,
     /// The column that marks urgent requests. By default, one titled `urgent`.
     pub urgent_column: Option<String>,
+    /// The column of deadlines. By default, one titled `deadline_s` or the like.
+    pub deadline_column: Option<String>,
+    /// The column that says what caused each request. By default, one titled `source`.
+    pub source_column: Option<String>,
+    /// The column that says which part of a board each request is for. By default, one titled
+    /// `part` or `device`.
+    pub part_column: Option<String>,
 }
 
 /// What separates the cells of a row.

@@ -611,3 +611,25 @@ fn a_counter_is_followed_through_its_overflows() {
         ],
     );
 }
+
+#[test]
+fn deadlines_sources_and_parts_stay_with_their_rows() {
+    let text = "time_s,deadline_s,source,part\n9,,gps,modem\n2,1.5,7,flash\n";
+    let trace = read(text, |_| {}).unwrap().trace;
+    let fields = [0, 1].map(|index| {
+        let tags = trace.tags(index);
+        let part = &trace.part_names()[usize::from(tags.part.unwrap())];
+        (
+            tags.deadline,
+            trace.source_name(tags.source.unwrap()).unwrap(),
+            part.as_str(),
+        )
+    });
+    assert_eq!(
+        fields,
+        [
+            (Some(Duration::from_millis(1_500)), "7", "flash"),
+            (None, "gps", "modem")
+        ]
+    );
+}

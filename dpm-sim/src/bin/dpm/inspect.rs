@@ -32,7 +32,7 @@ struct Description {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let input = args.log.load()?;
+    let input = args.log.load_parts()?;
     let services = input.trace.requests().filter_map(|request| request.service);
     let (timed, service_s) = services.fold((0.0, 0.0), |(count, sum), service| {
         (count + 1.0, sum + service.as_secs_f64())

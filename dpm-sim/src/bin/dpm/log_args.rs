@@ -1,8 +1,8 @@
 //! The log and its flags, shared by every subcommand that reads one.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use dpm_sim::log::{self, DateOrder, DecimalMark, Interval, Options, Separator, TimeUnit};
-use dpm_sim::text::printable;
+use dpm_sim::text::{printable, quoted};
 use dpm_sim::workload::RoadDay;
 use dpm_sim::{Trace, units};
 use dpm_traits::Duration;
@@ -47,6 +47,18 @@ pub struct LogArgs {
     /// The column that marks urgent requests [default: urgent, if there is one]
     #[arg(long, value_name = "COLUMN", requires = "path", help_heading = HEADING)]
     urgent_column: Option<String>,
+    /// The column of deadlines [default: deadline_s, if there is one]
+    #[arg(long, value_name = "COLUMN", requires = "path", help_heading = HEADING)]
+    deadline_column: Option<String>,
+    /// The column that says what caused each request [default: source, if there is one]
+    #[arg(long, value_name = "COLUMN", requires = "path", help_heading = HEADING)]
+    source_column: Option<String>,
+    /// The column that says which part each request is for [default: part or device, if there is one]
+    #[arg(long, value_name = "COLUMN", requires = "path", help_heading = HEADING)]
+    part_column: Option<String>,
+    /// Send the requests of all the log's parts to the one device
+    #[arg(long, requires = "path", help_heading = HEADING)]
+    merge_parts: bool,
     /// What separates the cells
     #[arg(long, value_name = "NAME", requires = "path", help_heading = HEADING)]
     separator: Option<Separator>,
@@ -69,8 +81,32 @@ pub struct Input {
 }
 
 impl LogArgs {
-    /// Reads the log, or makes the built-in day. Notes go to standard error.
+    /// Reads the log for one device, or makes the built-in day. Notes go to standard error.
     pub fn load(&self) -> Result<Input> {
+        self.for_one_device(self.load_parts()?)
+    }
+
+    /// Reads the log at `path` for one device.
+    pub fn read(&self, path: &Path) -> Result<Input> {
+        self.for_one_device(self.read_parts(path)?)
+    }
+
+    fn for_one_device(&self, input: Input) -> Result<Input> {
+        let parts = input.trace.part_names();
+        ensure!(
+            parts.len() < 2 || self.merge_parts,
+            "{}: the requests are for {} parts, such as {} and {}; simulate them all with --board FILE, \
+             or send them to one device with --merge-parts",
+            input.name,
+            parts.len(),
+            quoted(&parts[0]),
+            quoted(&parts[1]),
+        );
+        Ok(input)
+    }
+
+    /// As [`load`](Self::load), but the log may be for several parts.
+    pub fn load_parts(&self) -> Result<Input> {
         let Some(path) = &self.path else {
             eprintln!("No log given: using a synthetic day of road traffic.");
             return Ok(Input {
@@ -81,11 +117,10 @@ impl LogArgs {
                 warnings: Vec::new(),
             });
         };
-        self.read(path)
+        self.read_parts(path)
     }
 
-    /// Reads the log at `path` with these flags.
-    pub fn read(&self, path: &Path) -> Result<Input> {
+    fn read_parts(&self, path: &Path) -> Result<Input> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin {
             "standard input".into()
@@ -122,6 +157,9 @@ impl LogArgs {
         options.service_column = self.service_column.clone();
         options.service_unit = self.service_unit;
         options.urgent_column = self.urgent_column.clone();
+        options.deadline_column = self.deadline_column.clone();
+        options.source_column = self.source_column.clone();
+        options.part_column = self.part_column.clone();
         options.separator = self.separator;
         options.decimal = self.decimal;
         options
