@@ -16,7 +16,7 @@ use dpm_traits::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
-    /// Time, also written `min`, `h`, `d` or `years`.
+    /// Time, also written `min`, `h`, `d`, `weeks`, `months` or `years`.
     Second,
     /// Power.
     Watt,
@@ -100,13 +100,62 @@ pub fn duration(text: &str) -> Result<Duration, Error> {
     Duration::from_secs_f64(seconds).ok_or_else(|| Error(format!("{} is too long", quoted(text))))
 }
 
+/// A price of waiting in joules per second, such as `2 mJ/s`, `1 J/min` or `2 mW`.
+///
+/// # Errors
+///
+/// As for [`parse`].
+pub fn price(text: &str) -> Result<f64, Error> {
+    let watts = match text.split_once('/') {
+        None => parse(text, &[Unit::Watt]).ok().map(|(watts, _)| watts),
+        Some((energy, per)) => {
+            let is_unit = per.trim().starts_with(char::is_alphabetic);
+            let seconds = parse(&format!("1{per}"), &[Unit::Second]).ok();
+            let joules = parse(energy, &[Unit::Joule]).ok().filter(|_| is_unit);
+            joules.zip(seconds).map(|(joules, span)| joules.0 / span.0)
+        }
+    };
+    watts.ok_or_else(|| {
+        let text = quoted(text);
+        Error(format!(
+            "{text} is not a price of zero or more; write it like \"2 mJ/s\""
+        ))
+    })
+}
+
+/// A share from 0 to 1, such as `0.03` or `3 %`.
+///
+/// # Errors
+///
+/// If it is not a number in that range.
+pub fn share(text: &str) -> Result<f64, Error> {
+    let (number, whole) = match text.trim().strip_suffix('%') {
+        Some(number) => (number, 100.0),
+        None => (text, 1.0),
+    };
+    let share = number.trim().parse().map(|number: f64| number / whole);
+    share
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| {
+            let text = quoted(text);
+            Error(format!("{text} is not a share from 0 to 1; 1% is 0.01"))
+        })
+}
+
 /// A symbol's size in its SI unit, as a factor and a power of ten.
 fn scale(symbol: &str) -> Option<(f64, i32, Unit)> {
     if let Some((factor, exponent)) = TimeUnit::from_word(symbol).map(TimeUnit::micros) {
         return Some((factor as f64, exponent - 6, Unit::Second));
     }
-    if matches!(symbol, "year" | "years") {
-        return Some((365.25 * 86_400.0, 0, Unit::Second));
+    let days = match symbol {
+        "week" | "weeks" => Some(7.0),
+        "month" | "months" => Some(365.25 / 12.0),
+        "y" | "yr" | "year" | "years" => Some(365.25),
+        _ => None,
+    };
+    if let Some(days) = days {
+        return Some((days * 86_400.0, 0, Unit::Second));
     }
     let prefixes = [
         ('p', -12),
@@ -149,6 +198,7 @@ mod tests {
         ];
         for (text, expected) in [
             ("2", (2.0, Unit::Second)),
+            ("2 weeks", (1_209_600.0, Unit::Second)),
             ("2min", (120.0, Unit::Second)),
             (" 130\u{a0}μs ", (130e-6, Unit::Second)),
             ("1e-1 kW", (100.0, Unit::Watt)),
@@ -157,6 +207,16 @@ mod tests {
             ("0.5 Wh", (1_800.0, Unit::Joule)),
         ] {
             assert_eq!(parse(text, &any), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn prices_and_shares_take_units() {
+        let prices = ["0.5", "500 mW", "500mJ/s", "30 J/min"].map(price);
+        assert_eq!(prices, [0.5; 4].map(Ok));
+        assert_eq!(["0.25", "25%", " 25 % "].map(share), [0.25; 3].map(Ok));
+        for text in ["-1", "NaN", "2 s", "2 J/V", "2 J/"] {
+            assert!(price(text).is_err() && share(text).is_err(), "{text}");
         }
     }
 

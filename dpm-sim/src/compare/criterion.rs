@@ -5,29 +5,60 @@ use dpm_traits::{Goal, Target};
 use std::cmp::Ordering;
 
 /// A controller holds a mean by steering around it, so a run may end just past it.
-const TOLERANCE: f64 = 1.01;
+const TOLERANCE: f64 = 0.01;
 
 /// Stands for the infinite price of ω = 1.
 const HIGHEST_PRICE: f64 = 1e12;
 
+/// A run's mean latency in seconds, or mean power in watts, beside its goal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Excess {
+    /// The mean that the run had.
+    pub reached: f64,
+    /// The mean that it was not to exceed.
+    pub most: f64,
+}
+
+impl Excess {
+    /// `None` unless the goal is a mean.
+    pub fn new(goal: Goal, run: &Totals) -> Option<Self> {
+        let (reached, most) = match goal.target() {
+            Target::MeanLatency(most) => (run.mean_latency_s(), most.as_secs_f64()),
+            Target::MeanPower(most) => (run.mean_power_w(), most.as_watts()),
+            Target::Price(_) | Target::Weight(_) => return None,
+        };
+        Some(Self { reached, most })
+    }
+
+    /// How far the mean is over the goal, as a share of the goal. It is negative if under.
+    pub fn share(&self) -> f64 {
+        self.reached / self.most - 1.0
+    }
+
+    /// Whether the mean is at most 1% over the goal.
+    pub fn is_met(&self) -> bool {
+        self.share() <= TOLERANCE
+    }
+}
+
 /// A goal, as it applies to one trace.
 #[derive(Clone, Copy, Debug)]
 pub struct Criterion {
-    target: Target,
+    goal: Goal,
     always_on: Totals,
 }
 
 impl Criterion {
     pub(super) fn new(goal: Goal, always_on: &Totals) -> Self {
         Self {
-            target: goal.target(),
+            goal,
             always_on: *always_on,
         }
     }
 
     /// The price of waiting in joules per request-second, unless the goal is a mean.
     pub fn price(&self) -> Option<f64> {
-        match self.target {
+        match self.goal.target() {
             Target::Price(price) => Some(price.as_watts()),
             Target::Weight(millionths) => {
                 let omega = f64::from(millionths) / 1e6;
@@ -61,21 +92,12 @@ impl Criterion {
     /// The requests lost, the excess over the target, and what is to be least.
     fn key(&self, run: &Totals) -> [f64; 3] {
         let lost = self.always_on.served.saturating_sub(run.served) as f64;
-        let (power, latency) = (run.mean_power_w(), run.mean_latency_s());
-        match self.target {
-            Target::MeanLatency(most) => [
-                lost,
-                (latency - TOLERANCE * most.as_secs_f64()).max(0.0),
-                power,
-            ],
-            Target::MeanPower(most) => [
-                lost,
-                (power - TOLERANCE * most.as_watts()).max(0.0),
-                latency,
-            ],
-            Target::Price(_) | Target::Weight(_) => {
-                [lost, 0.0, self.cost_j(run).unwrap_or_default()]
-            }
-        }
+        let missed = Excess::new(self.goal, run).filter(|excess| !excess.is_met());
+        let least = match self.goal.target() {
+            Target::MeanLatency(_) => run.mean_power_w(),
+            Target::MeanPower(_) => run.mean_latency_s(),
+            Target::Price(_) | Target::Weight(_) => self.cost_j(run).unwrap_or_default(),
+        };
+        [lost, missed.map_or(0.0, |excess| excess.share()), least]
     }
 }

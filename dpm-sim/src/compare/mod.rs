@@ -21,7 +21,7 @@ mod rounds;
 mod rust;
 
 pub use bound::Bound;
-pub use criterion::Criterion;
+pub use criterion::{Criterion, Excess};
 pub use rust::rust_lines;
 
 use crate::{FixedRule, Hindsight, Outcome, PolicyError, PolicySpec, Scenario, Totals};

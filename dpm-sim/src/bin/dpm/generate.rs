@@ -1,13 +1,13 @@
 //! `dpm generate`: writes a seeded, synthetic workload as a log.
 
-use crate::overwrite;
-use anyhow::{Context, Result, ensure};
+use crate::output::Force;
+use crate::states::Timestamp;
+use anyhow::{Result, ensure};
 use dpm_sim::log::MAX_REQUESTS;
 use dpm_sim::workload::{RoadDay, Workload};
 use dpm_sim::{Trace, units};
 use dpm_traits::Duration;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,8 +21,10 @@ pub struct Args {
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Write to this file [default: standard output]
-    #[arg(long, short, global = true, value_name = "FILE", value_parser = overwrite::headed("time_s\n0.000000\n"))]
+    #[arg(long, short, global = true, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
 }
 
 #[derive(clap::Subcommand)]
@@ -36,7 +38,7 @@ enum Kind {
     /// Independent arrivals at a steady rate
     Poisson {
         /// The mean time between requests
-        #[arg(long, value_name = "S", default_value = "10", value_parser = units::duration)]
+        #[arg(long, value_name = "TIME", default_value = "10", value_parser = units::duration)]
         mean_gap: Duration,
     },
     /// Bursts of requests with pauses between them
@@ -45,24 +47,26 @@ enum Kind {
         #[arg(long, value_name = "N", default_value_t = 10.0)]
         mean_size: f64,
         /// The mean time between the requests of a burst
-        #[arg(long, value_name = "S", default_value = "2", value_parser = units::duration)]
+        #[arg(long, value_name = "TIME", default_value = "2", value_parser = units::duration)]
         mean_gap: Duration,
         /// The mean time between bursts
-        #[arg(long, value_name = "S", default_value = "120", value_parser = units::duration)]
+        #[arg(long, value_name = "TIME", default_value = "120", value_parser = units::duration)]
         mean_pause: Duration,
     },
     /// One request per period
     Periodic {
         /// The time between requests
-        #[arg(long, value_name = "S", default_value = "60", value_parser = units::duration)]
+        #[arg(long, value_name = "TIME", default_value = "60", value_parser = units::duration)]
         period: Duration,
         /// Each request is early or late by up to this much
-        #[arg(long, value_name = "S", default_value = "0", value_parser = units::duration)]
+        #[arg(long, value_name = "TIME", default_value = "0", value_parser = units::duration)]
         jitter: Duration,
     },
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    // Nothing tells a column of synthetic times from a measured one.
+    let output = args.force.output(&args.output, &[])?;
     let mut requests = 10_000;
     let workload = match args.kind {
         Kind::Road { workload } => {
@@ -96,18 +100,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         trace.duration() < Duration::DAY * 36_500_000,
         "the log would last over 100,000 years"
     );
-    match &args.output {
-        Some(path) => File::create(path)
-            .and_then(|file| write(&trace, &mut BufWriter::new(file)))
-            .with_context(|| format!("cannot write {}", path.display())),
+    match output.stream(|file| Ok(write(&trace, file)?))? {
+        Some(()) => Ok(()),
         None => Ok(write(&trace, out)?),
     }
 }
 
 fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "time_s")?;
-    for micros in trace.arrivals().iter().map(|arrival| arrival.as_micros()) {
-        writeln!(out, "{}.{:06}", micros / 1_000_000, micros % 1_000_000)?;
-    }
-    out.flush()
+    let mut arrivals = trace.arrivals().iter();
+    arrivals.try_for_each(|&arrival| writeln!(out, "{}", Timestamp(arrival)))
 }

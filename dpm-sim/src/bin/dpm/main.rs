@@ -5,15 +5,16 @@ mod devices;
 mod fit;
 mod gaps;
 mod generate;
+mod goal;
 mod inspect;
 mod log_args;
 mod output;
-mod overwrite;
-mod report;
+mod page;
 mod run;
 mod score;
 mod setup_args;
 mod solve;
+mod states;
 mod table;
 
 use clap::{Parser, Subcommand};

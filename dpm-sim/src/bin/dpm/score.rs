@@ -7,7 +7,7 @@ use crate::table::Table;
 use anyhow::Result;
 use dpm_sim::device::Description;
 use dpm_sim::text::{figure, printable};
-use dpm_sim::{Hindsight, PolicySpec, Scenario};
+use dpm_sim::{Hindsight, PolicySpec, Scenario, units};
 use dpm_traits::{Device, Duration, Goal};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -28,12 +28,13 @@ const DEFAULT_PRICES: [f64; 5] = [0.02, 0.1, 0.4, 1.0, 4.0];
 pub struct Args {
     #[command(flatten)]
     device: DeviceArgs,
-    /// Prices of waiting in J/s, such as 1,4,10 [default: five that suit the device]
+    /// Prices of waiting in J/s, such as 1,4,10 or 2mJ/s [default: five that suit the device]
     #[arg(
         long,
         alias = "price",
         value_name = "LIST",
         value_delimiter = ',',
+        value_parser = units::price,
         allow_negative_numbers = true
     )]
     prices: Vec<f64>,

@@ -18,6 +18,12 @@ impl Table {
     }
 }
 
+/// A share, such as `12.5%`.
+pub fn percent(share: f64) -> String {
+    // Adding zero clears the sign of a negative zero.
+    format!("{:.1}%", (1e3 * share).round() / 10.0 + 0.0)
+}
+
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut table = comfy_table::Table::new();

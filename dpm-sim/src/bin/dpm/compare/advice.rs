@@ -1,7 +1,7 @@
 //! What to use, and whether to grant a hold.
 
-use super::Study;
-use super::summary::percent;
+use super::study::Study;
+use crate::table::percent;
 use dpm_sim::Outcome;
 use dpm_sim::compare::{Comparison, Entry};
 use dpm_sim::text::{seconds, watts};

@@ -1,20 +1,14 @@
 //! `dpm compare --json`.
 
 use super::study::{Study, cycles_per_day};
+use crate::goal;
 use dpm_sim::Outcome;
 use dpm_sim::compare::Entry;
-use dpm_traits::Target;
 use serde_json::{Value, json};
 
 pub fn object(study: &Study<'_>) -> Value {
     let (comparison, bound) = (&study.comparison, study.bound());
     let entry = |entry: &Entry| run(study, &entry.policy.to_string(), &entry.outcome);
-    let goal = match comparison.goal.target() {
-        Target::Price(price) => json!({"price": price.as_watts()}),
-        Target::Weight(millionths) => json!({"weight": f64::from(millionths) / 1e6}),
-        Target::MeanLatency(latency) => json!({"mean_latency_s": latency.as_secs_f64()}),
-        Target::MeanPower(power) => json!({"mean_power_w": power.as_watts()}),
-    };
     let skipped = comparison
         .skipped
         .iter()
@@ -30,7 +24,7 @@ pub fn object(study: &Study<'_>) -> Value {
         "trace": study.input.name,
         "device": study.description.name,
         "requests": study.input.trace.len(),
-        "goal": goal,
+        "goal": goal::json(comparison.goal),
         "goal_given": comparison.tradeoffs.is_empty(),
         "policies": Vec::from_iter(comparison.ranking.iter().map(entry)),
         "skipped": Vec::from_iter(skipped),

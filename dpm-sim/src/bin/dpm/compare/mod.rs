@@ -1,76 +1,34 @@
 //! `dpm compare`: every policy on one log, and which to use.
 
 mod advice;
+mod args;
 mod json;
 mod progress;
+mod report;
 mod study;
 mod summary;
 
-pub use study::Study;
-pub use summary::Summary;
+pub use args::Args;
 
-use crate::log_args::LogArgs;
-use crate::output::save;
-use crate::setup_args::{DeviceArgs, GoalArgs, LimitArgs};
-use crate::{overwrite, report};
+use crate::page::{chart, html};
+use crate::setup_args::at_supply;
 use anyhow::{Context, Result, ensure};
 use dpm_sim::PolicySpec;
 use dpm_sim::controller::ControllerFile;
-use dpm_sim::units::{self, Unit};
 use std::io::Write;
-use std::path::PathBuf;
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    device: DeviceArgs,
-    /// Show the life of a battery, such as "7.4 Wh", or "2000 mAh" at the device's supply voltage
-    #[arg(long, value_name = "CAPACITY", value_parser = capacity)]
-    battery: Option<(f64, Unit)>,
-    /// Also run this controller from `dpm solve`; repeat for several
-    #[arg(long, value_name = "FILE.json")]
-    controller: Vec<PathBuf>,
-    /// Write a self-contained page with plots
-    #[arg(long, value_name = "FILE.html", value_parser = overwrite::named(".html"))]
-    report: Option<PathBuf>,
-    /// Write the plot of power against latency alone
-    #[arg(long, value_name = "FILE.svg", value_parser = overwrite::named(".svg"))]
-    plot: Option<PathBuf>,
-    /// Seeds the policies that explore
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    log: LogArgs,
-    #[command(flatten)]
-    goal: GoalArgs,
-    #[command(flatten)]
-    limits: LimitArgs,
-}
-
-fn capacity(text: &str) -> Result<(f64, Unit)> {
-    ensure!(
-        text.trim().parse::<f64>().is_err(),
-        "give the unit too, such as \"2000 mAh\", \"7.4 Wh\" or \"500 J\""
-    );
-    let capacity = units::parse(text, &[Unit::Joule, Unit::Coulomb])?;
-    ensure!(capacity.0 > 0.0, "it must be more than zero");
-    Ok(capacity)
-}
+use study::Study;
+use summary::Summary;
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let (description, goal) = (args.device.load()?, args.goal.goal()?);
-    let battery_j = match args.battery {
-        Some((coulombs, Unit::Coulomb)) => {
-            let volts = description
-                .supply_v
-                .context("the device has no supply voltage, so give --battery in Wh")?;
-            Some(coulombs * volts)
-        }
-        energy => energy.map(|(joules, _)| joules),
+    let page = args.force.output(&args.report, &[html::HEADER])?;
+    let plot = args.force.output(&args.plot, &[chart::HEADER])?;
+    let description = args.device.load()?;
+    let goal = args.goal.goal(description.supply_v)?;
+    let joules = |capacity| {
+        at_supply(capacity, description.supply_v)
+            .context("the device has no supply voltage, so give --battery in Wh")
     };
+    let battery_j = args.battery.map(joules).transpose()?;
     let input = args.log.load()?;
     ensure!(
         !input.trace.duration().is_zero(),
@@ -99,7 +57,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         write!(out, "{}", Summary::new(&study))
     };
     let printed = printed.and_then(|()| out.flush());
-    save(&args.report, || report::page(&study))?;
-    save(&args.plot, || report::tradeoff(&study))?;
+    page.save(|| report::page(&study))?;
+    plot.save(|| report::tradeoff(&study))?;
     Ok(printed?)
 }

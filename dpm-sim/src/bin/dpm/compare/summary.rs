@@ -2,7 +2,7 @@
 
 use super::advice;
 use super::study::{Bounded, Study, cycles_per_day};
-use crate::table::Table;
+use crate::table::{Table, percent};
 use dpm_sim::compare::{Comparison, Entry, Tradeoff};
 use dpm_sim::text::{counted, figure, seconds, watts};
 use dpm_sim::{Outcome, PolicyError};
@@ -164,11 +164,6 @@ fn figures(study: &Study<'_>, outcome: &Outcome) -> Vec<String> {
     ];
     cells.extend(study.battery_life_s(power).map(seconds));
     cells
-}
-
-pub(super) fn percent(share: f64) -> String {
-    // Adding zero clears the sign of a negative zero.
-    format!("{:.1}%", (1e3 * share).round() / 10.0 + 0.0)
 }
 
 fn policies(study: &Study<'_>) -> Table {

@@ -1,6 +1,6 @@
 //! What `dpm fit` prints.
 
-use crate::table::Table;
+use crate::table::{Table, percent};
 use anyhow::Result;
 use dpm_hmm::{Fit, Workload};
 use dpm_sim::text::{counted, figure, seconds};
@@ -96,7 +96,7 @@ impl<'a> Report<'a> {
                 } else {
                     "for good".into()
                 },
-                format!("{:.1}%", 100.0 * shares[state]),
+                percent(shares[state]),
             ]);
         }
         table

@@ -1,6 +1,6 @@
 //! Chooses the slot and the levels that suit a log.
 
-use super::Args;
+use super::args::Args;
 use crate::log_args::Input;
 use anyhow::{Result, ensure};
 use dpm_hmm::Levels;

@@ -1,6 +1,6 @@
 //! The POMDP that the arguments describe.
 
-use super::Args;
+use super::args::Args;
 use anyhow::{Context, Result};
 use dpm_hmm::{Error, ModelOptions, Pomdp, Workload};
 use dpm_sim::controller::read_json;

@@ -1,6 +1,7 @@
 //! What `dpm solve` prints.
 
-use super::Args;
+use super::args::Args;
+use crate::output::Generated;
 use crate::table::Table;
 use anyhow::{Result, ensure};
 use dpm_hmm::{Controller, Evaluation, MAX_JSON_BYTES, Pomdp, Solution, Totals};
@@ -64,7 +65,7 @@ impl Report {
             least_bytes <= MAX_JSON_BYTES,
             "{nodes} nodes are too many to write as JSON"
         );
-        Ok(serde_json::to_string(self)? + "\n")
+        Ok(serde_json::to_string(&Generated::by("dpm solve", self))? + "\n")
     }
 
     pub fn print(&self, args: &Args, pomdp: &Pomdp, out: &mut impl Write) -> io::Result<()> {

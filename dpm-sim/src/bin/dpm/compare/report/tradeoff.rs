@@ -1,8 +1,8 @@
 //! The plot of power against latency.
 
-use super::axis::Scale;
-use super::chart::{Area, GREY, PALETTE, axes, frame, svg, tick};
-use crate::compare::Study;
+use crate::compare::study::Study;
+use crate::page::axis::Scale;
+use crate::page::chart::{Area, GREY, PALETTE, axes, frame, svg, tick};
 use anyhow::Result;
 use dpm_sim::Totals;
 use dpm_sim::compare::Comparison;

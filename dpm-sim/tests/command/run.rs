@@ -1,10 +1,6 @@
 //! `dpm run` and `dpm score`, run as a user runs them.
-#![cfg(feature = "cli")]
 
-#[path = "support/command.rs"]
-mod command;
-
-use command::dpm;
+use crate::command::dpm;
 use serde_json::Value;
 use std::fs;
 
@@ -136,6 +132,41 @@ fn what_is_missing_or_senseless_is_named() {
         let error = dpm(arguments, log).unwrap_err();
         assert!(error.contains(named), "{arguments}: {error}");
     }
+}
+
+#[test]
+fn a_goal_that_was_not_kept_is_said_with_its_excess() {
+    // The latencies are 1, 1, 9 and 7 s.
+    let run = "run - --device camera --policy timeout:10 --mean-latency";
+    let text = dpm(&format!("{run} 3"), LOG).unwrap();
+    assert!(text.contains("not kept") && text.contains("50.0% over"));
+    assert!(!dpm(&format!("{run} 9"), LOG).unwrap().contains("not kept"));
+    for (goal, is_met, excess) in [(3, false, 0.5), (9, true, -0.5)] {
+        let run = json(&format!("{run} {goal}"), LOG);
+        assert_eq!(run["meets_goal"], is_met);
+        assert_eq!(run["goal_excess"], excess);
+    }
+    let power = "run - --device camera --policy always-on --mean-power 20";
+    assert_eq!(json(power, LOG)["meets_goal"], false);
+}
+
+#[test]
+fn every_quantity_takes_a_unit() {
+    let run = "run - --device nrf24l01 --policy shadow-q";
+    for (bare, with_unit) in [
+        ("--mean-power 0.001", "--mean-power 1mW"),
+        ("--mean-power 0.75", "--mean-power 250mA"),
+        ("--mean-latency 120", "--mean-latency 2min"),
+        ("--price 0.002", "--price 2mJ/s"),
+        ("--weight 0.25", "--weight 25%"),
+    ] {
+        let [bare, with_unit] = [bare, with_unit].map(|goal| json(&format!("{run} {goal}"), LOG));
+        assert_eq!(bare, with_unit);
+    }
+    let score = |prices| json(&format!("score - --device disk --prices {prices}"), LOG);
+    assert_eq!(score("0.5,2"), score("500mW,2J/s"));
+    let current = "run - --device camera --policy shadow-q --mean-power 1A";
+    assert!(dpm(current, LOG).unwrap_err().contains("supply"));
 }
 
 #[test]

@@ -1,10 +1,7 @@
 //! `dpm compare`, `inspect` and `generate`, run as a user runs them.
-#![cfg(feature = "cli")]
 
-#[path = "support/command.rs"]
-mod command;
-
-use command::dpm;
+use crate::command::dpm;
+use crate::folder::number;
 use serde_json::Value;
 use std::fs;
 use std::process::Command;
@@ -15,10 +12,6 @@ fn bursts() -> String {
 
 fn json(arguments: &str) -> Value {
     serde_json::from_str(&dpm(&format!("{arguments} - --json"), &bursts()).unwrap()).unwrap()
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
 }
 
 fn policies(comparison: &Value) -> &[Value] {
@@ -158,31 +151,6 @@ fn names_stay_text_in_the_report() {
     assert_eq!(page.matches("<svg").count(), 5);
     assert!(page.contains("&lt;script&gt;document.title") && page.contains("a&amp;b"));
     assert!(!page.contains("<script") && !page.contains("<img"));
-}
-
-#[test]
-fn an_output_replaces_its_own_kind_but_not_a_log() {
-    let folder = tempfile::tempdir().unwrap();
-    let (log, text) = (folder.path().join("log.csv"), "time_s\n3\n70\n");
-    fs::write(&log, text).unwrap();
-    for (arguments, own) in [
-        ("compare --device camera --report", "report.html"),
-        ("compare --device camera --plot", "plot.svg"),
-        (
-            "run --device camera --policy always-on --timeline",
-            "states.csv",
-        ),
-        ("generate poisson --output", "synthetic.csv"),
-    ] {
-        let own = folder.path().join(own);
-        let succeeded = [&own, &own, &log].map(|path| {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_dpm"));
-            let output = command.args(arguments.split(' ')).arg(path).output();
-            output.unwrap().status.success()
-        });
-        assert_eq!(succeeded, [true, true, false], "{arguments}");
-        assert_eq!(fs::read_to_string(&log).unwrap(), text);
-    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The Rust that `dpm compare` prints compiles, and behaves as what was simulated.
 //!
 //! This test includes `data/printed_rust.snap`, so building it compiles those lines. After a change
-//! to them, rewrite that file with `DPM_BLESS=1 cargo test -p dpm-sim --test printed_rust`,
+//! to them, rewrite that file with `DPM_BLESS=1 cargo test -p dpm-sim --test library`,
 //! first mending by hand any line of it that no longer compiles.
 
 use dpm_sim::compare::rust_lines;
@@ -11,14 +11,15 @@ use dpm_sim::{Outcome, PolicySpec, Scenario, Trace};
 use dpm_traits::{ConfigError, Duration, Goal, Instant, Limits, Policy, PowerManager};
 use std::{env, fs};
 
-include!("data/printed_rust.snap");
+include!("../data/printed_rust.snap");
 
 const SEED: u64 = 7;
 
 /// Every policy, and then each kind of goal and limit on a device with every feature.
 fn cases() -> Vec<(Description, Limits, PolicySpec, Goal)> {
     let camera = Description::preset("camera").unwrap();
-    let awkward = Description::read(&include_bytes!("data/awkward.toml")[..], "awkward").unwrap();
+    let awkward =
+        Description::read(&include_bytes!("../data/awkward.toml")[..], "awkward").unwrap();
     let held = Limits::new().with_hold(Duration::from_secs(60));
     let strict = held
         .with_max_wait(Some(Duration::from_millis(30_500)))
@@ -85,7 +86,7 @@ fn the_compiled_lines_are_the_printed_ones() {
     if env::var_os("DPM_BLESS").is_some() {
         return fs::write("tests/data/printed_rust.snap", printed).unwrap();
     }
-    let compiled = include_str!("data/printed_rust.snap");
+    let compiled = include_str!("../data/printed_rust.snap");
     assert!(
         compiled.lines().eq(printed.lines()),
         "the printed Rust has changed; rerun with DPM_BLESS=1"

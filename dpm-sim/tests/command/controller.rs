@@ -1,10 +1,6 @@
 //! From a log to a controller: `dpm fit` and `dpm solve`, and the result under a real manager.
-#![cfg(feature = "cli")]
 
-#[path = "support/command.rs"]
-#[expect(dead_code, reason = "every command here runs in a folder")]
-mod command;
-
+use crate::folder::{Folder, number};
 use dpm_hmm::{Controller, ControllerPolicy, Pomdp};
 use dpm_sim::Trace;
 use dpm_sim::controller::{requests_per_slot, rows_as_slots};
@@ -13,34 +9,7 @@ use dpm_test::Case;
 use dpm_traits::{Duration, Instant, Limits};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
-use std::fs;
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    /// Standard output, or standard error if the command fails.
-    fn dpm(&self, arguments: &str) -> Result<String, String> {
-        command::dpm_in(self.0.path(), arguments, "")
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.dpm(&format!("{arguments} --json")).unwrap()).unwrap()
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
+use serde_json::json;
 
 fn model() -> String {
     let components = json!({
@@ -142,25 +111,6 @@ fn a_log_of_counts_is_fitted_row_by_row_in_the_papers_levels() {
 }
 
 #[test]
-fn a_second_run_replaces_the_files_of_the_first() {
-    let folder = Folder::new();
-    for states in [1, 2] {
-        let files = "-o road.json --rust road.rs --sample road.csv";
-        folder
-            .dpm(&format!("fit --device camera --states {states} {files}"))
-            .unwrap();
-        let solve = "solve road.json --device camera --price 3 --queue 2 --starts 1";
-        folder
-            .dpm(&format!(
-                "{solve} --nodes {states} -o plan.json --rust plan.rs"
-            ))
-            .unwrap();
-    }
-    let source = fs::read_to_string(folder.0.path().join("plan.rs")).unwrap();
-    assert!(source.contains("of 2 nodes"));
-}
-
-#[test]
 fn mistakes_are_explained() {
     let folder = Folder::new();
     folder.write("model.json", &model());
@@ -191,12 +141,6 @@ fn mistakes_are_explained() {
         ("fit year.csv --slot 1ms", "use a slot over 315 ms"),
         ("fit year.csv --slot 0", "--slot"),
         ("fit --levels 3,2", "levels[1]"),
-        ("fit year.csv --output ./year.csv", "of another kind"),
-        ("fit --sample year.csv", "of another kind"),
-        (
-            "solve road.json --device camera --price 1 -o road.json",
-            "of another kind",
-        ),
         (
             "solve road.json --device camera --price 1 --hold 0",
             "hold: must be more than zero",

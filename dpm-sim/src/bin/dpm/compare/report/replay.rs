@@ -1,6 +1,6 @@
 //! Runs a few policies again, this time recording what happens when.
 
-use crate::compare::Study;
+use crate::compare::study::Study;
 use anyhow::Result;
 use dpm_sim::{PolicySpec, Scenario};
 use dpm_traits::{Duration, Instant, Policy, State};

@@ -1,9 +1,9 @@
 //! The plots against time: power over the whole log, and states over a stretch of it.
 
-use super::axis::{Scale, Ticked};
-use super::chart::{PALETTE, axes, frame, row_label, state_style, svg, tick, time_unit};
 use super::replay::{Replay, window};
-use crate::compare::Study;
+use crate::compare::study::Study;
+use crate::page::axis::{Scale, Ticked};
+use crate::page::chart::{PALETTE, axes, frame, row_label, state_style, svg, tick, time_unit};
 use anyhow::Result;
 use dpm_sim::text::{seconds, watts};
 use dpm_traits::Instant;

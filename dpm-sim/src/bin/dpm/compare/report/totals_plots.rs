@@ -1,9 +1,9 @@
 //! The plots of totals: time in each state, and gaps by length.
 
-use super::axis::Ticked;
-use super::chart::{GREY, PALETTE, axes, frame, row_label, state_style, svg, tick};
-use crate::compare::Study;
+use crate::compare::study::Study;
 use crate::gaps::Gaps;
+use crate::page::axis::Ticked;
+use crate::page::chart::{GREY, PALETTE, axes, frame, row_label, state_style, svg, tick};
 use anyhow::{Context, Result};
 use dpm_sim::text::seconds;
 use plotters::prelude::*;

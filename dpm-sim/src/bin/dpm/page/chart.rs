@@ -12,6 +12,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
+/// How every image starts, which shows that dpm drew it.
+pub const HEADER: &str = "<!-- Drawn by dpm. -->\n";
+
 const WIDTH: u32 = 940;
 const LEGEND_WIDTH: u32 = 200;
 
@@ -58,7 +61,7 @@ pub fn svg(
     height: u32,
     draw: impl FnOnce(&Area<'_>, &mut Legend<'_>) -> Result<()>,
 ) -> Result<String> {
-    let mut text = String::new();
+    let mut text = String::from(HEADER);
     {
         let root = SVGBackend::with_string(&mut text, (WIDTH, height)).into_drawing_area();
         root.fill(&WHITE)?;

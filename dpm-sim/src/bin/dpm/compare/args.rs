@@ -1,0 +1,51 @@
+//! The arguments of `dpm compare`.
+
+use crate::devices::DeviceArgs;
+use crate::log_args::LogArgs;
+use crate::output::Force;
+use crate::setup_args::{GoalArgs, LimitArgs};
+use anyhow::{Result, ensure};
+use dpm_sim::units::{self, Unit};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// Show the life of a battery, such as "7.4 Wh", or "2000 mAh" at the device's supply voltage
+    #[arg(long, value_name = "CAPACITY", value_parser = capacity)]
+    pub battery: Option<(f64, Unit)>,
+    /// Also run this controller from `dpm solve`; repeat for several
+    #[arg(long, value_name = "FILE.json")]
+    pub controller: Vec<PathBuf>,
+    /// Write a self-contained page with plots
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Write the plot of power against latency alone
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub force: Force,
+    /// Seeds the policies that explore
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub log: LogArgs,
+    #[command(flatten)]
+    pub goal: GoalArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+fn capacity(text: &str) -> Result<(f64, Unit)> {
+    ensure!(
+        text.trim().parse::<f64>().is_err(),
+        "give the unit too, such as \"2000 mAh\", \"7.4 Wh\" or \"500 J\""
+    );
+    let capacity = units::parse(text, &[Unit::Joule, Unit::Coulomb])?;
+    ensure!(capacity.0 > 0.0, "it must be more than zero");
+    Ok(capacity)
+}
