@@ -1,6 +1,7 @@
 //! Device files give the right figures, or an error that names the key and its line.
 
 use dpm_sim::device::{CAMERA, DISK, Description, FOUR_STATE, PRESETS};
+use dpm_traits::Duration;
 use std::io;
 
 /// A file of version 1 with every key. It must go on being read.
@@ -24,6 +25,25 @@ power = "900 nA"
 entry = { time = "1 ms", energy = "2 uJ" }
 wake.time = "1.5 ms"
 wake.energy = "2 uC"
+"#;
+
+/// A part with everything that makes one less than ideal.
+const RECEIVER: &str = r#"supply = "2 V"
+idle = "10 mA"
+busy = "10 mA"
+service = "1 s"
+tail = "10 s"
+transition_timeout = "30 min"
+back_off = { first = "2 s", longest = "1 h" }
+
+[[sleep]]
+power = "30 uA"
+min_time = "25 s"
+upkeep = { every = "1 h", energy = "50 mC" }
+wake = [
+    { time = "1 s", power = "13 mA" },
+    { after = "4 h", time = "29 s", power = "13 mA" },
+]
 "#;
 
 fn read(text: impl AsRef<[u8]>) -> Result<Description, String> {
@@ -140,4 +160,58 @@ fn faults_name_the_key_and_line() {
 fn an_endless_file_is_refused() {
     let error = Description::read(io::repeat(b'#'), "zero").unwrap_err();
     assert!(error.to_string().contains("the limit is 65536 bytes"));
+}
+
+#[test]
+fn the_keys_of_real_parts_reach_the_device() {
+    let device = read(RECEIVER).unwrap().device;
+    let secs = Duration::from_secs;
+    assert_eq!((device.tail(), device.min_time(0)), (secs(10), secs(25)));
+    assert_eq!(device.transition_timeout(), secs(1_800));
+    assert_eq!(device.custom_back_off(), Some((secs(2), secs(3_600))));
+    assert_eq!(device.upkeep_over(0, secs(7_300)).as_joules(), 0.2);
+    let wakes = [14_399, 14_400].map(|slept| device.wake_after(0, secs(slept)));
+    assert_eq!(
+        wakes.map(|wake| (wake.time, wake.energy.as_joules())),
+        [(secs(1), 0.026), (secs(29), 0.754)]
+    );
+}
+
+#[test]
+fn faults_in_the_keys_of_real_parts_name_their_line() {
+    for (from, to, expected) in [
+        ("\"10 s\"", "\"10 mA\"", ":5: tail: "),
+        ("30 min", "20 s", ":6: transition_timeout must exceed"),
+        ("\"2 s\"", "\"2 h\"", ":7: back_off must"),
+        ("25 s", "-25 s", ":11: min_time: "),
+        ("every = \"1 h\"", "every = 0", ":12: upkeep "),
+        (
+            "energy = \"50 mC\"",
+            "power = 1",
+            ":12: unknown field `power`",
+        ),
+        (
+            "\"29 s\"",
+            "\"0.5 s\"",
+            ":13: a wake with an after must take no less",
+        ),
+        (
+            "{ time = \"1 s\"",
+            "{ after = 5, time = 1",
+            ":14: the first wake",
+        ),
+        ("after = \"4 h\", ", "", ":15: each wake but the first"),
+        ("4 h", "4 V", ":15: wake.after: "),
+        (
+            "min_time = \"25 s\"",
+            "entry = { after = 1, time = 0 }",
+            ":11: only a wake",
+        ),
+    ] {
+        let error = read(RECEIVER.replace(from, to)).unwrap_err();
+        assert!(error.contains(expected), "{to}: {error}");
+    }
+    let (start, _) = RECEIVER.split_once("wake = ").unwrap();
+    let error = read(format!("{start}wake = []")).unwrap_err();
+    assert!(error.contains(":13: wake needs at least one"), "{error}");
 }

@@ -1,12 +1,15 @@
-//! Turns a device file's figures into SI units.
+//! Turns the figures of a device or board file into SI units.
 
-use super::schema::{Figure, Transition, line_number};
+use super::document::line_number;
 use crate::units::{self, Unit};
 use dpm_log::input::Problem;
 use std::ops::Range;
 use toml::{Spanned, Value};
 
-pub(super) struct Figures<'a> {
+/// A text with a unit, or a bare number.
+pub(crate) type Figure = Spanned<Value>;
+
+pub(crate) struct Figures<'a> {
     text: &'a str,
     pub supply_v: Option<f64>,
 }
@@ -25,36 +28,6 @@ impl<'a> Figures<'a> {
         Problem::at(line_number(self.text, span.start) as u64, cause)
     }
 
-    /// Seconds and joules.
-    pub fn transition(
-        &self,
-        transition: &Spanned<Transition>,
-        key: &str,
-    ) -> Result<(f64, f64), Problem> {
-        let Transition {
-            time,
-            power,
-            energy,
-        } = transition.get_ref();
-        let seconds = self.seconds(time, &format!("{key}.time"))?;
-        let joules = match (power, energy) {
-            (Some(power), None) => seconds * self.watts(power, &format!("{key}.power"))?,
-            (None, Some(energy)) => self.electrical(
-                energy,
-                &format!("{key}.energy"),
-                [Unit::Joule, Unit::Coulomb],
-            )?,
-            (None, None) if seconds == 0.0 => 0.0,
-            _ => {
-                return Err(self.fault(
-                    transition.span(),
-                    format!("{key} needs either a power or an energy"),
-                ));
-            }
-        };
-        Ok((seconds, joules))
-    }
-
     fn supply(&self, figure: &Figure) -> Result<f64, Problem> {
         match self.quantity(figure, "supply", &[Unit::Volt])? {
             (0.0, _) => Err(self.fault(figure.span(), "supply must be more than zero")),
@@ -68,6 +41,10 @@ impl<'a> Figures<'a> {
 
     pub fn watts(&self, figure: &Figure, key: &str) -> Result<f64, Problem> {
         self.electrical(figure, key, [Unit::Watt, Unit::Ampere])
+    }
+
+    pub fn joules(&self, figure: &Figure, key: &str) -> Result<f64, Problem> {
+        self.electrical(figure, key, [Unit::Joule, Unit::Coulomb])
     }
 
     /// A power or an energy, which may be given as a current or a charge.

@@ -1,30 +1,32 @@
 //! Makes a device from its file.
 
-use super::Description;
+use super::description::Description;
+use super::document;
 use super::figures::Figures;
-use super::schema::{File, Rating, State};
+use super::schema::{File, Rating, State, Transition, Wakes};
+use crate::InputError;
 use crate::text::{printable, quoted};
-use dpm_log::input::{Problem, decoded};
-use dpm_traits::{ConfigError, Device};
+use dpm_log::input::Problem;
+use dpm_traits::{ConfigError, Device, DeviceBuilder};
 use std::io::Read;
+use std::ops::Range;
 use toml::Spanned;
 
-/// The largest device file, in bytes.
-const MAX_FILE_BYTES: usize = 1 << 16;
-
-pub(super) fn read(input: &mut dyn Read, name: &str) -> Result<Description, Problem> {
-    let mut bytes = Vec::new();
-    decoded(input)
-        .take(MAX_FILE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(Problem::new(format!(
-            "this is too large for a device file: the limit is {MAX_FILE_BYTES} bytes"
-        )));
+impl Description {
+    /// Reads a device file. Errors call it `name`, which is also the device's if it gives none.
+    ///
+    /// # Errors
+    ///
+    /// If the file is not TOML, exceeds 64 KiB, has an unknown key or a newer version,
+    /// or has a figure that is missing or makes no sense. The error names the key and its line.
+    pub fn read(mut input: impl Read, name: &str) -> Result<Self, InputError> {
+        read(&mut input, name).map_err(|problem| problem.in_file(name))
     }
-    // Text pasted from a datasheet has no-break spaces, which look no different.
-    let text = String::from_utf8_lossy(&bytes).replace('\u{a0}', " ");
-    let file = File::parse(&text)?;
+}
+
+fn read(input: &mut dyn Read, name: &str) -> Result<Description, Problem> {
+    let text = document::text(input, "device")?;
+    let file: File = document::parse(&text)?;
     let figures = Figures::new(&text, file.supply.as_ref())?;
     if let Some(capacity) = file
         .capacity
@@ -48,26 +50,103 @@ fn device(file: &File, figures: &Figures<'_>) -> Result<Device, Problem> {
         .busy_watts(figures.watts(&file.busy, "busy")?)
         .service_secs(figures.seconds(&file.service, "service")?)
         .deepens_asleep(file.deepens_asleep);
-    for state in file.sleep.iter().map(Spanned::get_ref) {
-        let entry = state
-            .entry
-            .as_ref()
-            .map(|entry| figures.transition(entry, "entry"));
-        let (entry_secs, entry_joules) = entry.transpose()?.unwrap_or_default();
-        let (wake_secs, wake_joules) = figures.transition(&state.wake, "wake")?;
-        builder = builder
-            .sleep_watts(figures.watts(&state.power, "sleep.power")?)
-            .entry_secs(entry_secs)
-            .entry_joules(entry_joules)
-            .wake_secs(wake_secs)
-            .wake_joules(wake_joules);
+    if let Some(tail) = &file.tail {
+        builder = builder.tail_secs(figures.seconds(tail, "tail")?);
+    }
+    if let Some(timeout) = &file.transition_timeout {
+        builder = builder.transition_timeout_secs(figures.seconds(timeout, "transition_timeout")?);
+    }
+    if let Some(back_off) = file.back_off.as_ref().map(Spanned::get_ref) {
+        builder = builder.back_off_secs(
+            figures.seconds(&back_off.first, "back_off.first")?,
+            figures.seconds(&back_off.longest, "back_off.longest")?,
+        );
     }
     if let Some(cycles) = cycles_per_day(file, figures)? {
         builder = builder.cycles_per_day(cycles);
     }
+    for state in &file.sleep {
+        builder = add_state(builder, state.get_ref(), figures)?;
+    }
     builder
         .build()
         .map_err(|error| locate(file, figures, error))
+}
+
+fn add_state(
+    mut builder: DeviceBuilder,
+    state: &State,
+    figures: &Figures<'_>,
+) -> Result<DeviceBuilder, Problem> {
+    builder = builder.sleep_watts(figures.watts(&state.power, "sleep.power")?);
+    if let Some(entry) = &state.entry {
+        if let Some(after) = &entry.get_ref().after {
+            return Err(figures.fault(after.span(), "only a wake can have an after"));
+        }
+        let (secs, joules) = cost(entry.get_ref(), entry.span(), "entry", figures)?;
+        builder = builder.entry_secs(secs).entry_joules(joules);
+    }
+    if let Some(upkeep) = state.upkeep.as_ref().map(Spanned::get_ref) {
+        builder = builder.upkeep(
+            figures.seconds(&upkeep.every, "upkeep.every")?,
+            figures.joules(&upkeep.energy, "upkeep.energy")?,
+        );
+    }
+    if let Some(min_time) = &state.min_time {
+        builder = builder.min_time_secs(figures.seconds(min_time, "min_time")?);
+    }
+    add_wakes(builder, &state.wake, figures)
+}
+
+fn add_wakes(
+    mut builder: DeviceBuilder,
+    wakes: &Spanned<Wakes>,
+    figures: &Figures<'_>,
+) -> Result<DeviceBuilder, Problem> {
+    let listed = match wakes.get_ref() {
+        Wakes::One(wake) => vec![(wake, wakes.span())],
+        Wakes::Listed(list) => {
+            Vec::from_iter(list.iter().map(|wake| (wake.get_ref(), wake.span())))
+        }
+    };
+    if listed.is_empty() {
+        return Err(figures.fault(wakes.span(), "wake needs at least one entry"));
+    }
+    for (index, (wake, span)) in listed.into_iter().enumerate() {
+        let (secs, joules) = cost(wake, span.clone(), "wake", figures)?;
+        let after = wake.after.as_ref();
+        let after_secs = after.map_or(Ok(0.0), |after| figures.seconds(after, "wake.after"))?;
+        builder = match (index, after_secs > 0.0) {
+            (0, false) => builder.wake_secs(secs).wake_joules(joules),
+            (1.., true) => builder.late_wake(after_secs, secs, joules),
+            (0, true) => {
+                let cause = "the first wake is the one after a short sleep, so it takes no after";
+                return Err(figures.fault(span, cause));
+            }
+            (1.., false) => {
+                let cause = "each wake but the first needs an after, such as after = \"4 h\"";
+                return Err(figures.fault(span, cause));
+            }
+        };
+    }
+    Ok(builder)
+}
+
+/// Seconds and joules.
+fn cost(
+    transition: &Transition,
+    span: Range<usize>,
+    key: &str,
+    figures: &Figures<'_>,
+) -> Result<(f64, f64), Problem> {
+    let seconds = figures.seconds(&transition.time, &format!("{key}.time"))?;
+    let joules = match (&transition.power, &transition.energy) {
+        (Some(power), None) => seconds * figures.watts(power, &format!("{key}.power"))?,
+        (None, Some(energy)) => figures.joules(energy, &format!("{key}.energy"))?,
+        (None, None) if seconds == 0.0 => 0.0,
+        _ => return Err(figures.fault(span, format!("{key} needs either a power or an energy"))),
+    };
+    Ok((seconds, joules))
 }
 
 fn cycles_per_day(file: &File, figures: &Figures<'_>) -> Result<Option<u32>, Problem> {
@@ -130,6 +209,21 @@ fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
         ("entry_joules", Some(state)) => ("entry.energy", Some(entry(state))),
         ("wake_secs", Some(state)) => ("wake.time", Some(state.get_ref().wake.span())),
         ("wake_joules", Some(state)) => ("wake.energy", Some(state.get_ref().wake.span())),
+        ("late_wake", _) => {
+            // Too many are the fault of the last list.
+            let mut lists = file.sleep.iter().rev();
+            let state = state.or_else(|| {
+                lists.find(|state| matches!(state.get_ref().wake.get_ref(), Wakes::Listed(_)))
+            });
+            let wake = state.map(|state| state.get_ref().wake.span());
+            ("a wake with an after", wake)
+        }
+        ("upkeep", Some(state)) => ("upkeep", span_of(&state.get_ref().upkeep)),
+        ("min_time_secs", Some(state)) => ("min_time", span_of(&state.get_ref().min_time)),
+        ("tail_secs", _) => ("tail", span_of(&file.tail)),
+        ("back_off_secs", _) => ("back_off", span_of(&file.back_off)),
+        ("cycles_per_day", _) => ("cycles_per_day", span_of(&file.cycles_per_day)),
+        ("transition_timeout_secs", _) => ("transition_timeout", span_of(&file.transition_timeout)),
         (field, _) => (field, None),
     };
     let cause = format!("{key} {}", error.problem());
@@ -137,4 +231,8 @@ fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
         Some(span) => figures.fault(span, cause),
         None => Problem::new(cause),
     }
+}
+
+fn span_of<T>(value: &Option<Spanned<T>>) -> Option<Range<usize>> {
+    value.as_ref().map(Spanned::span)
 }

@@ -1,14 +1,11 @@
 //! The keys of a device file.
 
-use crate::text::{printable, quoted};
-use dpm_log::input::Problem;
+use super::figures::Figure;
 use serde::Deserialize;
-use toml::{Spanned, Value};
-
-const VERSION: i64 = 1;
-
-/// A text with a unit, or a bare number.
-pub(super) type Figure = Spanned<Value>;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use std::fmt;
+use toml::Spanned;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +17,9 @@ pub(super) struct File {
     pub idle: Figure,
     pub busy: Figure,
     pub service: Figure,
+    pub tail: Option<Figure>,
+    pub transition_timeout: Option<Figure>,
+    pub back_off: Option<Spanned<BackOff>>,
     pub capacity: Option<Spanned<u32>>,
     pub cycles_per_day: Option<Spanned<u32>>,
     pub rating: Option<Spanned<Rating>>,
@@ -47,7 +47,29 @@ pub(super) struct State {
     pub name: Option<String>,
     pub power: Figure,
     pub entry: Option<Spanned<Transition>>,
-    pub wake: Spanned<Transition>,
+    pub wake: Spanned<Wakes>,
+    pub upkeep: Option<Spanned<Upkeep>>,
+    pub min_time: Option<Figure>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table like { every = \"1 h\", energy = \"105 mJ\" }"
+)]
+pub(super) struct Upkeep {
+    pub every: Figure,
+    pub energy: Figure,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table like { first = \"10 s\", longest = \"1 h\" }"
+)]
+pub(super) struct BackOff {
+    pub first: Figure,
+    pub longest: Figure,
 }
 
 #[derive(Deserialize)]
@@ -56,40 +78,39 @@ pub(super) struct State {
     expecting = "a table like { time = \"2 ms\", power = \"8 mW\" }"
 )]
 pub(super) struct Transition {
+    pub after: Option<Figure>,
     pub time: Figure,
     pub power: Option<Figure>,
     pub energy: Option<Figure>,
 }
 
-impl File {
-    pub fn parse(text: &str) -> Result<Self, Problem> {
-        let explain = |error: toml::de::Error| {
-            let message = printable(error.message());
-            let Some(span) = error.span().filter(|span| span.end > 0) else {
-                return Problem::new(message);
-            };
-            let number = line_number(text, span.start);
-            let line = text.lines().nth(number - 1).unwrap_or_default();
-            Problem::at(
-                number as u64,
-                format!("{message}, at {}", quoted(line.trim())),
-            )
-        };
-        // A later version's keys must not be reported as mistakes.
-        let table: toml::Table = toml::from_str(text).map_err(explain)?;
-        match table.get("version").and_then(Value::as_integer) {
-            None | Some(VERSION) => toml::from_str(text).map_err(explain),
-            Some(version) => Err(Problem::new(format!(
-                "the file has version {version}, and this dpm reads version {VERSION}"
-            ))),
-        }
+/// One wake, or a list of them by the time asleep.
+pub(super) enum Wakes {
+    One(Transition),
+    Listed(Vec<Spanned<Transition>>),
+}
+
+// An untagged enum would lose the lines of the figures.
+impl<'de> Deserialize<'de> for Wakes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(WakesVisitor)
     }
 }
 
-pub(super) fn line_number(text: &str, offset: usize) -> usize {
-    1 + text
-        .bytes()
-        .take(offset)
-        .filter(|&byte| byte == b'\n')
-        .count()
+struct WakesVisitor;
+
+impl<'de> Visitor<'de> for WakesVisitor {
+    type Value = Wakes;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a table like { time = \"2 ms\", power = \"8 mW\" }, or a list of them")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Wakes, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(table)).map(Wakes::One)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Wakes, A::Error> {
+        Deserialize::deserialize(SeqAccessDeserializer::new(list)).map(Wakes::Listed)
+    }
 }
