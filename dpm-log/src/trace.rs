@@ -2,6 +2,7 @@
 
 use dpm_traits::{Demand, Duration, Instant, Source};
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// One request of a [`Trace`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,20 +39,43 @@ pub struct Tags {
 
 /// Requests in order of arrival, the first at time zero.
 ///
-/// A request takes 8 bytes; 8 more if any has a service time, and 1 more if any is urgent.
+/// A request takes 8 bytes. Service times and deadlines add 8 each, sources and parts 4 each, and
+/// urgency 1, but only in a trace that has them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     arrivals: Vec<Instant>,
     // Each column ends at the last request that has a value in it.
     services: Vec<Duration>,
     urgent: Vec<bool>,
-    tags: Vec<Tags>,
+    deadlines: Vec<Duration>,
+    sources: Vec<Option<Source>>,
+    parts: Vec<Option<u16>>,
     source_names: Vec<String>,
     part_names: Vec<String>,
 }
 
-/// Stands for "the device's nominal service time", at half the size of an `Option`.
-const NOMINAL: Duration = Duration::MAX;
+/// Stands for `None` in a column of durations, at half the size of an `Option`.
+const BLANK: Duration = Duration::MAX;
+
+#[inline]
+fn duration_at(column: &[Duration], index: usize) -> Option<Duration> {
+    column.get(index).copied().filter(|&span| span != BLANK)
+}
+
+/// Ends `column` with `value` at `index`, if there is a value.
+#[inline]
+fn put<T: Copy>(column: &mut Vec<T>, index: usize, value: Option<T>, blank: T) {
+    if let Some(value) = value {
+        column.resize(index, blank);
+        column.push(value);
+    }
+}
+
+#[inline]
+fn put_duration(column: &mut Vec<Duration>, index: usize, span: Option<Duration>) {
+    let longest = BLANK - Duration::from_micros(1);
+    put(column, index, span.map(|span| span.min(longest)), BLANK);
+}
 
 impl Trace {
     /// Ordinary requests at these times, sorted and shifted to start at zero.
@@ -96,11 +120,7 @@ impl Trace {
     pub fn request(&self, index: usize) -> Request {
         Request {
             arrival: self.arrivals[index],
-            service: self
-                .services
-                .get(index)
-                .copied()
-                .filter(|&service| service != NOMINAL),
+            service: duration_at(&self.services, index),
             urgent: self.urgent.get(index).is_some_and(|&urgent| urgent),
         }
     }
@@ -108,7 +128,11 @@ impl Trace {
     /// The deadline, source and part of the request at `index`.
     #[inline]
     pub fn tags(&self, index: usize) -> Tags {
-        self.tags.get(index).copied().unwrap_or_default()
+        Tags {
+            deadline: duration_at(&self.deadlines, index),
+            source: self.sources.get(index).copied().flatten(),
+            part: self.parts.get(index).copied().flatten(),
+        }
     }
 
     /// What the request at `index` asks of a manager.
@@ -166,10 +190,59 @@ impl Trace {
         !self.urgent.is_empty()
     }
 
+    /// Whether any request has a deadline.
+    pub fn has_deadlines(&self) -> bool {
+        !self.deadlines.is_empty()
+    }
+
+    /// Whether any request names its source.
+    pub fn has_sources(&self) -> bool {
+        !self.sources.is_empty()
+    }
+
     /// The arrival times of the urgent requests, in order.
     pub fn urgent_arrivals(&self) -> impl Iterator<Item = Instant> {
         let flagged = self.arrivals.iter().zip(&self.urgent);
         flagged.filter_map(|(&arrival, &urgent)| urgent.then_some(arrival))
+    }
+
+    /// The requests in `range`, as [`select`](Self::select) gives them.
+    ///
+    /// # Panics
+    ///
+    /// If the range goes past the last request.
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        self.select(range)
+    }
+
+    /// The requests at these indices, shifted to start at zero. Sources and parts keep their numbers.
+    ///
+    /// # Panics
+    ///
+    /// If an index is not below [`len`](Self::len).
+    #[must_use]
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+        let mut builder = TraceBuilder::default();
+        for index in indices {
+            builder.push_tagged(self.request(index), self.tags(index));
+        }
+        Self {
+            source_names: self.source_names.clone(),
+            part_names: self.part_names.clone(),
+            ..builder.finish()
+        }
+    }
+
+    /// The same requests, each with the deadline that `deadline` gives for its tags.
+    #[must_use]
+    pub fn with_deadlines(mut self, mut deadline: impl FnMut(Tags) -> Option<Duration>) -> Self {
+        let mut deadlines = Vec::new();
+        for index in 0..self.len() {
+            put_duration(&mut deadlines, index, deadline(self.tags(index)));
+        }
+        self.deadlines = deadlines;
+        self
     }
 
     fn normalised(mut self) -> Self {
@@ -188,21 +261,14 @@ impl Trace {
     }
 
     fn sorted(mut self) -> Self {
-        if !self.has_service_times() && !self.has_urgent() && self.tags.is_empty() {
+        let is_tagged = self.has_deadlines() || self.has_sources() || !self.parts.is_empty();
+        if !self.has_service_times() && !self.has_urgent() && !is_tagged {
             self.arrivals.sort_unstable();
             return self;
         }
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_unstable_by_key(|&index| (self.arrivals[index], index));
-        let mut builder = TraceBuilder::default();
-        order
-            .into_iter()
-            .for_each(|index| builder.push_tagged(self.request(index), self.tags(index)));
-        Self {
-            source_names: self.source_names,
-            part_names: self.part_names,
-            ..builder.trace
-        }
+        self.select(order)
     }
 }
 
@@ -218,30 +284,24 @@ impl TraceBuilder {
     /// Adds a request.
     #[inline]
     pub fn push(&mut self, request: Request) {
-        let Trace {
-            arrivals,
-            services,
-            urgent,
-            ..
-        } = &mut self.trace;
-        if let Some(service) = request.service {
-            services.resize(arrivals.len(), NOMINAL);
-            services.push(service.min(NOMINAL - Duration::from_micros(1)));
-        }
-        if request.urgent {
-            urgent.resize(arrivals.len(), false);
-            urgent.push(true);
-        }
-        arrivals.push(request.arrival);
+        let (index, trace) = (self.trace.len(), &mut self.trace);
+        put_duration(&mut trace.services, index, request.service);
+        put(
+            &mut trace.urgent,
+            index,
+            request.urgent.then_some(true),
+            false,
+        );
+        trace.arrivals.push(request.arrival);
     }
 
     /// Adds a request that may have a deadline, a source or a part.
     #[inline]
     pub fn push_tagged(&mut self, request: Request, tags: Tags) {
-        if tags != Tags::default() {
-            self.trace.tags.resize(self.trace.len(), Tags::default());
-            self.trace.tags.push(tags);
-        }
+        let (index, trace) = (self.trace.len(), &mut self.trace);
+        put_duration(&mut trace.deadlines, index, tags.deadline);
+        put(&mut trace.sources, index, tags.source.map(Some), None);
+        put(&mut trace.parts, index, tags.part.map(Some), None);
         self.push(request);
     }
 
@@ -280,6 +340,25 @@ fn number(name: &str, numbers: &mut HashMap<String, u16>, names: &mut Vec<String
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn tags_follow_their_requests_through_sorting_and_selection() {
+        let mut builder = TraceBuilder::default();
+        let tags = Tags {
+            deadline: Some(Duration::from_secs(60)),
+            source: builder.source("alarm"),
+            part: builder.part("modem"),
+        };
+        builder.push_tagged(Request::at(Instant::from_secs(9)), tags);
+        builder.push(Request::at(Instant::from_secs(2)));
+        builder.push(Request::at(Instant::from_secs(5)));
+
+        let later = builder.finish().slice(1..3);
+        assert_eq!(later.arrivals(), [0, 4].map(Instant::from_secs));
+        assert_eq!([later.tags(0), later.tags(1)], [Tags::default(), tags]);
+        assert_eq!(later.source_name(tags.source.unwrap()), Some("alarm"));
+        assert!(later.has_deadlines() && !later.slice(0..1).has_deadlines());
+    }
 
     proptest! {
         #[test]

@@ -64,4 +64,4 @@ pub use catalog::{PolicyError, PolicySpec};
 pub use dpm_log as log;
 pub use dpm_log::{InputError, Request, Trace};
 pub use hindsight::{FixedRule, Hindsight, Tuned};
-pub use sim::{Outcome, Scenario, Simulation, StateTotal, Totals};
+pub use sim::{ClassTotal, Outcome, Scenario, Simulation, StateTotal, Totals};

@@ -1,33 +1,46 @@
 //! A trace as a source of requests.
 
+use super::classes::Classes;
 use super::latencies::Latencies;
-use super::{Job, Scenario};
 use crate::Trace;
 use dpm_traits::{Duration, Instant, Priority, ServiceRequestor};
 use std::convert::Infallible;
 
+/// Sends each request as its index in the trace.
 #[derive(Debug)]
-pub(super) struct Caller<'a> {
+pub(crate) struct Caller<'a> {
     trace: &'a Trace,
     nominal_service: Duration,
     blocking: bool,
+    /// How much later than in the trace requests are sent. A caller that blocks falls behind.
+    delay: Duration,
     sent: usize,
     answered: usize,
     next_arrival: Option<Instant>,
-    pub latencies: Latencies,
-    pub lost: u64,
+    pub(super) latencies: Latencies,
+    /// Kept only for a trace that has sources or deadlines.
+    pub(super) classes: Option<Classes>,
+    pub(super) lost: u64,
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(scenario: &Scenario<'a>) -> Self {
+    /// The first request comes `delay` after time zero.
+    pub fn new(
+        trace: &'a Trace,
+        nominal_service: Duration,
+        blocking: bool,
+        delay: Duration,
+    ) -> Self {
         Self {
-            trace: scenario.trace,
-            nominal_service: scenario.device.service_time(),
-            blocking: scenario.blocking,
+            trace,
+            nominal_service,
+            blocking,
+            delay,
             sent: 0,
             answered: 0,
-            next_arrival: scenario.trace.arrivals().first().copied(),
+            next_arrival: trace.arrivals().first().map(|&first| first + delay),
             latencies: Latencies::default(),
+            classes: (trace.has_sources() || trace.has_deadlines()).then(Classes::default),
             lost: 0,
         }
     }
@@ -38,55 +51,53 @@ impl<'a> Caller<'a> {
     }
 
     #[inline]
-    fn answer(&mut self, now: Instant) {
+    fn arrival(&self, index: usize) -> Option<Instant> {
+        Some(*self.trace.arrivals().get(index)? + self.delay)
+    }
+
+    #[inline]
+    fn answer(&mut self, latency: Duration) {
         self.answered += 1;
         if self.blocking {
-            let pair = self.trace.arrivals().get(self.sent - 1..=self.sent);
-            self.next_arrival = pair.map(|pair| now + (pair[1] - pair[0]));
+            self.delay += latency;
+            self.next_arrival = self.arrival(self.sent);
         }
     }
 }
 
 impl ServiceRequestor for Caller<'_> {
-    type Request = Job;
+    type Request = usize;
     type Error = Infallible;
 
     #[inline]
-    fn poll(&mut self, now: Instant) -> Result<Option<(Job, Priority)>, Infallible> {
-        let Some(arrival) = self.next_arrival.filter(|&arrival| arrival <= now) else {
+    fn poll(&mut self, now: Instant) -> Result<Option<(usize, Priority)>, Infallible> {
+        if self.next_arrival.is_none_or(|arrival| now < arrival) {
             return Ok(None);
-        };
-        let request = self.trace.request(self.sent);
+        }
+        let index = self.sent;
         self.sent += 1;
-        self.next_arrival = self
-            .trace
-            .arrivals()
-            .get(self.sent)
-            .copied()
-            .filter(|_| !self.blocking);
-        let job = Job {
-            arrival,
-            service: request.service.unwrap_or(self.nominal_service),
-        };
-        Ok(Some((
-            job,
-            if request.urgent {
-                Priority::Urgent
-            } else {
-                Priority::Normal
-            },
-        )))
+        self.next_arrival = self.arrival(self.sent).filter(|_| !self.blocking);
+        Ok(Some((index, self.trace.demand(index).priority)))
     }
 
-    fn rejected(&mut self, now: Instant, _: Job) {
+    fn rejected(&mut self, _: Instant, index: usize) {
         self.lost += 1;
-        self.answer(now);
+        if let Some(classes) = &mut self.classes {
+            classes.lose(self.trace.demand(index));
+        }
+        self.answer(Duration::ZERO);
     }
 
     #[inline]
-    fn served(&mut self, now: Instant, job: Job) {
-        self.latencies.add(now - job.arrival);
-        self.answer(now);
+    fn served(&mut self, now: Instant, index: usize) {
+        let latency = now - (self.trace.arrivals()[index] + self.delay);
+        self.latencies.add(latency);
+        if let Some(classes) = &mut self.classes {
+            let service = self.trace.request(index).service;
+            let wait = latency - service.unwrap_or(self.nominal_service);
+            classes.serve(self.trace.demand(index), wait, latency);
+        }
+        self.answer(latency);
     }
 
     #[inline]

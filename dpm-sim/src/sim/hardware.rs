@@ -1,22 +1,28 @@
 //! A device that does exactly what its description says.
 
-use super::Job;
+use crate::Trace;
 use dpm_traits::{Device, Duration, Instant, Report, ServiceProvider};
 use std::convert::Infallible;
 
 #[derive(Debug)]
-pub(super) struct Hardware<'a> {
+pub(crate) struct Hardware<'a> {
     device: &'a Device,
+    /// For the service times of its requests.
+    trace: &'a Trace,
     depth: Option<u8>,
+    /// When the last entry ended.
+    asleep_since: Instant,
     work: Option<(Instant, Report)>,
     may_report: bool,
 }
 
 impl<'a> Hardware<'a> {
-    pub fn new(device: &'a Device) -> Self {
+    pub fn new(device: &'a Device, trace: &'a Trace) -> Self {
         Self {
             device,
+            trace,
             depth: None,
+            asleep_since: Instant::ZERO,
             work: None,
             may_report: false,
         }
@@ -38,7 +44,7 @@ impl<'a> Hardware<'a> {
 }
 
 impl ServiceProvider for Hardware<'_> {
-    type Request = Job;
+    type Request = usize;
     type Error = Infallible;
 
     #[inline]
@@ -46,20 +52,23 @@ impl ServiceProvider for Hardware<'_> {
         let entry = |depth| self.device.sleep_state(depth).entry.time;
         let time = entry(depth) - self.depth.map_or(Duration::ZERO, entry);
         self.depth = Some(depth);
-        self.start(now + time, Report::Asleep)
+        self.asleep_since = now + time;
+        self.start(self.asleep_since, Report::Asleep)
     }
 
     #[inline]
     fn wake(&mut self, now: Instant) -> Result<(), Infallible> {
         let time = self.depth.take().map_or(Duration::ZERO, |depth| {
-            self.device.sleep_state(depth).wake.time
+            self.device.wake_after(depth, now - self.asleep_since).time
         });
         self.start(now + time, Report::Awake)
     }
 
     #[inline]
-    fn serve(&mut self, now: Instant, job: &Job) -> Result<(), Infallible> {
-        self.start(now + job.service, Report::Served)
+    fn serve(&mut self, now: Instant, &index: &usize) -> Result<(), Infallible> {
+        let service = self.trace.request(index).service;
+        let time = service.unwrap_or(self.device.service_time());
+        self.start(now + time, Report::Served)
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! What a run cost.
 
 use super::caller::Caller;
+use super::classes::{ClassTotal, Classes};
 use dpm_traits::{Device, Duration, Policy, PowerManager, State};
 
 /// The sums by which runs are ranked.
@@ -79,6 +80,8 @@ pub struct Outcome {
     pub totals: Totals,
     /// The requests that found the queue full.
     pub lost: u64,
+    /// The requests whose service began after their deadline.
+    pub missed: u64,
     /// The 99th percentile of latency, to within 0.8% and never under.
     pub p99_latency: Duration,
     /// The worst latency.
@@ -87,6 +90,8 @@ pub struct Outcome {
     pub sleep_cycles: u64,
     /// Busy, idle, entering, each sleep state, and waking.
     pub states: Vec<StateTotal>,
+    /// Latency and misses for each source and deadline; empty if the trace has neither.
+    pub classes: Vec<ClassTotal>,
 }
 
 impl Outcome {
@@ -97,6 +102,7 @@ impl Outcome {
             .chain((0..=device.deepest()).map(State::Asleep))
             .chain([State::Waking(0)]);
         let (busy, energy_j) = (stats.time(State::Busy), stats.total_joules());
+        let classes = caller.classes.as_ref().map_or(Vec::new(), Classes::totals);
         Self {
             totals: Totals::new(
                 device,
@@ -107,6 +113,7 @@ impl Outcome {
                 latencies.total_secs(),
             ),
             lost: caller.lost,
+            missed: classes.iter().map(|class| class.missed).sum(),
             p99_latency: latencies.percentile(99),
             max_latency: latencies.percentile(100),
             sleep_cycles: stats.cycles(),
@@ -117,6 +124,7 @@ impl Outcome {
                     energy_j: stats.joules(state),
                 })
                 .collect(),
+            classes,
         }
     }
 }

@@ -1,64 +1,113 @@
-//! A queue on the heap, bounded or not.
+//! A queue of a trace's requests, bounded or not.
 
-use dpm_traits::{Priority, ServiceQueue};
-use std::collections::VecDeque;
+use crate::Trace;
+use dpm_traits::{Priority, ServiceQueue, Waiting};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::ops::Range;
 
+/// Holds requests by their indices in the trace.
 #[derive(Debug)]
-pub(crate) struct Queue<T> {
-    in_service: Option<T>,
-    urgent: VecDeque<T>,
-    normal: VecDeque<T>,
+pub(crate) struct Queue<'a> {
+    trace: &'a Trace,
+    in_service: Option<usize>,
+    /// The rank and index of each request that is urgent or has a deadline.
+    ranked: BinaryHeap<Reverse<(u64, usize)>>,
+    /// The others, in runs, so that a device which cannot keep up costs no memory.
+    runs: VecDeque<Range<usize>>,
+    /// The run that is still growing, which comes after those.
+    last_run: Range<usize>,
+    len: usize,
     capacity: Option<usize>,
 }
 
-impl<T> Queue<T> {
-    pub fn new(capacity: Option<u32>) -> Self {
-        let capacity = capacity.map(|capacity| capacity as usize);
+impl<'a> Queue<'a> {
+    pub fn new(trace: &'a Trace, capacity: Option<u32>) -> Self {
         Self {
+            trace,
             in_service: None,
-            urgent: VecDeque::new(),
-            normal: VecDeque::new(),
-            capacity,
+            ranked: BinaryHeap::new(),
+            runs: VecDeque::new(),
+            last_run: 0..0,
+            len: 0,
+            capacity: capacity.map(|capacity| capacity as usize),
         }
+    }
+
+    #[inline(never)]
+    fn push_ranked(&mut self, index: usize) {
+        let waiting = Waiting {
+            since: self.trace.arrivals()[index],
+            demand: self.trace.demand(index),
+        };
+        self.ranked.push(Reverse((waiting.rank(), index)));
+    }
+
+    #[inline]
+    fn push_plain(&mut self, index: usize) {
+        if self.last_run.end != index {
+            let ended = std::mem::replace(&mut self.last_run, index..index);
+            self.runs.extend((!ended.is_empty()).then_some(ended));
+        }
+        self.last_run.end += 1;
+    }
+
+    #[inline(never)]
+    fn pop_ahead_of_last_run(&mut self) -> Option<usize> {
+        if let Some(Reverse((_, index))) = self.ranked.pop() {
+            return Some(index);
+        }
+        let run = self.runs.front_mut()?;
+        let index = run.next();
+        if Range::is_empty(run) {
+            self.runs.pop_front();
+        }
+        index
     }
 }
 
-impl<T> ServiceQueue for Queue<T> {
-    type Request = T;
+impl ServiceQueue for Queue<'_> {
+    type Request = usize;
 
     #[inline]
-    fn push(&mut self, job: T, priority: Priority) -> Result<(), T> {
+    fn push(&mut self, index: usize, priority: Priority) -> Result<(), usize> {
         let urgent = priority == Priority::Urgent;
         if self
             .capacity
-            .is_some_and(|capacity| self.len() >= capacity + usize::from(urgent))
+            .is_some_and(|capacity| self.len >= capacity + usize::from(urgent))
         {
-            return Err(job);
+            return Err(index);
         }
-        if urgent {
-            &mut self.urgent
+        if urgent || self.trace.tags(index).deadline.is_some() {
+            self.push_ranked(index);
         } else {
-            &mut self.normal
+            self.push_plain(index);
         }
-        .push_back(job);
+        self.len += 1;
         Ok(())
     }
 
     #[inline]
-    fn begin(&mut self) -> Option<&T> {
+    fn begin(&mut self) -> Option<&usize> {
         if self.in_service.is_none() {
-            self.in_service = self.urgent.pop_front().or_else(|| self.normal.pop_front());
+            self.in_service = if self.ranked.is_empty() && self.runs.is_empty() {
+                self.last_run.next()
+            } else {
+                self.pop_ahead_of_last_run()
+            };
         }
         self.in_service.as_ref()
     }
 
     #[inline]
-    fn finish(&mut self) -> Option<T> {
-        self.in_service.take()
+    fn finish(&mut self) -> Option<usize> {
+        let finished = self.in_service.take()?;
+        self.len -= 1;
+        Some(finished)
     }
 
     fn len(&self) -> usize {
-        usize::from(self.in_service.is_some()) + self.urgent.len() + self.normal.len()
+        self.len
     }
 
     fn capacity(&self) -> Option<usize> {

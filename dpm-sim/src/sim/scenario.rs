@@ -1,0 +1,151 @@
+//! One device and one trace, run whole or step by step.
+
+use super::caller::Caller;
+use super::hardware::Hardware;
+use super::outcome::Outcome;
+use super::queue::Queue;
+use crate::Trace;
+use dpm_traits::{Device, Driver, Duration, Instant, Limits, Policy, PowerManager, State};
+
+/// Everything about a run but the policy.
+///
+/// A run starts at the first arrival with the device idle, and ends when the last request has been
+/// served. Requests are served one at a time: urgent ones first, then by the earliest deadline,
+/// then in order of arrival. Transitions take exactly their stated time.
+///
+/// ```
+/// use dpm_policies::FixedTimeout;
+/// use dpm_sim::{Scenario, Trace, device::CAMERA};
+/// use dpm_traits::{Duration, Instant};
+///
+/// let trace = Trace::from_arrivals([0, 100].map(Instant::from_secs));
+/// let outcome = Scenario::new(&CAMERA, &trace).run(FixedTimeout::new(Duration::ZERO));
+/// assert_eq!(outcome.sleep_cycles, 1);
+/// assert_eq!(outcome.max_latency, Duration::from_secs(7)); // 6 s to wake, 1 s to serve
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Scenario<'a> {
+    /// The managed device.
+    pub device: &'a Device,
+    /// The requests.
+    pub trace: &'a Trace,
+    /// The limits on the policy.
+    pub limits: Limits,
+    /// How many requests the queue holds, if it is bounded.
+    pub capacity: Option<u32>,
+    /// Whether the trace's gaps are one caller's pauses between an answer and its next request.
+    pub blocking: bool,
+}
+
+impl<'a> Scenario<'a> {
+    /// Default limits, an unbounded queue, and callers that do not block.
+    pub fn new(device: &'a Device, trace: &'a Trace) -> Self {
+        Self {
+            device,
+            trace,
+            limits: Limits::new(),
+            capacity: None,
+            blocking: false,
+        }
+    }
+
+    /// The same under other limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Runs `policy` to the end. Pass `&mut policy` to look at it afterwards.
+    pub fn run(&self, policy: impl Policy) -> Outcome {
+        self.start(policy).finish()
+    }
+
+    /// Runs `policy`, and calls `on_change` with each new state, and with `Idle` at the end.
+    ///
+    /// A state that lasts no time is left out, unless it is a transition.
+    pub fn run_with_timeline(
+        &self,
+        policy: impl Policy,
+        mut on_change: impl FnMut(Instant, State),
+    ) -> Outcome {
+        let mut simulation = self.start(policy);
+        let mut current: Option<(Instant, State)> = None;
+        while let Some(now) = simulation.step() {
+            let state = simulation.manager().state();
+            if current.is_some_and(|(_, current)| current == state) {
+                continue;
+            }
+            if let Some((since, ended)) = current.replace((now, state))
+                && (since < now || matches!(ended, State::Entering(_) | State::Waking(_)))
+            {
+                on_change(since, ended);
+            }
+        }
+        on_change(simulation.now, State::Idle);
+        simulation.finish()
+    }
+
+    /// Starts a run that can be watched, or meddled with, step by step.
+    pub fn start<P: Policy>(&self, policy: P) -> Simulation<'a, P> {
+        let manager =
+            PowerManager::new(self.device, policy, Instant::ZERO).with_limits(self.limits);
+        let (caller, hardware) = (
+            Caller::new(
+                self.trace,
+                self.device.service_time(),
+                self.blocking,
+                Duration::ZERO,
+            ),
+            Hardware::new(self.device, self.trace),
+        );
+        let driver = Driver::new(
+            caller,
+            Queue::new(self.trace, self.capacity),
+            hardware,
+            manager,
+            Instant::ZERO,
+        );
+        Simulation {
+            driver,
+            now: Instant::ZERO,
+        }
+    }
+}
+
+/// A run in progress.
+#[derive(Debug)]
+pub struct Simulation<'a, P> {
+    driver: Driver<Caller<'a>, Queue<'a>, Hardware<'a>, P, &'a Device>,
+    now: Instant,
+}
+
+impl<'a, P: Policy> Simulation<'a, P> {
+    /// Goes to the next event, and returns its time; `None` once the run has ended.
+    #[inline]
+    pub fn step(&mut self) -> Option<Instant> {
+        if self.driver.requestor.is_done() {
+            return None;
+        }
+        self.now = self.driver.poll_at()?;
+        self.driver.provider.allow_report();
+        let Ok(()) = self.driver.poll(self.now);
+        Some(self.now)
+    }
+
+    /// The manager, and through it the policy and the totals so far.
+    pub fn manager(&self) -> &PowerManager<P, &'a Device> {
+        &self.driver.manager
+    }
+
+    /// The manager, to change its goal, limits, locks or hints at the time of the last step.
+    pub fn manager_mut(&mut self) -> &mut PowerManager<P, &'a Device> {
+        &mut self.driver.manager
+    }
+
+    /// Runs to the end.
+    pub fn finish(mut self) -> Outcome {
+        while self.step().is_some() {}
+        Outcome::new(&self.driver.manager, &self.driver.requestor)
+    }
+}
