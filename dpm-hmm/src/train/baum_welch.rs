@@ -58,6 +58,16 @@ impl BaumWelch {
         }
     }
 
+    /// Goes on from another model of the same shape.
+    pub(super) fn jump_to(&mut self, hmm: Hmm) {
+        self.hmm = floored(hmm);
+    }
+
+    /// The log-likelihood of the model so far.
+    pub(super) fn log_likelihood(&mut self) -> f64 {
+        self.passes.log_likelihood(&self.grammar, &self.hmm)
+    }
+
     /// The length of the compressed sequences, which sets the cost of an iteration.
     pub(super) fn steps(&self) -> usize {
         self.grammar.length()
@@ -89,7 +99,7 @@ impl BaumWelch {
             }
             last = log_likelihood;
         }
-        self.passes.log_likelihood(&self.grammar, &self.hmm)
+        self.log_likelihood()
     }
 
     /// The model so far.

@@ -1,5 +1,6 @@
 //! Hidden Markov models of a workload: section 3.1 of the paper.
 
+mod accelerate;
 mod baum_welch;
 mod expectation;
 mod fit;

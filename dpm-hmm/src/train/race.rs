@@ -1,23 +1,22 @@
 //! Trains many starts of one size, and keeps the likeliest.
 
+use super::accelerate::accelerate;
 use super::baum_welch::BaumWelch;
 use super::hmm::Hmm;
 use crate::error::Result;
 use rayon::prelude::*;
 use std::prelude::rust_2024::*;
 
-/// Every start gets this many iterations, and then only the leaders go on.
-const HEAT_ITERATIONS: usize = 40;
-const FINALISTS: usize = 4;
-const FINAL_ITERATIONS: usize = 460;
-/// A run ends when an iteration gains less log-likelihood than this per symbol.
-const TOLERANCE: f64 = 1e-8;
-/// A race makes thousands of passes, so sequences that compress to over twice this many steps are
+/// The leaps that each start makes in a round, and how many starts go on to the next.
+const ROUNDS: [(usize, usize); 3] = [(4, 6), (8, 2), (60, 1)];
+/// A run ends when a leap gains less log-likelihood than this per symbol.
+const TOLERANCE: f64 = 1e-7;
+/// A race makes hundreds of passes, so sequences that compress to over twice this many steps are
 /// cut down to between one and two times as many.
 const RACE_STEPS: usize = 1 << 15;
 const EXCERPTS: usize = 16;
 /// The winner on the excerpts is near its optimum on the whole, so it needs few passes over that.
-const POLISH_ITERATIONS: usize = 20;
+const POLISH_LEAPS: usize = 5;
 
 /// The log-likelihood of `sequences` under the best model found, and that model.
 pub(super) fn race(starts: Vec<Hmm>, sequences: &[&[u8]]) -> Result<(f64, Hmm)> {
@@ -29,7 +28,7 @@ pub(super) fn race(starts: Vec<Hmm>, sequences: &[&[u8]]) -> Result<(f64, Hmm)> 
     let excerpts = excerpts(sequences, thinning);
     let trainer = BaumWelch::new(starts[0].clone(), &excerpts)?;
     let (_, hmm) = winner(starts, &trainer, &excerpts);
-    Ok(train(hmm, &whole, sequences, POLISH_ITERATIONS))
+    Ok(train(hmm, &whole, sequences, POLISH_LEAPS))
 }
 
 /// Evenly spaced stretches that hold about one symbol in `thinning`.
@@ -43,22 +42,22 @@ fn excerpts<'a>(sequences: &[&'a [u8]], thinning: usize) -> Vec<&'a [u8]> {
 }
 
 fn winner(starts: Vec<Hmm>, trainer: &BaumWelch, sequences: &[&[u8]]) -> (f64, Hmm) {
-    let round = |starts: Vec<Hmm>, iterations| {
-        let mut results: Vec<_> = starts
+    let mut field = Vec::from_iter(starts.into_iter().map(|start| (f64::MIN, start)));
+    for (leaps, survivors) in ROUNDS {
+        field = field
             .into_par_iter()
-            .map(|start| train(start, trainer, sequences, iterations))
+            .map(|(_, hmm)| train(hmm, trainer, sequences, leaps))
             .collect();
-        results.sort_by(|a, b| b.0.total_cmp(&a.0));
-        results
-    };
-    let leaders = round(starts, HEAT_ITERATIONS).into_iter().take(FINALISTS);
-    round(leaders.map(|(_, hmm)| hmm).collect(), FINAL_ITERATIONS).swap_remove(0)
+        field.sort_by(|a, b| b.0.total_cmp(&a.0));
+        field.truncate(survivors);
+    }
+    field.swap_remove(0)
 }
 
-fn train(start: Hmm, trainer: &BaumWelch, sequences: &[&[u8]], iterations: usize) -> (f64, Hmm) {
+fn train(start: Hmm, trainer: &BaumWelch, sequences: &[&[u8]], leaps: usize) -> (f64, Hmm) {
     let mut run = trainer.restart(start);
-    let log_likelihood = run.run(iterations, TOLERANCE * length(sequences) as f64);
-    (log_likelihood, run.hmm().clone())
+    accelerate(&mut run, leaps, TOLERANCE * length(sequences) as f64);
+    (run.log_likelihood(), run.hmm().clone())
 }
 
 fn length(sequences: &[&[u8]]) -> usize {
