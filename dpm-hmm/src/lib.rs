@@ -92,6 +92,7 @@ mod check;
 mod dense;
 #[cfg(feature = "train")]
 mod error;
+mod figures;
 mod filter;
 #[cfg(feature = "train")]
 mod json;

@@ -1,6 +1,7 @@
 //! A controller as integers that can stay in flash.
 
-use dpm_traits::Duration;
+use crate::figures::Figures;
+use dpm_traits::{ConfigError, Device, Duration};
 use serde::{Deserialize, Serialize};
 
 /// In a row's word: while nothing happens, no step from here can change what the device does.
@@ -58,6 +59,8 @@ pub struct ControllerTable<W = &'static [u16]> {
     pub(crate) layout: Layout,
     pub(crate) nodes: u8,
     pub(crate) start_node: u8,
+    /// The [checksum](Figures::checksum) of the device, or zero if none is recorded.
+    pub(crate) device: u32,
     /// First each node's action. Then one word for each row and node: [`SETTLED`], and where its
     /// list starts. A list is pairs of the highest draw that picks a node, and that node.
     pub(crate) words: W,
@@ -83,7 +86,29 @@ impl<W> ControllerTable<W> {
             layout,
             nodes,
             start_node,
+            device: 0,
             words,
+        }
+    }
+
+    /// Records a checksum of the device that the controller was solved for, for generated code.
+    #[must_use]
+    pub const fn solved_for(mut self, checksum: u32) -> Self {
+        self.device = checksum;
+        self
+    }
+
+    /// Checks that the controller was solved for `device`. A table that records no device passes.
+    ///
+    /// # Errors
+    /// If a power, a time or an energy that it was solved with is not the device's.
+    pub fn check_device(&self, device: &Device) -> Result<(), ConfigError> {
+        let figures = Figures::new(device, self.layout.depth);
+        if self.device == 0 || figures.is_ok_and(|figures| figures.checksum() == self.device) {
+            Ok(())
+        } else {
+            let problem = "is not the one that this controller was solved for";
+            Err(ConfigError::new("device", problem))
         }
     }
 

@@ -173,6 +173,6 @@ impl Pomdp {
             signals: exact_signals(1),
             costs,
         };
-        Ok(draft.finish(self.known, self.layout))
+        Ok(draft.finish(self.known, self.device))
     }
 }

@@ -87,7 +87,7 @@ impl Pomdp {
             nodes.push((best[belief] % self.actions, next));
         }
         Ok(Controller {
-            layout: self.layout,
+            device: self.device,
             ..Controller::with_fixed_actions(0, self.actions, nodes)
         })
     }

@@ -3,6 +3,7 @@
 use super::Controller;
 use crate::check::check_size;
 use crate::error::{Error, Result};
+use crate::solve::model::RealDevice;
 use crate::solve::sparse::dense;
 use crate::table::{ControllerTable, Layout, Mode, SETTLED, SLEEP_LENGTHS};
 use std::collections::HashMap;
@@ -22,8 +23,8 @@ impl Controller {
     pub fn to_table(&self) -> Result<ControllerTable<Vec<u16>>> {
         let problem = "this controller was solved for an abstract model, whose observations a real device does not \
                        give; solve a fitted workload with a device";
-        let layout = self
-            .layout
+        let RealDevice { layout, figures } = self
+            .device
             .ok_or_else(|| Error::invalid("device", problem))?;
         check_size("nodes in a table", self.nodes(), u32::BITS as usize)?;
         if let Some(node) = self.nodes.iter().position(|branches| branches.len() > 1) {
@@ -67,6 +68,7 @@ impl Controller {
             layout,
             nodes: self.nodes() as u8,
             start_node: self.start_node as u8,
+            device: figures.map_or(0, |figures| figures.checksum()),
             words,
         })
     }
@@ -80,8 +82,13 @@ impl Controller {
             layout: Layout { slot, queue, depth },
             nodes,
             start_node,
+            device,
             words,
         } = self.to_table()?;
+        let solved_for = match device {
+            0 => String::new(),
+            checksum => format!("\n.solved_for({checksum:#010x})"),
+        };
         let line = |words: &[u16]| {
             format!(
                 "       {}\n",
@@ -100,7 +107,7 @@ impl Controller {
              {depth}, // sleep depth\n    \
              {nodes}, // nodes\n    \
              {start_node}, // first node\n    \
-             &[\n{}    ],\n);\n",
+             &[\n{}    ],\n){solved_for};\n",
             size_of_val(words.as_slice()),
             slot.as_micros(),
             words.chunks(12).map(line).collect::<String>(),

@@ -3,8 +3,8 @@
 use super::{Branch, Controller};
 use crate::error::{Error, Result};
 use crate::json::{self, VERSION};
+use crate::solve::model::RealDevice;
 use crate::solve::sparse::dense;
-use crate::table::Layout;
 use serde::{Deserialize, Serialize, Serializer};
 use std::prelude::rust_2024::*;
 
@@ -13,7 +13,7 @@ struct File {
     #[serde(default)]
     version: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    device: Option<Layout>,
+    device: Option<RealDevice>,
     start_node: usize,
     action: Vec<Vec<f64>>,
     next: Vec<Vec<Vec<Vec<f64>>>>,
@@ -27,10 +27,10 @@ impl Controller {
     pub fn from_json(text: &str) -> Result<Self> {
         let file: File = json::parse("controller", text)?;
         let controller = Self {
-            layout: file.device,
+            device: file.device,
             ..Self::new(file.start_node, &file.action, &file.next)?
         };
-        if let Some(layout) = file.device {
+        if let Some(RealDevice { layout, .. }) = file.device {
             if layout.slot.is_zero() || layout.queue == 0 {
                 return Err(Error::invalid(
                     "device",
@@ -71,7 +71,7 @@ impl Serialize for Controller {
         };
         File {
             version: VERSION,
-            device: self.layout,
+            device: self.device,
             start_node: self.start_node,
             action: self.nodes.iter().map(odds).collect(),
             next: self.nodes.iter().map(next).collect(),

@@ -3,11 +3,10 @@
 mod export;
 mod file;
 
-use super::Pomdp;
+use super::model::{Pomdp, RealDevice};
 use super::sparse::{Sparse, sparse};
 use crate::check::{check_count, check_distribution, check_index, check_length, check_rows};
-use crate::error::Result;
-use crate::table::Layout;
+use crate::error::{Error, Result};
 use std::prelude::rust_2024::*;
 use std::vec;
 
@@ -24,7 +23,7 @@ pub struct Controller {
     pub(super) actions: usize,
     /// Per node: the actions that it may take.
     pub(super) nodes: Vec<Vec<Branch>>,
-    pub(super) layout: Option<Layout>,
+    pub(super) device: Option<RealDevice>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +74,7 @@ impl Controller {
             start_node,
             actions,
             nodes,
-            layout: None,
+            device: None,
         })
     }
 
@@ -98,7 +97,7 @@ impl Controller {
             start_node,
             actions,
             nodes,
-            layout: None,
+            device: None,
         }
     }
 
@@ -112,6 +111,15 @@ impl Controller {
     }
 
     pub(super) fn check_fits(&self, pomdp: &Pomdp) -> Result<()> {
+        let solved_for = self.device.and_then(|device| device.figures);
+        let modelled = pomdp.device.and_then(|device| device.figures);
+        if solved_for
+            .zip(modelled)
+            .is_some_and(|(one, other)| one != other)
+        {
+            let problem = "is not the one that this controller was solved for";
+            return Err(Error::invalid("device", problem));
+        }
         self.check_shape(pomdp.actions, pomdp.observations)
     }
 

@@ -1,6 +1,7 @@
 //! The paper's system: a requestor, a queue and a provider.
 
-use super::{Costs, Draft, Known, Landing, Pomdp, check_dimensions, check_discount, whole};
+use super::pomdp::{Costs, Draft, Known, Landing, Pomdp, check_dimensions, check_discount};
+use super::whole;
 use crate::check::{
     check_count, check_index, check_length, check_probability, check_rows, check_table,
 };

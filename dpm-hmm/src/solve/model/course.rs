@@ -12,6 +12,8 @@ pub(super) struct Hardware {
     pub service_energy: f64,
     pub entry: Passage,
     pub wake: Passage,
+    /// The idling that must follow service. It costs no more than other idling.
+    pub tail: Passage,
 }
 
 #[derive(Clone, Copy)]
@@ -25,7 +27,11 @@ impl Hardware {
     pub fn new(device: &Device, layout: Layout) -> Self {
         let state = device.sleep_state(layout.depth);
         let slot = layout.slot.as_secs_f64();
-        let (idle_power, sleep_power) = (device.idle_power().as_watts(), state.power.as_watts());
+        let upkeep_power = (device.upkeep(layout.depth)).map_or(0.0, |upkeep| {
+            upkeep.energy.as_joules() / upkeep.every.as_secs_f64()
+        });
+        let idle_power = device.idle_power().as_watts();
+        let sleep_power = state.power.as_watts() + upkeep_power;
         let passage = |Transition { time, energy }| Passage {
             time: time.as_secs_f64() / slot,
             energy: (energy.as_joules() - sleep_power * time.as_secs_f64()) / slot,
@@ -38,6 +44,10 @@ impl Hardware {
             service_energy: (device.busy_power().as_watts() - idle_power) * service_time,
             entry: passage(state.entry),
             wake: passage(state.wake),
+            tail: Passage {
+                time: device.tail().as_secs_f64() / slot,
+                energy: 0.0,
+            },
         }
     }
 
@@ -56,6 +66,7 @@ pub(super) struct Course {
     pub mode: Mode,
     /// Of the passage under way.
     pub time_left: f64,
+    pub tail_left: f64,
     /// The request in service counts by the share of it that is left.
     pub queue: f64,
     pub energy: f64,
@@ -70,7 +81,7 @@ impl Course {
                 Mode::Awake if self.queue > 0.0 => {
                     (self.queue * hardware.service_time, Mode::Awake)
                 }
-                Mode::Awake if action > 0 => (0.0, Mode::Entering),
+                Mode::Awake if action > 0 => (self.tail_left, Mode::Entering),
                 Mode::Asleep if wakes => (0.0, Mode::Waking),
                 Mode::Awake | Mode::Asleep => (f64::INFINITY, self.mode),
                 Mode::Entering => (self.time_left, Mode::Asleep),
@@ -88,6 +99,11 @@ impl Course {
                 self.waiting +=
                     (wait_to_drain(self.queue) - wait_to_drain(queue)) * hardware.service_time;
                 self.energy += spent * hardware.idle_power;
+                self.tail_left = if self.queue > 0.0 {
+                    hardware.tail.time
+                } else {
+                    (self.tail_left - spent).max(0.0)
+                };
                 self.queue = queue;
             } else {
                 self.waiting += spent * self.queue;

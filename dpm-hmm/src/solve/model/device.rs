@@ -1,9 +1,13 @@
 //! Joins the paper's two halves: a trained workload becomes the requestor of a real device.
 
+use super::pomdp::{
+    Draft, Known, Landing, MAX_TRANSITIONS, Pomdp, RealDevice, check_dimensions, exact_signals,
+};
 use super::provider::Provider;
-use super::{Draft, Known, Landing, Pomdp, check_dimensions, exact_signals};
-use crate::check::{check_count, check_index};
+use crate::check::{check_count, check_index, check_size};
 use crate::error::{Error, Result};
+use crate::figures::Figures;
+use crate::random::Random;
 use crate::solve::sparse::{Sparse, round_fairly, tidy};
 use crate::table::Layout;
 use crate::train::Workload;
@@ -14,6 +18,8 @@ use std::prelude::rust_2024::*;
 const DISCOUNT: f64 = 0.99;
 /// Hidden transitions and emissions this rare are training's floor, and would only fill the matrix.
 const NEGLIGIBLE: f64 = 1e-9;
+/// The pairs of a state and an action from which a model's size is estimated.
+const SAMPLES: usize = 2_000;
 
 /// What [`Pomdp::for_device`] models, besides the device and its workload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +49,8 @@ impl Pomdp {
     /// - Each hidden state emits the workload's levels, and a level brings its mean number of requests. They
     ///   come together, at any time in the slot. The controller sees whether none, one or more came, what the device is
     ///   doing, and the queue; never the hidden state.
-    /// - Transitions take their stated time and cannot be interrupted.
+    /// - Transitions take their stated time and cannot be interrupted. A tail keeps the device awake.
+    /// - Upkeep counts as a steady power, which overstates it for stays shorter than its period.
     /// - Action 0 stays awake. Action k sleeps once the queue is empty, and wakes as soon as k requests
     ///   wait, for k up to the model's queue. The paper's two actions could only answer a burst a slot late.
     /// - A longer real queue is seen as full. Requests past it count as loss, and their wait for
@@ -51,8 +58,8 @@ impl Pomdp {
     /// - Of the manager's limits, only the hold is modelled.
     ///
     /// # Errors
-    /// If the queue or the hold is zero, the device has no such depth, or the model would be past
-    /// [`MAX_STATES`](Self::MAX_STATES).
+    /// If the queue or the hold is zero, the device has no such depth, that state has a late wake or a
+    /// minimum time, or the model would be past [`MAX_STATES`](Self::MAX_STATES).
     pub fn for_device(
         workload: &Workload,
         device: &Device,
@@ -71,6 +78,10 @@ impl Pomdp {
             depth.into(),
             device.sleep_states().len(),
         )?;
+        let figures = Figures::new(device, depth).map_err(|feature| {
+            let problem = format_args!("a controller cannot plan for {feature}, as ShadowQ can");
+            Error::invalid("device", problem)
+        })?;
         let layout = Layout {
             slot: workload.slot(),
             queue,
@@ -87,36 +98,39 @@ impl Pomdp {
             .iter()
             .map(|row| arrival_counts(row, workload))
             .collect();
+        let choices = states * layout.actions();
+        let slot = |choice: usize| {
+            let (state, action) = (choice / layout.actions(), choice % layout.actions());
+            let (place, from) = (state / hidden, state % hidden);
+            let (ends, cost) =
+                provider.slot(place / levels, place % levels, action, &arrivals[from]);
+            let onward = hmm.transition()[from].iter().enumerate();
+            let onward = onward.filter(|&(_, &q)| q > NEGLIGIBLE);
+            let row = ends.into_iter().flat_map(|((place, signal), p)| {
+                onward.clone().map(move |(to, q)| {
+                    let state = place * hidden + to;
+                    (Landing { state, signal }, p * q)
+                })
+            });
+            (Vec::from_iter(row), cost)
+        };
+        if choices > SAMPLES {
+            let mut random = Random::new(0, 0);
+            let sample = |_| slot((random.uniform() * choices as f64) as usize).0.len();
+            let estimate = (0..SAMPLES)
+                .map(sample)
+                .sum::<usize>()
+                .saturating_mul(choices)
+                / SAMPLES;
+            check_size("transitions or so", estimate, MAX_TRANSITIONS)?;
+        }
+
         let (mut moves, mut costs, mut transitions) = (Vec::new(), Vec::new(), 0);
-        for state in 0..states {
-            let (phase, waiting, from) = (
-                state / hidden / levels,
-                state / hidden % levels,
-                state % hidden,
-            );
-            for action in 0..layout.actions() {
-                let (ends, cost) = provider.slot(phase, waiting, action, &arrivals[from]);
-                let mut row = Vec::new();
-                for ((place, signal), p) in ends {
-                    let onward = hmm.transition()[from]
-                        .iter()
-                        .enumerate()
-                        .filter(|&(_, &p)| p > NEGLIGIBLE);
-                    row.extend(onward.map(|(to, q)| {
-                        (
-                            Landing {
-                                state: place * hidden + to,
-                                signal,
-                            },
-                            p * q,
-                        )
-                    }));
-                }
-                transitions += row.len();
-                check_dimensions(states, layout.actions(), layout.observations(), transitions)?;
-                moves.push(row);
-                costs.push(cost);
-            }
+        for (row, cost) in (0..choices).map(slot) {
+            transitions += row.len();
+            check_size("transitions", transitions, MAX_TRANSITIONS)?;
+            moves.push(row);
+            costs.push(cost);
         }
         // Phase 0 with an empty queue: awake and idle, as a run begins.
         let mut start = hmm.stationary();
@@ -131,7 +145,13 @@ impl Pomdp {
             signals,
             costs,
         };
-        Ok(draft.finish(Known::ALL, Some(layout)))
+        Ok(draft.finish(
+            Known::ALL,
+            Some(RealDevice {
+                layout,
+                figures: Some(figures),
+            }),
+        ))
     }
 }
 

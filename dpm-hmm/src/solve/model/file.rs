@@ -1,7 +1,8 @@
 //! The model file: explicit tables, or the components to compose them from.
 
+use super::components::Components;
+use super::pomdp::{Costs, Draft, Known, Landing, Pomdp, check_dimensions, check_discount};
 use super::whole::Whole;
-use super::{Components, Costs, Draft, Known, Landing, Pomdp, check_dimensions, check_discount};
 use crate::check::{check_distribution, check_index, check_probability, check_sum, check_table};
 use crate::error::{Error, Result};
 use crate::json;

@@ -1,6 +1,6 @@
 //! The paper's simplest rival.
 
-use super::Components;
+use super::components::Components;
 use crate::check::check_index;
 use crate::error::{Error, Result};
 use crate::solve::Controller;

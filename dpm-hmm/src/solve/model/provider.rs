@@ -5,7 +5,7 @@
 //! every wake ending just as a slot does.
 
 use super::course::{Course, Hardware, Passage};
-use super::{Costs, Pomdp};
+use super::pomdp::{Costs, Pomdp};
 use crate::solve::sparse::{Sparse, round_fairly, tidy};
 use crate::table::{Layout, Mode};
 use dpm_traits::{Device, Duration};
@@ -48,9 +48,14 @@ impl Provider {
     }
 
     /// Phases are numbered: awake, waking until the 1st, 2nd, … slot from now, asleep, entering
-    /// likewise, and asleep with 1, 2, … stages of the hold gone by.
+    /// likewise, asleep with 1, 2, … stages of the hold gone by, and in the tail until the 1st,
+    /// 2nd, … slot from now.
     pub fn phases(&self) -> usize {
-        self.last_entering() + 1 + self.hold_stages
+        self.last_held() + 1 + slots_spanned(self.hardware.tail)
+    }
+
+    fn last_held(&self) -> usize {
+        self.last_entering() + self.hold_stages
     }
 
     fn asleep(&self) -> usize {
@@ -70,7 +75,12 @@ impl Provider {
         arrivals: &[(usize, f64)],
     ) -> (Sparse<(usize, usize)>, Costs) {
         let capacity = usize::from(self.layout.queue);
-        let stage = phase.saturating_sub(self.last_entering());
+        let is_in_tail = phase > self.last_held();
+        let stage = if is_in_tail {
+            0
+        } else {
+            phase.saturating_sub(self.last_entering())
+        };
         let hold_is_over = stage > 0 && stage == self.hold_stages;
         let action = if hold_is_over { action.min(1) } else { action };
         let (mut ends, mut costs) = (Vec::new(), Costs::default());
@@ -81,7 +91,7 @@ impl Provider {
             let p = p / TIMES.len() as f64;
             let [arrival, ending] = <[u8; 2]>::from(times).map(|time| f64::from(time) / 16.0);
             let mut course = self.start(phase, queue, ending);
-            let was_steady = self.hardware.passage(course.mode).is_none();
+            let was_steady = self.hardware.passage(course.mode).is_none() && !is_in_tail;
             course.advance(&self.hardware, action, arrival);
             let timed_by_slot =
                 was_steady && (count == 0 || self.hardware.passage(course.mode).is_some());
@@ -116,6 +126,7 @@ impl Provider {
     fn start(&self, phase: usize, queue: usize, ending: f64) -> Course {
         let (mode, slots) = match (phase, phase.checked_sub(self.asleep())) {
             (0, _) => (Mode::Awake, 0),
+            _ if phase > self.last_held() => (Mode::Awake, phase - self.last_held()),
             (slots, None) => (Mode::Waking, slots),
             (_, Some(slots @ 1..)) if phase <= self.last_entering() => (Mode::Entering, slots),
             _ => (Mode::Asleep, 0),
@@ -124,6 +135,11 @@ impl Provider {
         Course {
             mode,
             time_left: self.hardware.passage(mode).map_or(0.0, time_left),
+            tail_left: if mode == Mode::Awake && slots > 0 {
+                time_left(self.hardware.tail)
+            } else {
+                0.0
+            },
             queue: queue as f64,
             energy: 0.0,
             waiting: 0.0,
@@ -163,7 +179,18 @@ impl Provider {
             stage => (self.last_entering() + stage, p),
         };
         match course.mode {
-            Mode::Awake => vec![(0, 1.0)],
+            Mode::Awake => {
+                let (tail, is_serving) = (self.hardware.tail, course.queue > 0.0);
+                let left = if is_serving {
+                    tail.time
+                } else {
+                    course.tail_left
+                };
+                match (left.ceil() as usize).min(slots_spanned(tail)) {
+                    0 => vec![(0, 1.0)],
+                    slots => vec![(self.last_held() + slots, 1.0)],
+                }
+            }
             Mode::Waking => under_way(self.hardware.wake, 0),
             Mode::Entering => under_way(self.hardware.entry, self.asleep()),
             Mode::Asleep if course.queue == 0.0 => vec![(self.asleep(), 1.0)],

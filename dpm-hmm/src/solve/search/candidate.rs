@@ -130,7 +130,7 @@ impl<const W: usize> Candidate<W> {
                     |(node, &action)| (action, next.iter().map(|moves| row(moves, node)).collect());
                 let nodes = self.actions.iter().enumerate().map(node);
                 Controller {
-                    layout: pomdp.layout,
+                    device: pomdp.device,
                     ..Controller::with_fixed_actions(0, pomdp.actions, nodes)
                 }
             })

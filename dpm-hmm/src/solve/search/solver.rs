@@ -5,9 +5,9 @@ use super::candidate::Candidate;
 use super::descent::descend;
 use super::effort::Effort;
 use super::meter::Meter;
+use super::options::{Solution, SolveOptions};
 use super::problem::{Horizon, Limit, Measure, Problem};
 use super::simplify::simplified;
-use super::{Solution, SolveOptions};
 use crate::error::{Error, Result};
 use crate::random::Random;
 use crate::solve::chain::Plan;
@@ -72,7 +72,7 @@ impl<'a, const W: usize> Solver<'a, W> {
     fn search(&self, problem: &Problem, bound: &Bound, limits: &[Limit]) -> Result<Option<Found>> {
         let mut candidates = self.leaders(problem, bound)?;
         // Only a device's controller becomes a table.
-        if self.pomdp.layout.is_some() {
+        if self.pomdp.device.is_some() {
             self.simplify_best(&mut candidates, problem, bound)?;
         }
         for candidate in &candidates {
