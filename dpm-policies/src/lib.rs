@@ -17,7 +17,7 @@
 //!
 //! # Features
 //!
-//! [`AlwaysOn`] and [`FixedTimeout`] are always there.
+//! [`AlwaysOn`], [`FixedTimeout`] and [`FixedRule`], which `dpm compare` tunes on a log, are always there.
 //!
 //! | feature | adds | which |
 //! |---|---|---|
@@ -38,6 +38,7 @@ mod adaptive_timeout;
 mod always_on;
 #[cfg(feature = "exponential-average")]
 mod exponential_average;
+mod fixed_rule;
 mod fixed_timeout;
 #[cfg(feature = "histogram")]
 mod histogram;
@@ -58,6 +59,7 @@ pub use always_on::AlwaysOn;
 pub use dpm_traits::*;
 #[cfg(feature = "exponential-average")]
 pub use exponential_average::ExponentialAverage;
+pub use fixed_rule::FixedRule;
 pub use fixed_timeout::FixedTimeout;
 #[cfg(feature = "histogram")]
 pub use histogram::Histogram;

@@ -153,7 +153,7 @@ fn from_gaps(requests: usize, mut gap: impl FnMut() -> Duration) -> Trace {
     Trace::from_arrivals(arrivals.take(requests))
 }
 
-fn scaled(span: Duration, factor: f64) -> Duration {
+pub(crate) fn scaled(span: Duration, factor: f64) -> Duration {
     Duration::from_secs_f64(span.as_secs_f64() * factor).unwrap_or(Duration::MAX)
 }
 

@@ -1,7 +1,8 @@
 //! What the clairvoyant bound says about power and latency.
 
 use super::prices::STEP;
-use crate::{Hindsight, Totals};
+use crate::hindsight::Hindsight;
+use crate::sim::Totals;
 use rayon::prelude::*;
 
 /// The [clairvoyant bound](Hindsight::clairvoyant_cost_j), in several forms.

@@ -1,6 +1,6 @@
 //! Which of two runs serves a goal better.
 
-use crate::Totals;
+use crate::sim::Totals;
 use dpm_traits::{Goal, Target};
 use std::cmp::Ordering;
 
@@ -54,6 +54,10 @@ impl Criterion {
             goal,
             always_on: *always_on,
         }
+    }
+
+    pub(super) fn goal(&self) -> Goal {
+        self.goal
     }
 
     /// The price of waiting in joules per request-second, unless the goal is a mean.

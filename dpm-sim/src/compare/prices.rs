@@ -1,6 +1,6 @@
 //! The prices of waiting that span a trade-off.
 
-use crate::Totals;
+use crate::sim::Totals;
 use dpm_traits::{Device, Goal, checked};
 
 /// A clear difference in price, as a ratio.

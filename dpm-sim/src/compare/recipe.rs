@@ -1,119 +1,120 @@
 //! The Rust that makes each policy.
 
-use crate::PolicySpec;
-use crate::catalog::is_mean;
-use dpm_traits::{Duration, Goal};
+use crate::catalog::PolicySpec;
+use crate::hindsight::FixedRule;
+use dpm_traits::{Duration, Goal, Target};
 
-/// How firmware makes a policy.
-pub(super) struct Recipe {
-    pub package: &'static str,
+/// How firmware makes the policy that [`PolicySpec::build`] would give.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recipe {
     /// The arguments of `cargo add`.
-    pub add: String,
+    pub add: &'static str,
     /// The policy's type.
-    pub kind: String,
-    /// Bindings that end with `policy`. They may use `DEVICE`, `goal` and `rng`.
-    pub steps: Vec<String>,
+    pub kind: &'static str,
+    /// Bindings, of which the last is `policy`. They may use `DEVICE` and `limits`.
+    pub statements: Vec<String>,
 }
 
 impl Recipe {
-    pub fn of(policy: &PolicySpec, goal: Goal, seed: u64) -> Self {
-        const POLICIES: &str = "dpm-policies";
-        let recipe = |package: &'static str, feature: &str, kind: &str, call: &str| {
-            let add = if feature.is_empty() {
-                package.into()
-            } else {
-                format!("{package} --features {feature}")
-            };
-            let name = kind.split('<').next().unwrap_or(kind);
-            Self {
-                package,
-                add,
-                kind: kind.into(),
-                steps: vec![format!("policy = {name}{call}")],
-            }
-        };
-        let estimating = |mut recipe: Self, call: &str| {
-            recipe.steps.insert(0, format!("estimator = {call}"));
-            recipe
-        };
-        let learner = |features, name: &str, constructor: &str| {
-            let call = format!("::{constructor}(&DEVICE, goal, estimator, rng)?");
-            estimating(
-                recipe(
-                    "dpm-rl",
-                    features,
-                    &format!("{name}<GapPredictor, PortableRng>"),
-                    &call,
-                ),
-                "GapPredictor::paper(DEVICE.break_even(), &mut rng)",
-            )
-        };
-        let oltp = if is_mean(goal) { "Oapp" } else { "Oltp" };
-        match *policy {
-            PolicySpec::AlwaysOn => recipe(POLICIES, "", "AlwaysOn", ""),
-            PolicySpec::Timeout(timeout) => recipe(
-                POLICIES,
-                "",
-                "FixedTimeout",
-                &format!("::new({})", duration(timeout)),
+    /// The recipe of `policy`. The goal and the seed appear only if it uses them.
+    pub fn new(policy: &PolicySpec, goal: Goal, seed: u64) -> Self {
+        let (add, kind, source) = parts(policy, goal, seed);
+        let mut statements = Vec::new();
+        if policy.needs_goal() {
+            statements.push(format!("let goal = {};", goal_expression(goal)));
+        }
+        if source.contains("rng") {
+            let is_lent = source.contains("&mut rng");
+            let binding = if is_lent { "mut rng" } else { "rng" };
+            statements.push(format!("let {binding} = PortableRng::new({seed});"));
+        }
+        if let PolicySpec::Controller(_) = policy {
+            statements.push("// CONTROLLER is what `dpm solve --rust` writes.".into());
+            statements.push("CONTROLLER.check_device(&DEVICE)?;".into());
+        }
+        statements.push(format!("let policy = {source};"));
+        Self {
+            add,
+            kind,
+            statements,
+        }
+    }
+
+    /// The crate whose items the statements use, as Rust names it.
+    pub fn library(&self) -> String {
+        let package = self.add.split(' ').next().unwrap_or_default();
+        package.replace('-', "_")
+    }
+
+    /// Whether the statements can return a `ConfigError`.
+    pub fn is_fallible(&self) -> bool {
+        self.statements.iter().any(|line| line.ends_with("?;"))
+    }
+}
+
+/// The arguments of `cargo add`, the type, and the expression.
+fn parts(policy: &PolicySpec, goal: Goal, seed: u64) -> (&'static str, &'static str, String) {
+    match *policy {
+        PolicySpec::Timeout(timeout) => (
+            "dpm-policies",
+            "FixedTimeout",
+            format!("FixedTimeout::new({})", duration(timeout)),
+        ),
+        PolicySpec::NPolicy(batch) => (
+            "dpm-policies --features n-policy",
+            "NPolicy",
+            format!("NPolicy::new({batch})"),
+        ),
+        PolicySpec::FixedRule(rule) => ("dpm-policies", "FixedRule", rule_expression(rule)),
+        PolicySpec::Controller(_) => (
+            "dpm-hmm",
+            "ControllerPolicy",
+            format!(
+                "ControllerPolicy::new(CONTROLLER, &limits, {})?",
+                seed as u32
             ),
-            PolicySpec::AdaptiveTimeout => recipe(
-                POLICIES,
-                "adaptive-timeout",
-                "AdaptiveTimeout",
-                "::new(&DEVICE)",
-            ),
-            PolicySpec::ExponentialAverage => recipe(
-                POLICIES,
-                "exponential-average",
-                "ExponentialAverage",
-                "::new(&DEVICE)",
-            ),
-            PolicySpec::Predictive => estimating(
-                recipe(
-                    POLICIES,
-                    "dpm-policies/predictive dpm-ann",
-                    "Predictive<dpm_ann::GapClassifier>",
-                    "::new(&DEVICE, estimator)",
-                ),
-                "dpm_ann::GapClassifier::new(DEVICE.break_even())",
-            ),
-            PolicySpec::RandomizedTimeout => recipe(
-                POLICIES,
-                "randomized-timeout",
-                "RandomizedTimeout<PortableRng>",
-                "::new(&DEVICE, rng)",
-            ),
-            PolicySpec::LowerEnvelope => recipe(
-                POLICIES,
-                "lower-envelope",
-                "LowerEnvelope",
-                "::new(&DEVICE)",
-            ),
-            PolicySpec::Histogram => recipe(POLICIES, "histogram", "Histogram", "::new()"),
-            PolicySpec::NPolicy(batch) => {
-                recipe(POLICIES, "n-policy", "NPolicy", &format!("::new({batch})"))
-            }
-            PolicySpec::Controller(_) => Self {
-                steps: vec![
-                    "table = CONTROLLER /* from `dpm solve --rust` */".into(),
-                    format!(
-                        "policy = ControllerPolicy::new(table, &limits, {})?",
-                        seed as u32
-                    ),
-                ],
-                ..recipe("dpm-hmm", "", "ControllerPolicy", "")
-            },
-            PolicySpec::ShadowQ => recipe("dpm-rl", "", "ShadowQ", "::new(&DEVICE, goal)"),
-            PolicySpec::TimeoutN => learner("timeout-n", "TimeoutN", "new"),
-            PolicySpec::Oltp => learner("", oltp, "new"),
-            PolicySpec::OltpPaper => learner("", oltp, "paper"),
+        ),
+        _ => {
+            let listed = policy.listed().expect("every other policy is listed");
+            let maker = listed.maker(goal);
+            // The compiler may have wrapped a long expression.
+            let words = Vec::from_iter(maker.source.split_whitespace());
+            (listed.add, maker.kind, words.join(" "))
         }
     }
 }
 
+fn rule_expression(rule: FixedRule) -> String {
+    let timeout = duration(rule.timeout.unwrap_or(Duration::MAX));
+    let mut text = format!("FixedRule::new({timeout}, {})", rule.depth);
+    if rule.holds() {
+        let count = match rule.batch {
+            u32::MAX => "u32::MAX".into(),
+            count => count.to_string(),
+        };
+        text += &format!("\n        .with_batch({count}, {})", duration(rule.hold));
+    }
+    text
+}
+
+fn goal_expression(goal: Goal) -> String {
+    let (constructor, value) = match goal.target() {
+        Target::Price(price) => ("price", price.as_watts()),
+        Target::Weight(millionths) => ("weight", f64::from(millionths) / 1e6),
+        Target::MeanLatency(latency) => ("mean_latency", latency.as_secs_f64()),
+        Target::MeanPower(power) => ("mean_power", power.as_watts()),
+    };
+    let horizon = match goal.horizon() {
+        Duration::DAY => String::new(),
+        horizon => format!(".with_horizon({})", duration(horizon)),
+    };
+    format!("checked!(Goal::{constructor}({value:?})){horizon}")
+}
+
 pub(super) fn duration(span: Duration) -> String {
     match span.as_micros() {
+        u64::MAX => "Duration::MAX".into(),
         micros if micros % 1_000_000 == 0 => format!("Duration::from_secs({})", micros / 1_000_000),
         micros if micros % 1_000 == 0 => format!("Duration::from_millis({})", micros / 1_000),
         micros => format!("Duration::from_micros({micros})"),

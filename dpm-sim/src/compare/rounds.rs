@@ -1,43 +1,79 @@
 //! Runs every policy under several goals and limits, in parallel.
 
-use crate::{Outcome, PolicyError, PolicySpec, Scenario};
+use super::criterion::Criterion;
+use super::ranking::best_rule;
+use crate::catalog::{PolicyError, PolicySpec};
+use crate::hindsight::Hindsight;
+use crate::sim::Outcome;
 use dpm_traits::Goal;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-type Results = Vec<(PolicySpec, Result<Outcome, PolicyError>)>;
+/// One goal on one scenario.
+pub(super) struct Round<'a> {
+    pub hindsight: &'a Hindsight<'a>,
+    pub criterion: Criterion,
+}
 
-/// Every policy in each round. A run that would repeat one of the first round is not made again.
+impl<'a> Round<'a> {
+    pub fn new(hindsight: &'a Hindsight<'a>, goal: Goal) -> Self {
+        Self {
+            hindsight,
+            criterion: Criterion::new(goal, hindsight.always_on()),
+        }
+    }
+
+    fn tuned(&self, policy: &PolicySpec) -> PolicySpec {
+        match policy {
+            PolicySpec::FixedRule(_) => {
+                PolicySpec::FixedRule(best_rule(self.hindsight, &self.criterion))
+            }
+            _ => policy.clone(),
+        }
+    }
+
+    fn is_same_for(&self, other: &Self, policy: &PolicySpec) -> bool {
+        self.hindsight.scenario().limits == other.hindsight.scenario().limits
+            && (self.criterion.goal() == other.criterion.goal() || !policy.needs_goal())
+    }
+}
+
+pub(super) type Run = (PolicySpec, Result<Outcome, PolicyError>);
+
+/// Every policy in each round, with the fixed rule tuned for that round. No run is made twice.
 pub(super) fn run(
     policies: &[PolicySpec],
-    rounds: &[(Scenario<'_>, Goal)],
+    rounds: &[Round<'_>],
     seed: u64,
     progress: &(dyn Fn(usize, usize) + Sync),
-) -> Vec<Results> {
-    let (first, first_goal) = &rounds[0];
-    let is_repeat = |round: usize, policy: &PolicySpec| {
-        let (scenario, goal) = &rounds[round];
-        round > 0 && scenario.limits == first.limits && (goal == first_goal || !policy.needs_goal())
+) -> Vec<Vec<Run>> {
+    let mut jobs: Vec<(&Round<'_>, PolicySpec)> = Vec::new();
+    let mut job_of = |round, policy: PolicySpec| {
+        let known =
+            (jobs.iter()).position(|job| job.1 == policy && job.0.is_same_for(round, &policy));
+        known.unwrap_or_else(|| {
+            jobs.push((round, policy));
+            jobs.len() - 1
+        })
     };
-    let all =
-        (0..rounds.len()).flat_map(|round| (0..policies.len()).map(move |policy| (round, policy)));
-    let jobs: Vec<_> = all
-        .filter(|&(round, policy)| !is_repeat(round, &policies[policy]))
-        .collect();
+    let places = Vec::from_iter(rounds.iter().map(|round| {
+        Vec::from_iter(
+            policies
+                .iter()
+                .map(|policy| job_of(round, round.tuned(policy))),
+        )
+    }));
 
     let done = AtomicUsize::new(0);
-    let run = |&(round, policy): &(usize, usize)| {
-        let (scenario, goal) = &rounds[round];
-        let result = policies[policy]
-            .build(scenario, Some(*goal), seed)
+    let run = |(round, policy): &(&Round<'_>, PolicySpec)| {
+        let scenario = round.hindsight.scenario();
+        let result = policy
+            .build(scenario, Some(round.criterion.goal()), seed)
             .map(|mut policy| scenario.run(&mut *policy));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
-        (policies[policy].clone(), result)
+        (policy.clone(), result)
     };
-    let finished: Results = jobs.par_iter().with_max_len(1).map(run).collect();
-    let mut results = vec![finished[..policies.len()].to_vec(); rounds.len()];
-    for (&(round, policy), result) in jobs.iter().zip(finished) {
-        results[round][policy] = result;
-    }
-    results
+    let finished: Vec<Run> = jobs.par_iter().with_max_len(1).map(run).collect();
+    let results = |places: &Vec<usize>| places.iter().map(|&job| finished[job].clone()).collect();
+    places.iter().map(results).collect()
 }

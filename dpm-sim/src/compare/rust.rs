@@ -1,10 +1,10 @@
 //! The Rust that sets up in firmware what was simulated.
 
 use super::recipe::{Recipe, duration};
-use crate::PolicySpec;
+use crate::catalog::PolicySpec;
 use crate::device::Description;
-use crate::text::printable;
-use dpm_traits::{Duration, Goal, Limits, Target};
+use dpm_log::text::printable;
+use dpm_traits::{Device, Duration, Goal, Limits, Transition};
 
 /// Items that need only `core`: a static `DEVICE`, and a function `power_manager` that makes a
 /// manager with the policy that [`PolicySpec::build`] would give.
@@ -17,41 +17,24 @@ pub fn rust_lines(
     goal: Goal,
     seed: u64,
 ) -> String {
-    let Recipe {
-        package,
-        add,
-        kind,
-        steps,
-    } = Recipe::of(policy, goal, seed);
-    let is_fallible = steps.iter().any(|step| step.ends_with('?'));
+    let recipe = Recipe::new(policy, goal, seed);
     let mut body = Vec::new();
-    if policy.needs_goal() {
-        body.push(format!("let goal = {};", goal_expression(goal)));
-    }
-    if steps.iter().any(|step| step.contains("rng")) {
-        let binding = if steps.iter().any(|step| step.contains("&mut rng")) {
-            "mut rng"
-        } else {
-            "rng"
-        };
-        body.push(format!("let {binding} = PortableRng::new({seed});"));
-    }
     let mut manager = "PowerManager::new(&DEVICE, policy, now)".to_owned();
     if limits != Limits::new() {
         body.push(format!(
             "let limits = {};",
-            limits_expression(limits, description)
+            limits_expression(limits, &description.device)
         ));
         manager += ".with_limits(limits)";
     }
-    body.extend(steps.iter().map(|step| format!("let {step};")));
+    body.extend(recipe.statements.iter().cloned());
     if let Some(capacity) = description.capacity {
         body.push(format!("let mut manager = {manager};"));
         body.push(format!("manager.set_capacity(now, Some({capacity}));"));
         manager = "manager".into();
     }
-    let mut result = format!("PowerManager<{kind}>");
-    if is_fallible {
+    let mut result = format!("PowerManager<{}>", recipe.kind);
+    if recipe.is_fallible() {
         (manager, result) = (
             format!("Ok({manager})"),
             format!("Result<{result}, ConfigError>"),
@@ -60,71 +43,77 @@ pub fn rust_lines(
     body.push(manager);
 
     format!(
-        "// cargo add {add}\nuse {}::*;\n\n{}\npub fn power_manager(now: Instant) -> {result} {{\n    {}\n}}\n",
-        package.replace('-', "_"),
-        device_item(description),
+        "// cargo add {}\nuse {}::*;\n\n{}\npub fn power_manager(now: Instant) -> {result} {{\n    {}\n}}\n",
+        recipe.add,
+        recipe.library(),
+        device_item(description, "DEVICE"),
         body.join("\n    "),
     )
 }
 
-fn device_item(
-    Description {
-        name,
-        device,
-        state_names,
-        ..
-    }: &Description,
-) -> String {
+/// A static called `name` that holds the device.
+pub fn device_item(description: &Description, name: &str) -> String {
+    let device = &description.device;
     let mut calls = vec![format!(
         ".idle_watts({:?}).busy_watts({:?}).service_secs({:?})",
         device.idle_power().as_watts(),
         device.busy_power().as_watts(),
         device.service_time().as_secs_f64(),
     )];
-    for (state, name) in device.sleep_states().iter().zip(state_names) {
-        calls.push(format!(
-            ".sleep_watts({:?}) // {}",
-            state.power.as_watts(),
-            printable(name)
-        ));
-        for (way, step) in [("entry", state.entry), ("wake", state.wake)] {
-            let (secs, joules) = (step.time.as_secs_f64(), step.energy.as_joules());
-            if way == "wake" || secs > 0.0 || joules > 0.0 {
-                calls.push(format!(".{way}_secs({secs:?}).{way}_joules({joules:?})"));
-            }
-        }
+    calls.extend(time_call("tail_secs", device.tail()));
+    for (depth, name) in (0..).zip(&description.state_names) {
+        calls.extend(state_calls(device, depth, name));
     }
-    calls.extend(
-        device
-            .deepens_asleep()
-            .then(|| ".deepens_asleep(true)".into()),
-    );
-    calls.extend(
-        device
-            .cycles_per_day()
-            .map(|cycles| format!(".cycles_per_day({cycles})")),
-    );
-    let (name, calls) = (printable(name), calls.join("\n    "));
+    let back_off = |(first, longest): (Duration, Duration)| {
+        let (first, longest) = (first.as_secs_f64(), longest.as_secs_f64());
+        format!(".back_off_secs({first:?}, {longest:?})")
+    };
+    let settings = [
+        (device.deepens_asleep()).then(|| ".deepens_asleep(true)".into()),
+        (device.cycles_per_day()).map(|cycles| format!(".cycles_per_day({cycles})")),
+        (device.custom_transition_timeout())
+            .and_then(|timeout| time_call("transition_timeout_secs", timeout)),
+        device.custom_back_off().map(back_off),
+    ];
+    calls.extend(settings.into_iter().flatten());
+    let (title, calls) = (printable(&description.name), calls.join("\n    "));
     format!(
-        "// {name}\npub static DEVICE: Device = checked!(Device::builder()\n    {calls}\n    .build());\n"
+        "// {title}\npub static {name}: Device = checked!(Device::builder()\n    {calls}\n    .build());\n"
     )
 }
 
-fn goal_expression(goal: Goal) -> String {
-    let (constructor, value) = match goal.target() {
-        Target::Price(price) => ("price", price.as_watts()),
-        Target::Weight(millionths) => ("weight", f64::from(millionths) / 1e6),
-        Target::MeanLatency(latency) => ("mean_latency", latency.as_secs_f64()),
-        Target::MeanPower(power) => ("mean_power", power.as_watts()),
-    };
-    let horizon = match goal.horizon() {
-        Duration::DAY => String::new(),
-        horizon => format!(".with_horizon({})", duration(horizon)),
-    };
-    format!("checked!(Goal::{constructor}({value:?})){horizon}")
+fn state_calls(device: &Device, depth: u8, name: &str) -> Vec<String> {
+    let state = device.sleep_state(depth);
+    let figures = |way: Transition| (way.time.as_secs_f64(), way.energy.as_joules());
+    let (watts, name) = (state.power.as_watts(), printable(name));
+    let mut calls = vec![format!(".sleep_watts({watts:?}) // {name}")];
+    for (way, (secs, joules)) in [
+        ("entry", figures(state.entry)),
+        ("wake", figures(state.wake)),
+    ] {
+        if way == "wake" || secs > 0.0 || joules > 0.0 {
+            calls.push(format!(".{way}_secs({secs:?}).{way}_joules({joules:?})"));
+        }
+    }
+    calls.extend(device.late_wakes(depth).map(|late| {
+        let (after, (secs, joules)) = (late.after.as_secs_f64(), figures(late.wake));
+        format!(".late_wake({after:?}, {secs:?}, {joules:?})")
+    }));
+    calls.extend(device.upkeep(depth).map(|upkeep| {
+        let (every, joules) = (upkeep.every.as_secs_f64(), upkeep.energy.as_joules());
+        format!(".upkeep({every:?}, {joules:?})")
+    }));
+    calls.extend(time_call("min_time_secs", device.min_time(depth)));
+    calls
 }
 
-fn limits_expression(limits: Limits, Description { device, .. }: &Description) -> String {
+/// A builder's call, unless the time is zero.
+fn time_call(method: &str, time: Duration) -> Option<String> {
+    (!time.is_zero()).then(|| format!(".{method}({:?})", time.as_secs_f64()))
+}
+
+/// An expression for `limits`, as they apply to `device`.
+pub fn limits_expression(limits: Limits, device: &Device) -> String {
     let period = limits.cycle_period(device);
     let cycles = (!period.is_zero()).then(|| (86_400.0 / period.as_secs_f64()).round() as u32);
     let calls = [

@@ -4,6 +4,7 @@ use crate::InputError;
 use crate::text::printable;
 use dpm_hmm::{Controller, ControllerTable, MAX_JSON_BYTES};
 use dpm_log::input::{Problem, decoded};
+use dpm_traits::Device;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -49,5 +50,15 @@ impl ControllerFile {
             name: printable(name),
             table,
         }
+    }
+
+    /// Checks that the controller was solved for `device`. A file that records no device passes.
+    ///
+    /// # Errors
+    /// If it was solved for another.
+    pub fn check_device(&self, device: &Device) -> Result<(), InputError> {
+        let cause = "it was solved for another device; run `dpm solve` again for this one";
+        let checked = self.table.check_device(device);
+        checked.map_err(|_| Problem::new(cause).in_file(&self.name))
     }
 }

@@ -2,166 +2,142 @@
 //!
 //! Service is cut out of the time axis, which leaves each request as a point at the idle time that
 //! an always-on device has gathered when it serves it. Between points the device idles or sleeps,
-//! and a sleep may run past several points, which then wait. The cost of ending a sleep at time t
-//! is linear in t, so the open sleeps of each state form a lower envelope of lines.
+//! and a sleep may run past several points, which then wait. The cost of ending a sleep is linear in
+//! time, so only a few times can be best: a point, and the earliest and the latest that are allowed.
 
-use crate::Scenario;
-use dpm_traits::{Duration, Instant, SleepState};
+use super::envelope::{Envelope, OpenSleep, Prefix};
+use super::surcharge::Surcharge;
+use crate::sim::Scenario;
+use dpm_traits::{Duration, Instant, MAX_SLEEP_STATES, Priority};
 use std::collections::VecDeque;
 
-/// The requests so far: their number, and the sum of their times.
-#[derive(Clone, Copy, Default)]
-struct Prefix {
-    count: u64,
-    micros: u128,
-}
-
-/// A sleep that has begun and might still be going on.
-#[derive(Clone, Copy)]
-struct OpenSleep {
-    cost_j: f64,
-    began: Instant,
-    served: Prefix,
-    /// The latest wake that the limits allow.
-    expires: Instant,
-    /// When it becomes better than the sleep before it, in seconds.
-    takes_over: f64,
-}
-
-struct Envelope {
-    cycle_j: f64,
-    watts: f64,
-    price: f64,
-    open: VecDeque<OpenSleep>,
-}
-
-impl Envelope {
-    fn new(state: &SleepState, floor_w: f64, price: f64) -> Self {
-        let transitions_j = state.entry.energy.as_joules() + state.wake.energy.as_joules();
-        let cycle_j = transitions_j
-            - state.power.as_watts() * (state.entry.time + state.wake.time).as_secs_f64();
-        Self {
-            cycle_j,
-            watts: state.power.as_watts() - floor_w,
-            price,
-            open: VecDeque::new(),
-        }
-    }
-
-    fn cost_j(&self, sleep: &OpenSleep, wake: Instant, arrived: Prefix) -> f64 {
-        let waiters = u128::from(arrived.count - sleep.served.count);
-        let waiting =
-            waiters * u128::from(wake.as_micros()) - (arrived.micros - sleep.served.micros);
-        sleep.cost_j
-            + self.cycle_j
-            + self.watts * (wake - sleep.began).as_secs_f64()
-            + self.price * waiting as f64 / 1e6
-    }
-
-    fn add(&mut self, mut sleep: OpenSleep, now: Instant, arrived: Prefix) {
-        while let Some(older) = self.open.back() {
-            let behind_j = self.cost_j(&sleep, now, arrived) - self.cost_j(older, now, arrived);
-            let gain_w = self.price * (sleep.served.count - older.served.count) as f64;
-            let crossing = if behind_j <= 0.0 {
-                f64::MIN
-            } else {
-                now.as_secs_f64() + behind_j / gain_w
-            };
-            sleep.takes_over = crossing.min(older.expires.as_secs_f64());
-            if sleep.takes_over >= older.takes_over && behind_j > 0.0 {
-                break;
-            }
-            self.open.pop_back();
-            sleep.takes_over = f64::MIN;
-        }
-        self.open.push_back(sleep);
-    }
-
-    /// The cheapest sleep that ends at `now`.
-    fn best_j(&mut self, now: Instant, arrived: Prefix) -> f64 {
-        while self
-            .open
-            .get(1)
-            .is_some_and(|next| next.takes_over < now.as_secs_f64())
-        {
-            self.open.pop_front();
-        }
-        self.open
-            .front()
-            .map_or(f64::INFINITY, |sleep| self.cost_j(sleep, now, arrived))
-    }
-}
-
 pub(super) fn cost_j(scenario: &Scenario<'_>, price: f64) -> f64 {
-    let Scenario { device, limits, .. } = *scenario;
+    let Scenario { device, trace, .. } = *scenario;
     let floor_w = device.sleep_state(device.deepest()).power.as_watts();
     let idle_w = device.idle_power().as_watts() - floor_w;
-    // A caller that blocks is only put off by waiting: its next pause is no shorter for it.
-    let longest_wait = if scenario.blocking {
-        Duration::ZERO
-    } else {
-        limits.worst_case_wait(device)
-    };
-    let allowed = device
-        .sleep_states()
-        .iter()
-        .filter(|state| limits.allows(state));
-    let mut envelopes: Vec<_> = allowed
-        .map(|state| Envelope::new(state, floor_w, price))
-        .collect();
-    let shallowest_w = envelopes.first().map_or(0.0, |envelope| envelope.watts);
+    let surcharges = Vec::from_iter(allowed(scenario).map(|depth| Surcharge::new(device, depth)));
+    let mut watts = [0.0; MAX_SLEEP_STATES];
+    let mut envelopes = Vec::new();
+    for (index, depth) in allowed(scenario).enumerate() {
+        watts[index] = device.sleep_state(depth).power.as_watts() - floor_w;
+        // A caller that blocks is only put off by waiting: its next pause is no shorter for it.
+        let min_time = device.min_time(depth) * u32::from(!scenario.blocking);
+        envelopes.push(Envelope::new(watts[index], price, min_time));
+    }
+    let mut dues = Dues::new(scenario);
 
-    let (mut best_j, mut last, mut arrived) = (0.0f64, Instant::ZERO, Prefix::default());
-    for now in points(scenario) {
+    let (mut best_j, mut arrived, mut work) = (0.0f64, Prefix::default(), Duration::ZERO);
+    let (mut last, mut expires) = (Instant::ZERO, Instant::ZERO);
+    for (index, request) in trace.requests().enumerate() {
+        let now = (request.arrival - work).max(last);
         if now > last {
+            // A wake since the last point is followed by idling, or by another sleep. That one is
+            // taken to begin from the last point, and is refunded the difference.
             let mut awake_j = best_j + idle_w * (now - last).as_secs_f64();
-            // A sleep that must end before `now` is followed by idling, or by another sleep.
+            let mut before_sleep_j = [best_j; MAX_SLEEP_STATES];
             for envelope in &mut envelopes {
-                while let Some(&sleep) = envelope.open.front().filter(|sleep| sleep.expires < now) {
-                    envelope.open.pop_front();
-                    let cost_j = envelope.cost_j(&sleep, sleep.expires, arrived);
-                    awake_j = awake_j.min(cost_j + idle_w * (now - sleep.expires).as_secs_f64());
-                    best_j =
-                        best_j.min(cost_j - shallowest_w * (sleep.expires - last).as_secs_f64());
+                envelope.advance(now, arrived, |wake, cost_j| {
+                    awake_j = awake_j.min(cost_j + idle_w * (now - wake).as_secs_f64());
+                    for (least_j, watts) in before_sleep_j.iter_mut().zip(watts) {
+                        *least_j = least_j.min(cost_j - watts * (wake - last).as_secs_f64());
+                    }
+                });
+            }
+            let began = last + device.tail();
+            if began < now {
+                let certain_gap = now - (expires.max(last) + device.tail());
+                // The envelopes need later sleeps to expire no sooner.
+                expires = expires.max(dues.awake_by(index) - work);
+                let tail_j = idle_w * device.tail().as_secs_f64();
+                for ((envelope, surcharge), before_j) in
+                    envelopes.iter_mut().zip(&surcharges).zip(before_sleep_j)
+                {
+                    let cost_j = before_j + tail_j + surcharge.least_j(certain_gap);
+                    let sleep = OpenSleep::new(cost_j, began, arrived, expires);
+                    awake_j = awake_j.min(envelope.begin(sleep, now, arrived));
                 }
             }
-            let expires = now + longest_wait;
-            let sleep = OpenSleep {
-                cost_j: best_j,
-                began: last,
-                served: arrived,
-                expires,
-                takes_over: f64::MIN,
-            };
-            best_j = envelopes.iter_mut().fold(awake_j, |least, envelope| {
-                envelope.add(sleep, now, arrived);
-                least.min(envelope.best_j(now, arrived))
-            });
-            last = now;
+            (best_j, last) = (awake_j, now);
         }
-        arrived = Prefix {
-            count: arrived.count + 1,
-            micros: arrived.micros + u128::from(now.as_micros()),
-        };
+        arrived = arrived.and(now);
+        if !scenario.blocking {
+            work += request.service.unwrap_or(device.service_time());
+        }
     }
-    best_j.max(0.0)
+    let unfinished = envelopes.iter().map(|each| each.outlasting_j(arrived));
+    unfinished.fold(best_j, f64::min).max(0.0)
 }
 
-fn points<'a>(scenario: &Scenario<'a>) -> impl Iterator<Item = Instant> + use<'a> {
-    let Scenario {
-        device,
-        trace,
-        blocking,
-        ..
-    } = *scenario;
-    trace.requests().scan(
-        (Instant::ZERO, Duration::ZERO),
-        move |(point, work), request| {
-            *point = (request.arrival - *work).max(*point);
-            if !blocking {
-                *work += request.service.unwrap_or(device.service_time());
+fn allowed<'a>(scenario: &Scenario<'a>) -> impl Iterator<Item = u8> + use<'a> {
+    let Scenario { device, limits, .. } = *scenario;
+    (0..=device.deepest()).filter(move |&depth| limits.allows(device.sleep_state(depth)))
+}
+
+/// The times by which the limits and the deadlines have the device awake.
+struct Dues<'a> {
+    scenario: Scenario<'a>,
+    /// The longest wait until awake of a request that is not held, and of one that is.
+    forced: Duration,
+    held: Duration,
+    /// Of the requests before `unread`, each that is due sooner than all later ones.
+    soonest: VecDeque<(usize, Instant)>,
+    unread: usize,
+}
+
+impl<'a> Dues<'a> {
+    fn new(scenario: &Scenario<'a>) -> Self {
+        let Scenario { device, limits, .. } = *scenario;
+        let (mut forced, mut held) = (Duration::ZERO, Duration::ZERO);
+        for depth in allowed(scenario) {
+            let state = device.sleep_state(depth);
+            let settling = state.entry.time + device.min_time(depth);
+            let wake = device.wake_after(depth, Duration::MAX).time;
+            forced = forced.max(settling + wake);
+            held = held.max(settling.max(limits.hold_in(state)) + wake);
+        }
+        Self {
+            scenario: *scenario,
+            forced,
+            held,
+            soonest: VecDeque::new(),
+            unread: 0,
+        }
+    }
+
+    /// The latest end of a sleep in which `first` is the oldest request. `first` must not fall.
+    fn awake_by(&mut self, first: usize) -> Instant {
+        let trace = self.scenario.trace;
+        if self.scenario.blocking {
+            return trace.arrivals()[first];
+        }
+        if !trace.has_deadlines() && !trace.has_urgent() {
+            return self.due(first);
+        }
+        while self.soonest.front().is_some_and(|due| due.0 < first) {
+            self.soonest.pop_front();
+        }
+        self.unread = self.unread.max(first);
+        while let Some(&arrival) = trace.arrivals().get(self.unread)
+            && self.soonest.front().is_none_or(|due| arrival < due.1)
+        {
+            let due = self.due(self.unread);
+            while self.soonest.back().is_some_and(|older| older.1 >= due) {
+                self.soonest.pop_back();
             }
-            Some(*point)
-        },
-    )
+            self.soonest.push_back((self.unread, due));
+            self.unread += 1;
+        }
+        self.soonest[0].1
+    }
+
+    fn due(&self, index: usize) -> Instant {
+        let trace = self.scenario.trace;
+        let demand = trace.demand(index);
+        let wait = match demand.deadline {
+            _ if demand.priority == Priority::Urgent => self.forced,
+            Some(deadline) => deadline.max(self.forced),
+            None => self.held,
+        };
+        trace.arrivals()[index] + wait
+    }
 }

@@ -1,11 +1,14 @@
 //! What could have been achieved by someone who had seen the whole trace.
 
 mod clairvoyant;
+mod closed_form;
+mod envelope;
 mod rule;
+mod surcharge;
 
 pub use rule::FixedRule;
 
-use crate::{Scenario, Totals};
+use crate::sim::{Scenario, Totals};
 use rayon::prelude::*;
 
 /// A fixed rule, and what it would have cost.
@@ -32,12 +35,16 @@ impl<'a> Hindsight<'a> {
     pub fn new(scenario: &Scenario<'a>) -> Self {
         let rules = FixedRule::grid(scenario).into_par_iter().map(|rule| Tuned {
             rule,
-            totals: rule.totals(scenario),
+            totals: closed_form::totals(rule, scenario),
         });
         Self {
             scenario: *scenario,
             rules: rules.collect(),
         }
+    }
+
+    pub(crate) fn scenario(&self) -> &Scenario<'a> {
+        &self.scenario
     }
 
     /// Every rule of the grid.
@@ -60,7 +67,19 @@ impl<'a> Hindsight<'a> {
         self.ratio(cost_j, self.tuned(price), price)
     }
 
-    /// The same over the [best timeout](Self::best_timeout)'s, for a run that had no hold.
+    /// A run's [score](Self::score). It has none if it lost more requests than always-on, since a
+    /// lost request costs neither energy nor waiting.
+    pub fn run_score(&self, run: &Totals, price: f64) -> Option<f64> {
+        self.serves_all(run)
+            .then(|| self.score(self.cost_j(run, price), price))
+    }
+
+    /// Whether a run serves as many requests as always-on.
+    pub fn serves_all(&self, run: &Totals) -> bool {
+        run.served >= self.always_on().served
+    }
+
+    /// A cost over the [best timeout](Self::best_timeout)'s, for a run that had no hold.
     pub fn plain_score(&self, cost_j: f64, price: f64) -> f64 {
         self.ratio(cost_j, self.best_timeout(price), price)
     }
@@ -78,15 +97,18 @@ impl<'a> Hindsight<'a> {
     /// A cost that no policy can beat at `price` while it serves every request in order, even with
     /// knowledge of the future.
     ///
-    /// It is the exact optimum of an easier problem: transitions cost their energy but no time, no
-    /// request waits longer than the limits allow, and sleeps are not rationed.
+    /// It is the optimum of an easier problem, in which transitions cost their energy but no time
+    /// and sleeps are not rationed. No request waits longer than the limits and its deadline allow,
+    /// and tails and minimum times hold. Upkeep and late wakes are charged for the time in which no
+    /// request can be waiting.
     pub fn clairvoyant_cost_j(&self, price: f64) -> f64 {
         clairvoyant::cost_j(&self.scenario, price)
     }
 
     fn ratio(&self, cost_j: f64, rival: &Tuned, price: f64) -> f64 {
         let rival_j = self.cost_j(&rival.totals, price);
-        if cost_j == rival_j {
+        // The simulator and the closed form round their sums differently.
+        if (cost_j - rival_j).abs() <= 1e-12 * rival.totals.energy_j {
             1.0
         } else {
             cost_j / rival_j
@@ -95,9 +117,10 @@ impl<'a> Hindsight<'a> {
 
     /// Dropping requests saves both energy and latency, so a rule that does cannot win.
     fn cheapest(&self, price: f64, eligible: impl Fn(&FixedRule) -> bool) -> &Tuned {
-        let rivals = self.rules.iter().filter(|tuned| {
-            eligible(&tuned.rule) && tuned.totals.served >= self.always_on().served
-        });
+        let rivals = self
+            .rules
+            .iter()
+            .filter(|tuned| eligible(&tuned.rule) && self.serves_all(&tuned.totals));
         let cheapest = rivals.min_by(|a, b| {
             self.cost_j(&a.totals, price)
                 .total_cmp(&self.cost_j(&b.totals, price))

@@ -1,8 +1,9 @@
-//! `dpm compare`, `inspect` and `generate`, run as a user runs them.
+//! `dpm compare`, `inspect` and `generate`.
 
 use crate::command::dpm;
-use crate::folder::number;
+use crate::folder::{Folder, number};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
@@ -11,11 +12,31 @@ fn bursts() -> String {
 }
 
 fn json(arguments: &str) -> Value {
-    serde_json::from_str(&dpm(&format!("{arguments} - --json"), &bursts()).unwrap()).unwrap()
+    json_of(arguments, &bursts())
 }
 
 fn policies(comparison: &Value) -> &[Value] {
     comparison["policies"].as_array().unwrap()
+}
+
+/// The best is recommended, unless it was tuned and loses on traffic that it has not seen.
+fn assert_recommends(comparison: &Value, best: &Value) {
+    let holdout = &comparison["holdout"];
+    let fails = best["tuned_on_this_log"] == true && holdout["learner_wins"] == true;
+    let expected = if fails { &holdout["learner"] } else { best };
+    assert_eq!(comparison["recommended"], expected["policy"]);
+}
+
+fn log(gaps: impl IntoIterator<Item = u32>) -> String {
+    let times = gaps.into_iter().scan(0, |time, gap| {
+        *time += gap;
+        Some(format!("{time}\n"))
+    });
+    format!("time_s\n{}", String::from_iter(times))
+}
+
+fn json_of(arguments: &str, log: &str) -> Value {
+    serde_json::from_str(&dpm(&format!("{arguments} - --json"), log).unwrap()).unwrap()
 }
 
 #[test]
@@ -49,10 +70,7 @@ fn the_cheapest_is_recommended_and_nothing_beats_the_bound() {
             .map(|row| number(&row["avoidable_cost_j"]))
             .collect();
         assert!(costs.is_sorted());
-        assert_eq!(
-            comparison["recommended"],
-            policies(&comparison)[0]["policy"]
-        );
+        assert_recommends(&comparison, &policies(&comparison)[0]);
         assert!((1.0..=costs[0]).contains(&number(
             &comparison["clairvoyant_bound"]["avoidable_cost_j"]
         )));
@@ -74,7 +92,7 @@ fn a_mean_goal_gets_the_best_that_meets_it() {
         let best = meeting
             .min_by(|a, b| number(&a[least]).total_cmp(&number(&b[least])))
             .unwrap();
-        assert_eq!(comparison["recommended"], best["policy"]);
+        assert_recommends(&comparison, best);
         assert!(
             (1.0..=number(&best[least])).contains(&number(&comparison["clairvoyant_bound"][least]))
         );
@@ -99,8 +117,8 @@ fn with_no_goal_it_shows_the_tradeoff_and_what_a_hold_adds() {
         "compare --device camera --price {price} --hold {hold}"
     ));
     assert_eq!(
-        comparison["other_hold"]["best"]["mean_power_w"],
-        policies(&held)[0]["mean_power_w"]
+        comparison["other_hold"]["best"]["policy"],
+        held["recommended"]
     );
 
     let text = dpm("compare - --device camera", &bursts()).unwrap();
@@ -108,6 +126,89 @@ fn with_no_goal_it_shows_the_tradeoff_and_what_a_hold_adds() {
         text.lines()
             .any(|line| line.contains("want of a hold") && line.contains("n-policy"))
     );
+}
+
+#[test]
+fn the_tuned_rule_is_recommended_with_its_rust_where_it_is_best() {
+    // The rule suits these pairs from the start, and a learner must first find them out.
+    let pairs = log([3, 50].repeat(60));
+    let arguments = "compare --device camera --price 0.1 --hold 160";
+    let comparison = json_of(arguments, &pairs);
+    assert_eq!(
+        comparison["recommended"],
+        comparison["tuned_rule"]["policy"]
+    );
+    assert_eq!(comparison["holdout"]["learner_wins"], false);
+    assert_eq!(policies(&comparison)[0]["score"], 1.0);
+    let text = dpm(&format!("{arguments} -"), &pairs).unwrap();
+    assert!(text.contains("Recommended: fixed-rule:") && text.contains("tuned on this log"));
+    assert!(text.contains("FixedRule::new(") && text.contains(".with_batch("));
+}
+
+#[test]
+fn a_learner_is_preferred_where_tuning_does_not_carry_over() {
+    // Batching pays in the busy first half, and only delays requests in the second.
+    let irregular = (0..30).map(|step| 400 + step * 37 % 200);
+    let changing = log([2; 30].into_iter().chain(irregular));
+    let comparison = json_of("compare --device camera --price 0.5 --hold 160", &changing);
+    let holdout = &comparison["holdout"];
+    assert_eq!(
+        policies(&comparison)[0]["tuned_on_this_log"],
+        true,
+        "{comparison}"
+    );
+    assert!(
+        number(&holdout["rule"]["avoidable_cost_j"])
+            > number(&holdout["learner"]["avoidable_cost_j"])
+    );
+    assert_eq!(comparison["recommended"], holdout["learner"]["policy"]);
+    assert!(!comparison["rust"].as_str().unwrap().contains("FixedRule"));
+}
+
+#[test]
+fn the_tuned_rule_uses_a_long_hold_as_well_as_a_learner() {
+    let sparse = dpm("generate poisson --mean-gap 120 --requests 1500", "").unwrap();
+    let comparison = json_of("compare --device camera --price 0 --hold 1h", &sparse);
+    assert!(number(&policies(&comparison)[0]["score"]) > 0.97);
+}
+
+#[test]
+fn latency_and_misses_are_given_for_each_source_and_deadline() {
+    // The camera takes 6 s to wake, so it must be awake already for an alarm.
+    let log = "time_s,source,deadline_s\n0,door,60\n100,alarm,2\n200,door,60\n300,alarm,2\n";
+    let run = json_of("run --device camera --policy fixed-rule:0", log);
+    assert_eq!(run["missed"], 2);
+    let classes = run["classes"].as_array().unwrap().iter();
+    let keys = ["source", "deadline_s", "missed", "mean_latency_s"];
+    assert_eq!(
+        Value::from_iter(classes.map(|class| keys.map(|key| class[key].clone()).to_vec())),
+        serde_json::json!([["door", 60.0, 0, 4.0], ["alarm", 2.0, 2, 7.0]])
+    );
+    let text = dpm("compare - --device camera --price 0", log).unwrap();
+    assert!(
+        text.contains("It misses 2 deadlines. To miss 0, choose "),
+        "{text}"
+    );
+    assert!(text.contains("alarm") && text.contains("Demand::within"));
+}
+
+#[test]
+fn each_policy_has_its_own_colour_in_the_plot() {
+    let folder = Folder::new();
+    folder.write("log.csv", &bursts());
+    let comparison = folder.json("compare log.csv --device camera --hold 160 --plot plot.svg");
+    let plot = folder.read("plot.svg");
+    // In the legend, a key follows its label.
+    let colour = |row: &Value| {
+        let label = match row["tuned_on_this_log"].as_bool().unwrap() {
+            true => "tuned fixed-rule",
+            false => row["policy"].as_str().unwrap(),
+        };
+        let (_, key) = plot.split_once(&format!("\n{label}\n")).unwrap();
+        key.split_once("fill=\"").unwrap().1[..7].to_owned()
+    };
+    let colours = BTreeSet::from_iter(policies(&comparison).iter().map(colour));
+    assert_eq!(colours.len(), policies(&comparison).len());
 }
 
 #[test]
@@ -122,10 +223,12 @@ fn a_log_that_outruns_the_device_is_pointed_out() {
 }
 
 #[test]
-fn battery_life_is_capacity_over_power() {
+fn battery_life_is_capacity_over_power_and_says_what_it_leaves_out() {
     let row = &json("compare --device nrf9160 --price 0.01 --battery 2000mAh")["tuned_rule"];
     let joules = number(&row["battery_life_s"]) * number(&row["mean_power_w"]);
     assert!((joules - 2.0 * 3_600.0 * 3.7).abs() < 1e-6);
+    let text = dpm("compare - --device camera --battery 1Wh", &bursts()).unwrap();
+    assert!(text.contains("only this part") && text.contains("leaves out the rest of the board"));
     assert!(
         dpm("compare --device camera --battery 2Ah", "")
             .unwrap_err()

@@ -56,6 +56,57 @@ fn a_controller_does_under_the_manager_what_its_model_says() {
 }
 
 #[test]
+fn a_controller_is_refused_on_another_device_unless_its_file_records_none() {
+    let folder = Folder::new();
+    folder
+        .dpm("fit --device camera --states 1 -o road.json")
+        .unwrap();
+    let solve = "solve road.json --queue 2 --device";
+    let plan = format!("{solve} camera --price 3 --nodes 1 --starts 1 -o plan.json --rust plan.rs");
+    let mut file = folder.json(&plan);
+    assert!(folder.read("plan.rs").contains(".solved_for(0x"));
+    for arguments in [
+        "run --device disk --hold 60 --policy controller:plan.json",
+        "compare --device disk --hold 60 --controller plan.json",
+        &format!("{solve} disk --evaluate plan.json"),
+    ] {
+        let refusal = folder.dpm(arguments).unwrap_err();
+        assert!(refusal.contains("solved for"), "{arguments}: {refusal}");
+    }
+    file["device"].as_object_mut().unwrap().remove("figures");
+    folder.write("older.json", &file.to_string());
+    folder
+        .dpm("run --device disk --hold 60 --policy controller:older.json")
+        .unwrap();
+}
+
+#[test]
+#[ignore = "the manager does not yet enforce tails and deadlines"]
+fn a_controller_plans_for_a_tail_and_upkeep() {
+    let folder = Folder::new();
+    let camera = folder.dpm("devices camera").unwrap();
+    let upkeep = "upkeep = { every = \"1 s\", energy = \"1 J\" }";
+    folder.write(
+        "modem.toml",
+        &format!("tail = \"12 s\"\n{camera}\n{upkeep}\n"),
+    );
+    folder
+        .dpm("generate poisson --mean-gap 30 -o log.csv")
+        .unwrap();
+    folder
+        .dpm("fit log.csv --device modem.toml --states 1 -o log.json")
+        .unwrap();
+    let solve = "solve log.json --device modem.toml --price 0.3 --queue 5 --nodes 2 --starts 4";
+    let predicted = &folder.json(&format!("{solve} -o plan.json"))["long_run"];
+    let measured =
+        folder.json("run log.csv --device modem.toml --hold 1h --policy controller:plan.json");
+    for (computed, simulated) in [("power", "mean_power_w"), ("latency", "mean_latency_s")] {
+        let ratio = number(&measured[simulated]) / number(&predicted[computed]);
+        assert!((ratio - 1.0).abs() < 0.03, "{computed}: {ratio}");
+    }
+}
+
+#[test]
 fn the_printed_controller_has_the_printed_values() {
     let folder = Folder::new();
     folder.write("model.json", &format!("\u{feff}{}", model()));
@@ -137,6 +188,14 @@ fn mistakes_are_explained() {
         (
             "solve year.csv --loss-rate 0.1",
             "year.csv: not a valid model",
+        ),
+        (
+            "solve road.json --device sam-m8q --price 1",
+            "cannot plan for a wake that costs more",
+        ),
+        (
+            "solve road.json --device camera --price 1 --queue 255",
+            "too large",
         ),
         ("fit year.csv --slot 1ms", "use a slot over 315 ms"),
         ("fit year.csv --slot 0", "--slot"),

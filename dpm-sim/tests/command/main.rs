@@ -8,3 +8,4 @@ mod controller;
 mod folder;
 mod outputs;
 mod run;
+mod score;

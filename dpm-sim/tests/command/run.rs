@@ -1,4 +1,4 @@
-//! `dpm run` and `dpm score`, run as a user runs them.
+//! `dpm run`.
 
 use crate::command::dpm;
 use serde_json::Value;
@@ -6,9 +6,9 @@ use std::fs;
 
 /// On the camera with `timeout:10`, the second request comes just as the timeout ends, the third
 /// while the device enters sleep, and the fourth while it is asleep.
-const LOG: &str = "time_s\n100\n111\n124\n200\n";
+pub const LOG: &str = "time_s\n100\n111\n124\n200\n";
 
-fn json(arguments: &str, log: &str) -> Value {
+pub fn json(arguments: &str, log: &str) -> Value {
     serde_json::from_str(&dpm(&format!("{arguments} --json"), log).unwrap()).unwrap()
 }
 
@@ -167,33 +167,4 @@ fn every_quantity_takes_a_unit() {
     assert_eq!(score("0.5,2"), score("500mW,2J/s"));
     let current = "run - --device camera --policy shadow-q --mean-power 1A";
     assert!(dpm(current, LOG).unwrap_err().contains("supply"));
-}
-
-#[test]
-fn scores_are_costs_over_the_tuned_rules() {
-    let folder = tempfile::tempdir().unwrap();
-    let other = folder.path().join("other.csv");
-    fs::write(&other, "time_s\n0\n1000\n2000\n").unwrap();
-    let scores = json(
-        &format!(
-            "score - {} --device camera --prices 1,100 --policy timeout:10",
-            other.display()
-        ),
-        LOG,
-    );
-
-    let cases = scores["cases"].as_array().unwrap();
-    let figure = |case: &Value, key: &str| case[key].as_f64().unwrap();
-    assert_eq!(cases.len(), 4);
-    // At price 1, each long gap costs a cycle of 120 J and a wait of 6 s; the timeout adds 220 J.
-    assert!((figure(&cases[2], "plain_score") - 346.0 / 126.0).abs() < 1e-9);
-    assert!((figure(&cases[2], "clairvoyant_score") - 120.0 / 126.0).abs() < 1e-9);
-    let product: f64 = cases.iter().map(|case| figure(case, "score")).product();
-    assert!((figure(&scores["score"], "geometric_mean").powi(4) - product).abs() < 1e-9);
-}
-
-#[test]
-fn a_policy_that_must_hold_has_no_plain_score() {
-    let scores = json("score - --device camera --policy n-policy:2", LOG);
-    assert!(scores["plain_score"].is_null() && scores["score"]["worst"].as_f64() >= Some(1.0));
 }

@@ -1,5 +1,7 @@
 //! The catalogue, the yardsticks and the workloads, through the library.
 
+mod catalog;
 mod hindsight;
 mod printed_rust;
+mod random;
 mod workloads;

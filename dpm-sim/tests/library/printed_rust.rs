@@ -8,12 +8,26 @@ use dpm_sim::compare::rust_lines;
 use dpm_sim::device::Description;
 use dpm_sim::workload::RoadDay;
 use dpm_sim::{Outcome, PolicySpec, Scenario, Trace};
-use dpm_traits::{ConfigError, Duration, Goal, Instant, Limits, Policy, PowerManager};
+use dpm_traits::{ConfigError, Device, Duration, Goal, Instant, Limits, Policy, PowerManager};
 use std::{env, fs};
 
 include!("../data/printed_rust.snap");
 
 const SEED: u64 = 7;
+
+const MODEM: &str = r#"
+    idle = "30 mW"
+    busy = "300 mW"
+    service = "200 ms"
+    tail = "4 s"
+    transition_timeout = "30 min"
+
+    [[sleep]]
+    power = "10 uW"
+    wake = [{ time = "1 s", energy = "40 mJ" }, { after = "2 min", time = "3 s", energy = "0.2 J" }]
+    upkeep = { every = "1 min", energy = "5 mJ" }
+    min_time = "2.5 s"
+"#;
 
 /// Every policy, and then each kind of goal and limit on a device with every feature.
 fn cases() -> Vec<(Description, Limits, PolicySpec, Goal)> {
@@ -49,25 +63,29 @@ fn cases() -> Vec<(Description, Limits, PolicySpec, Goal)> {
             Goal::mean_power(0.004),
         ),
     ];
-    all.chain(others.map(|(limits, policy, goal)| (awkward.clone(), limits, policy, goal.unwrap())))
+    let modem = Description::read(MODEM.as_bytes(), "modem").unwrap();
+    let rule = "fixed-rule:0,hold=30".parse().unwrap();
+    all.chain([(modem, held, rule, Goal::price(0.0).unwrap())])
+        .chain(
+            others.map(|(limits, policy, goal)| (awkward.clone(), limits, policy, goal.unwrap())),
+        )
         .collect()
 }
 
-/// Runs the policy of a printed manager on its device and under its limits.
+/// A printed manager's device, and a run of its policy under its limits.
 trait Replay {
-    fn replay(self, trace: &Trace) -> Outcome;
+    fn replay(self, trace: &Trace) -> (Device, Outcome);
 }
 
 impl<P: Policy + Clone> Replay for PowerManager<P> {
-    fn replay(self, trace: &Trace) -> Outcome {
-        Scenario::new(self.device(), trace)
-            .with_limits(*self.limits())
-            .run(self.policy().clone())
+    fn replay(self, trace: &Trace) -> (Device, Outcome) {
+        let scenario = Scenario::new(self.device(), trace).with_limits(*self.limits());
+        (*self.device(), scenario.run(self.policy().clone()))
     }
 }
 
 impl<P: Policy + Clone> Replay for Result<PowerManager<P>, ConfigError> {
-    fn replay(self, trace: &Trace) -> Outcome {
+    fn replay(self, trace: &Trace) -> (Device, Outcome) {
         self.unwrap().replay(trace)
     }
 }
@@ -81,7 +99,7 @@ fn the_compiled_lines_are_the_printed_ones() {
         calls += &format!("        case_{index}::power_manager(Instant::ZERO).replay(trace),\n");
     }
     let printed = format!(
-        "{modules}fn replay_all(trace: &Trace) -> Vec<Outcome> {{\n    vec![\n{calls}    ]\n}}\n"
+        "{modules}fn replay_all(trace: &Trace) -> Vec<(Device, Outcome)> {{\n    vec![\n{calls}    ]\n}}\n"
     );
     if env::var_os("DPM_BLESS").is_some() {
         return fs::write("tests/data/printed_rust.snap", printed).unwrap();
@@ -98,7 +116,9 @@ fn the_compiled_policies_decide_as_the_simulated_ones() {
     let trace = RoadDay::DEFAULT.trace(0);
     let (cases, outcomes) = (cases(), replay_all(&trace));
     assert_eq!(cases.len(), outcomes.len());
-    for ((description, limits, policy, goal), outcome) in cases.into_iter().zip(outcomes) {
+    for ((description, limits, policy, goal), (device, outcome)) in cases.into_iter().zip(outcomes)
+    {
+        assert_eq!(device, description.device, "{policy}");
         let scenario = Scenario::new(&description.device, &trace).with_limits(limits);
         assert_eq!(
             scenario.run(&mut *policy.build(&scenario, Some(goal), SEED).unwrap()),

@@ -14,8 +14,8 @@ pub mod models {
 
 use dpm_hmm::{BeliefFilter, ControllerPolicy};
 use dpm_policies::{
-    AdaptiveTimeout, AlwaysOn, ExponentialAverage, FixedTimeout, Histogram, LowerEnvelope,
-    MovingAverage, NPolicy, Predictive, RandomizedTimeout,
+    AdaptiveTimeout, AlwaysOn, ExponentialAverage, FixedRule, FixedTimeout, Histogram,
+    LowerEnvelope, MovingAverage, NPolicy, Predictive, RandomizedTimeout,
 };
 use dpm_rl::{GapClassifier, GapPredictor, Oapp, Oltp, ShadowQ, TimeoutN};
 use dpm_traits::snapshot::Persist;
@@ -74,6 +74,7 @@ policies! {
     "always-on" => AlwaysOn,
     "timeout:10" => FixedTimeout::new(Duration::from_secs(10)),
     "n-policy:4" => NPolicy::new(4),
+    "fixed-rule:10,batch=4,hold=40" => FixedRule::new(BREAK_EVEN, 0).with_batch(4, Duration::from_secs(40)),
     "adaptive-timeout" => AdaptiveTimeout::new(&CAMERA),
     "exponential-average" => ExponentialAverage::new(&CAMERA),
     "predictive" => Predictive::new(&CAMERA, GapClassifier::new(BREAK_EVEN)),

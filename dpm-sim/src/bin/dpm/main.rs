@@ -1,5 +1,6 @@
 //! The `dpm` command.
 
+mod classes;
 mod compare;
 mod devices;
 mod fit;

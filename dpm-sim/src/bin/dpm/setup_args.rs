@@ -74,7 +74,7 @@ pub struct LimitArgs {
     min_awake: Option<Duration>,
     /// Take the gaps as one caller's pauses between an answer and its next request
     #[arg(long)]
-    blocking: bool,
+    pub blocking: bool,
 }
 
 impl LimitArgs {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 pub struct Args {
     #[command(flatten)]
     pub device: DeviceArgs,
-    /// Show the life of a battery, such as "7.4 Wh", or "2000 mAh" at the device's supply voltage
+    /// Show how long a battery would feed this part alone: "7.4 Wh", or "2000 mAh" at its supply voltage
     #[arg(long, value_name = "CAPACITY", value_parser = capacity)]
     pub battery: Option<(f64, Unit)>,
     /// Also run this controller from `dpm solve`; repeat for several

@@ -38,7 +38,9 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let scenario = args.limits.scenario(&description, &input.trace);
     let mut policies = PolicySpec::all(&description.device);
     for path in &args.controller {
-        policies.push(PolicySpec::Controller(ControllerFile::read(path)?));
+        let controller = ControllerFile::read(path)?;
+        controller.check_device(&description.device)?;
+        policies.push(PolicySpec::Controller(controller));
     }
     let comparison = progress::compare(&policies, &scenario, goal, args.seed);
     let study = Study {

@@ -1,10 +1,14 @@
 //! The figures that the text, the JSON and the report share.
 
 use crate::log_args::Input;
-use dpm_sim::compare::{Comparison, rust_lines};
+use dpm_sim::compare::{Comparison, Entry, rust_lines};
 use dpm_sim::device::Description;
 use dpm_sim::{Outcome, Scenario};
 use dpm_traits::Target;
+
+/// What a battery's life leaves out when one part is simulated.
+pub const LEFT_OUT: &str =
+    "the rest of the board, self-discharge, regulators' losses, and capacity lost to cold and age";
 
 /// A comparison and all that it was made from.
 pub struct Study<'a> {
@@ -18,14 +22,19 @@ pub struct Study<'a> {
 
 impl Study<'_> {
     pub fn rust_lines(&self) -> String {
-        let Comparison { ranking, goal, .. } = &self.comparison;
-        rust_lines(
+        let (policy, goal) = (&self.comparison.recommended.policy, self.comparison.goal);
+        let mut lines = rust_lines(
             self.description,
             self.scenario.limits,
-            &ranking[0].policy,
-            *goal,
+            policy,
+            goal,
             self.seed,
-        )
+        );
+        if self.input.trace.has_deadlines() {
+            lines +=
+                "// Pass each deadline on: manager.request_with(now, Demand::within(deadline))\n";
+        }
+        lines
     }
 
     /// The share of always-on's mean power that `watts` saves.
@@ -33,15 +42,7 @@ impl Study<'_> {
         1.0 - watts / self.comparison.always_on.mean_power_w()
     }
 
-    /// A cost as a multiple of the tuned rule's.
-    pub fn score(&self, cost_j: Option<f64>) -> Option<f64> {
-        let tuned_j = self
-            .comparison
-            .criterion
-            .cost_j(&self.comparison.tuned.totals)?;
-        Some(cost_j? / tuned_j).filter(|score| score.is_finite())
-    }
-
+    /// How long the battery would last if it fed this part and nothing else.
     pub fn battery_life_s(&self, watts: f64) -> Option<f64> {
         self.battery_j.map(|joules| joules / watts)
     }
@@ -76,6 +77,15 @@ pub struct Bounded {
     pub cost_j: Option<f64>,
     pub mean_power_w: Option<f64>,
     pub mean_latency_s: Option<f64>,
+}
+
+/// A policy's name in tables and plots, where the tuned rule's figures would not fit.
+pub fn label(entry: &Entry) -> String {
+    if entry.is_tuned() {
+        "tuned fixed-rule".into()
+    } else {
+        entry.policy.to_string()
+    }
 }
 
 pub fn cycles_per_day(outcome: &Outcome) -> f64 {

@@ -1,39 +1,48 @@
 //! A comparison in words and tables, for the terminal and the report alike.
 
 use super::advice;
-use super::study::{Bounded, Study, cycles_per_day};
+use super::study::{Bounded, LEFT_OUT, Study, cycles_per_day, label};
+use crate::classes;
 use crate::table::{Table, percent};
 use dpm_sim::compare::{Comparison, Entry, Tradeoff};
 use dpm_sim::text::{counted, figure, seconds, watts};
-use dpm_sim::{Outcome, PolicyError};
-use dpm_traits::Target;
+use dpm_sim::{Outcome, PolicyError, PolicySpec};
+use dpm_traits::{Duration, Target};
 use std::fmt;
+
+/// The column of battery life, which is not a board's.
+const LIFE: &str = "life alone";
 
 pub struct Summary {
     pub title: String,
     /// The log, the goal and the limits.
     pub setting: Vec<String>,
-    /// The policies, best first, then the two yardsticks.
+    /// The policies, best first, then the bound.
     pub policies: Table,
     pub footnotes: Vec<String>,
     /// The best policy at each price, if no goal was given.
     pub tradeoff: Option<Table>,
-    /// The recommendation, then what a hold does.
     pub advice: Vec<String>,
+    /// The recommended policy's latency for each source and deadline.
+    pub classes: Option<Table>,
     pub rust: String,
 }
 
 impl Summary {
     pub const TRADEOFF: &str = "The best policy at each price of waiting (choose one with --price)";
 
+    pub const CLASSES: &str = "Each source and deadline, under the recommended policy";
+
     pub fn new(study: &Study<'_>) -> Self {
+        let recommended = &study.comparison.recommended;
         Self {
             title: format!("{} with {}", study.description.name, study.input.name),
             setting: setting(study),
             policies: policies(study),
             footnotes: footnotes(study),
             tradeoff: tradeoff(study),
-            advice: vec![advice::recommendation(study), advice::hold(study)],
+            advice: advice::lines(study),
+            classes: classes::table(&study.input.trace, &recommended.outcome),
             rust: study.rust_lines(),
         }
     }
@@ -46,12 +55,11 @@ impl fmt::Display for Summary {
         if let Some(tradeoff) = &self.tradeoff {
             writeln!(f, "{}:\n\n{tradeoff}", Self::TRADEOFF)?;
         }
-        write!(
-            f,
-            "{}\n\n```rust\n{}```\n",
-            self.advice.join("\n"),
-            self.rust
-        )
+        writeln!(f, "{}\n", self.advice.join("\n"))?;
+        if let Some(classes) = &self.classes {
+            writeln!(f, "{}:\n\n{classes}", Self::CLASSES)?;
+        }
+        write!(f, "```rust\n{}```\n", self.rust)
     }
 }
 
@@ -61,8 +69,12 @@ fn setting(study: &Study<'_>) -> Vec<String> {
         study.scenario.limits,
         study.scenario.device,
     );
+    let tail = match device.tail() {
+        Duration::ZERO => String::new(),
+        tail => format!(", once a tail of {tail} has passed"),
+    };
     let log = format!(
-        "{} in {}; sleep breaks even after {}.",
+        "{} in {}; sleep breaks even after {}{tail}.",
         counted(trace.len(), "request"),
         seconds(trace.duration().as_secs_f64()),
         seconds(device.break_even().as_secs_f64()),
@@ -140,12 +152,14 @@ fn table_of_runs(study: &Study<'_>, before: &[&str], after: &[&str]) -> Table {
         "cycles/day",
         "lost",
     ];
-    let battery = study.battery_j.map(|_| "battery");
+    let battery = study.battery_j.map(|_| LIFE);
+    let missed = study.input.trace.has_deadlines().then_some("missed");
     Table::new(
         before
             .iter()
             .copied()
             .chain(figures)
+            .chain(missed)
             .chain(battery)
             .chain(after.iter().copied()),
     )
@@ -162,39 +176,36 @@ fn figures(study: &Study<'_>, outcome: &Outcome) -> Vec<String> {
         figure(cycles_per_day(outcome)),
         outcome.lost.to_string(),
     ];
+    cells.extend((study.input.trace.has_deadlines()).then(|| outcome.missed.to_string()));
     cells.extend(study.battery_life_s(power).map(seconds));
     cells
 }
 
 fn policies(study: &Study<'_>) -> Table {
     let Comparison {
-        criterion,
-        ranking,
-        tuned,
-        ..
+        criterion, ranking, ..
     } = &study.comparison;
     let is_priced = criterion.price().is_some();
-    let score = |cost_j| study.score(cost_j).map_or("-".into(), figure);
-    let row = |label: String, outcome: &Outcome| {
-        let verdict = match criterion.is_met(&outcome.totals) {
-            true if is_priced => score(criterion.cost_j(&outcome.totals)),
-            false if is_priced => "loses".into(),
-            true => "met".into(),
-            false => "missed".into(),
+    let row = |entry: &Entry| {
+        let verdict = match entry.score {
+            Some(score) => figure(score),
+            None if is_priced => "loses".into(),
+            None if criterion.is_met(&entry.outcome.totals) => "met".into(),
+            None => "missed".into(),
         };
-        [vec![label], figures(study, outcome), vec![verdict]].concat()
+        [
+            vec![label(entry)],
+            figures(study, &entry.outcome),
+            vec![verdict],
+        ]
+        .concat()
     };
     let mut table = table_of_runs(
         study,
         &["policy"],
         &[if is_priced { "score" } else { "goal" }],
     );
-    table.rows.extend(
-        ranking
-            .iter()
-            .map(|entry| row(entry.policy.to_string(), &entry.outcome)),
-    );
-    table.rows.push(row("(tuned rule)".into(), tuned));
+    table.rows.extend(ranking.iter().map(row));
 
     let bound = study.bound();
     let cell = |column: &String| match column.as_str() {
@@ -202,11 +213,11 @@ fn policies(study: &Study<'_>) -> Table {
         "power" => bound.mean_power_w.map(watts),
         "saving" => bound.mean_power_w.map(|power| percent(study.saving(power))),
         "latency" => bound.mean_latency_s.map(seconds),
-        "battery" => bound
+        LIFE => bound
             .mean_power_w
             .and_then(|power| study.battery_life_s(power))
             .map(seconds),
-        "score" => Some(score(bound.cost_j)),
+        "score" => study.comparison.bound_score.map(figure),
         "goal" => (bound == Bounded::default()).then(|| "missed".into()),
         _ => None,
     };
@@ -222,18 +233,26 @@ fn policies(study: &Study<'_>) -> Table {
 
 fn footnotes(study: &Study<'_>) -> Vec<String> {
     let comparison = &study.comparison;
-    let mut rule = comparison.tuned_rule;
+    let (mut rule, name) = (
+        comparison.tuned_rule,
+        PolicySpec::FixedRule(comparison.tuned_rule),
+    );
     let state = &study.description.state_names[usize::from(std::mem::take(&mut rule.depth))];
     let rule = match rule.timeout {
         Some(_) if study.scenario.device.deepest() > 0 => format!("in {state}, {rule}"),
         _ => rule.to_string(),
     };
     let mut notes = vec![
-        format!("The tuned rule is the best fixed rule, picked after seeing the log: {rule}."),
+        format!("The fixed rule was tuned on this log: {rule} (--policy {name})."),
         "No policy can beat the clairvoyant bound, even if it knows the future.".into(),
     ];
     if comparison.criterion.price().is_some() {
         notes.push("A score is avoidable energy and priced waiting, over the tuned rule's; lower is better.".into());
+    }
+    if study.battery_j.is_some() {
+        notes.push(format!(
+            "Life alone is for a battery that feeds only this part. It leaves out {LEFT_OUT}; --board counts the first two."
+        ));
     }
     let (unheld, others): (Vec<_>, Vec<_>) = comparison
         .skipped
@@ -259,18 +278,16 @@ fn footnotes(study: &Study<'_>) -> Vec<String> {
 
 fn tradeoff(study: &Study<'_>) -> Option<Table> {
     let mut table = table_of_runs(study, &["price", "policy"], &[]);
-    let same_run = |a: &Tradeoff, b: &Tradeoff| a.ranking[0].outcome == b.ranking[0].outcome;
+    let same_run = |a: &Tradeoff, b: &Tradeoff| a.recommended.outcome == b.recommended.outcome;
     for alike in study.comparison.tradeoffs.chunk_by(same_run) {
         let prices = match alike {
             [first, .., last] => format!("{} to {}", first.price, last.price),
             _ => alike[0].price.to_string(),
         };
-        let Entry {
-            policy, outcome, ..
-        } = &alike[0].ranking[0];
+        let best = &alike[0].recommended;
         table
             .rows
-            .push([vec![prices, policy.to_string()], figures(study, outcome)].concat());
+            .push([vec![prices, label(best)], figures(study, &best.outcome)].concat());
     }
     (!table.rows.is_empty()).then_some(table)
 }

@@ -25,6 +25,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let rust = args.force.output(&args.rust, &[RUST_HEADER])?;
     let sample = args.force.output(&args.sample, &[SAMPLE_HEADER])?;
     let input = args.log.load()?;
+    if input.trace.has_deadlines() || input.trace.has_urgent() {
+        eprintln!(
+            "note: a workload leaves out deadlines and urgency, so `dpm solve` cannot plan for them; the manager still keeps them"
+        );
+    }
     let (counts, slot, levels) = slots::cut(args, &input)?;
     let trained = counts.len() - (counts.len() as f64 * args.hold_out) as usize;
     ensure!(

@@ -31,6 +31,30 @@ pub const PALETTE: [RGBColor; 7] = [
     RGBColor(40, 40, 40),
 ];
 
+/// A colour that no other `index` has: the palette, then darker and lighter ones, then any hue.
+pub fn distinct_colour(index: usize) -> RGBColor {
+    const MORE: [RGBColor; 9] = [
+        RGBColor(110, 45, 160),
+        RGBColor(150, 190, 30),
+        RGBColor(140, 80, 30),
+        RGBColor(225, 20, 110),
+        RGBColor(0, 85, 60),
+        RGBColor(175, 160, 240),
+        RGBColor(130, 0, 25),
+        RGBColor(60, 220, 200),
+        RGBColor(25, 25, 150),
+    ];
+    PALETTE
+        .into_iter()
+        .chain(MORE)
+        .nth(index)
+        .unwrap_or_else(|| {
+            // Steps of the golden ratio never come back to a hue.
+            let (red, green, blue) = HSLColor((index as f64 * 0.618_034).fract(), 0.55, 0.62).rgb();
+            RGBColor(red, green, blue)
+        })
+}
+
 /// A state's name and colour.
 pub fn state_style(state: State, description: &Description) -> (String, RGBColor) {
     const SLEEP: [RGBColor; 4] = [

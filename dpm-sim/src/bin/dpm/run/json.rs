@@ -1,8 +1,8 @@
 //! `dpm run --json`.
 
 use super::study::Study;
-use crate::goal;
 use crate::states::total_label;
+use crate::{classes, goal};
 use dpm_sim::Outcome;
 use dpm_sim::device::Description;
 use serde_json::{Map, Value, json};
@@ -11,6 +11,7 @@ pub(super) fn object(study: &Study<'_>) -> Value {
     let mut object = figures(study.description, &study.outcome);
     object["trace"] = json!(study.input.name);
     object["policy"] = json!(study.policy.to_string());
+    object["classes"] = classes::json(&study.input.trace, &study.outcome);
     object["goal"] = json!(study.goal.map(goal::json));
     object["meets_goal"] = json!(study.excess().map(|excess| excess.is_met()));
     object["goal_excess"] = json!(study.excess().map(|excess| excess.share()));
@@ -30,6 +31,7 @@ pub fn figures(description: &Description, outcome: &Outcome) -> Value {
         "device": description.name,
         "requests": totals.served + outcome.lost,
         "lost": outcome.lost,
+        "missed": outcome.missed,
         "duration_s": totals.duration.as_secs_f64(),
         "energy_j": totals.energy_j,
         "avoidable_energy_j": totals.avoidable_energy_j,

@@ -19,6 +19,10 @@ pub fn page(study: &Study<'_>) -> Result<String> {
     let body = html! {
         p { @for line in &summary.setting { (line) br; } }
         div.advice { @for line in &summary.advice { p { (line) } } }
+        @if let Some(classes) = &summary.classes {
+            h2 { (Summary::CLASSES) }
+            (table(classes))
+        }
         h2 { "Every policy" }
         div.ranking { (table(&summary.policies)) }
         p.note { @for line in &summary.footnotes { (line) br; } }

@@ -1,6 +1,6 @@
 //! Runs a few policies again, this time recording what happens when.
 
-use crate::compare::study::Study;
+use crate::compare::study::{Study, label};
 use anyhow::Result;
 use dpm_sim::{PolicySpec, Scenario};
 use dpm_traits::{Duration, Instant, Policy, State};
@@ -38,22 +38,21 @@ pub fn window(scenario: &Scenario<'_>) -> Range<Instant> {
 /// The recommended policy, the tuned rule, and the two that need no thought.
 pub fn all(study: &Study<'_>) -> Result<Vec<Replay>> {
     let (scenario, comparison) = (&study.scenario, &study.comparison);
-    let best = &comparison.ranking[0].policy;
     let plain = [
         PolicySpec::Timeout(scenario.device.break_even()),
         PolicySpec::AlwaysOn,
     ];
+    let best = &comparison.recommended;
+    let others = comparison.ranking.iter().filter(|entry| {
+        entry.policy != best.policy && (entry.is_tuned() || plain.contains(&entry.policy))
+    });
     let mut policies = Vec::new();
-    for spec in [best]
-        .into_iter()
-        .chain(plain.iter().filter(|spec| *spec != best))
-    {
-        policies.push((
-            spec.to_string(),
-            spec.build(scenario, Some(comparison.goal), study.seed)?,
-        ));
+    for entry in [best].into_iter().chain(others) {
+        let policy = entry
+            .policy
+            .build(scenario, Some(comparison.goal), study.seed)?;
+        policies.push((label(entry), policy));
     }
-    policies.insert(1, ("tuned rule".into(), Box::new(comparison.tuned_rule)));
     // Few enough steps for each to average over several requests.
     let steps = (scenario.trace.len() as u64 / 8).clamp(1, 96);
     let step = Duration::from_micros(

@@ -1,6 +1,6 @@
 //! The plots of totals: time in each state, and gaps by length.
 
-use crate::compare::study::Study;
+use crate::compare::study::{Study, label};
 use crate::gaps::Gaps;
 use crate::page::axis::Ticked;
 use crate::page::chart::{GREY, PALETTE, axes, frame, row_label, state_style, svg, tick};
@@ -22,11 +22,7 @@ pub fn states(study: &Study<'_>) -> Result<String> {
         )?;
         for (row, entry) in ranking.iter().rev().enumerate() {
             let (row, mut left) = (row as f64, 0.0);
-            row_label(
-                area,
-                &entry.policy.to_string(),
-                chart.backend_coord(&(0.0, row + 0.5)),
-            )?;
+            row_label(area, &label(entry), chart.backend_coord(&(0.0, row + 0.5)))?;
             for total in entry
                 .outcome
                 .states

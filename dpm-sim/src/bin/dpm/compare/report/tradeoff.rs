@@ -1,8 +1,8 @@
 //! The plot of power against latency.
 
-use crate::compare::study::Study;
+use crate::compare::study::{Study, label};
 use crate::page::axis::Scale;
-use crate::page::chart::{Area, GREY, PALETTE, axes, frame, svg, tick};
+use crate::page::chart::{Area, GREY, axes, distinct_colour, frame, svg, tick};
 use anyhow::Result;
 use dpm_sim::Totals;
 use dpm_sim::compare::Comparison;
@@ -38,7 +38,7 @@ pub fn tradeoff(study: &Study<'_>) -> Result<String> {
     let y = Scale::over(points().chain(&bound).map(|point| point.1));
     let place = |&(latency, power): &Point| (x.position(latency), y.position(power));
 
-    svg(480, |area, legend| {
+    svg((100 + 22 * curves.len() as u32).max(480), |area, legend| {
         let mut chart = frame(area, 78).build_cartesian_2d(x.axis(), y.axis())?;
         let floor = [
             (x.range.end, y.range.start),
@@ -64,15 +64,15 @@ pub fn tradeoff(study: &Study<'_>) -> Result<String> {
         for (index, (_, points)) in curves.iter().enumerate().rev() {
             chart.draw_series(LineSeries::new(
                 points.iter().map(place),
-                colour(index).stroke_width(2),
+                distinct_colour(index).stroke_width(2),
             ))?;
             for point in points {
                 marker(area, chart.backend_coord(&place(point)), index)?;
             }
         }
-        let ring = |at| Circle::new(at, 10, PALETTE[0].stroke_width(2));
+        let ring = |at| Circle::new(at, 10, BLACK.stroke_width(2));
         area.draw(&ring(chart.backend_coord(&place(&point(
-            &comparison.ranking[0].outcome.totals,
+            &comparison.recommended.outcome.totals,
         )))))?;
 
         for (index, (name, _)) in curves.iter().enumerate() {
@@ -95,14 +95,15 @@ fn curves(comparison: &Comparison) -> Vec<(String, Vec<Point>)> {
     let curves = comparison.ranking.iter().map(|entry| {
         let mut points: Vec<_> = swept
             .clone()
-            .filter(|other| other.policy == entry.policy)
+            // The tuned rules are on the line of the best fixed rules.
+            .filter(|other| other.policy == entry.policy && !entry.is_tuned())
             .map(|other| point(&other.outcome.totals))
             .collect();
         points.dedup();
         if points.is_empty() {
             points.push(point(&entry.outcome.totals));
         }
-        (entry.policy.to_string(), points)
+        (label(entry), points)
     });
     curves.collect()
 }
@@ -115,13 +116,9 @@ fn frontier(rules: &[Totals]) -> Vec<Point> {
     points
 }
 
-fn colour(index: usize) -> RGBColor {
-    PALETTE[index % PALETTE.len()]
-}
-
-/// Four shapes and seven colours tell 28 policies apart.
+/// Shapes tell policies apart where colours cannot, as in print.
 fn marker(area: &Area<'_>, (x, y): (i32, i32), index: usize) -> Result<()> {
-    let style = colour(index).filled();
+    let style = distinct_colour(index).filled();
     let corners: &[(i32, i32)] = match index % 4 {
         0 => return Ok(area.draw(&Circle::new((x, y), 5, style))?),
         1 => &[(-4, -4), (4, -4), (4, 4), (-4, 4)],
