@@ -2,9 +2,10 @@
 
 use crate::{
     Command, Device, Instant, Policy, PowerManager, Priority, Report, ServiceProvider,
-    ServiceQueue, ServiceRequestor, State,
+    ServiceQueue, ServiceRequestor, State, Waiting,
 };
 use core::borrow::Borrow;
+use core::num::NonZeroU8;
 
 /// A part of a [`Driver`] failed. The manager knows, no request is lost, and polling may go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +31,9 @@ pub struct Driver<R, Q, S, P, D = &'static Device> {
     /// The manager, for its limits, locks and statistics. Leave the reports to the driver.
     pub manager: PowerManager<P, D>,
     queue: Q,
+    max_attempts: Option<NonZeroU8>,
+    /// Whether this driver has started a service that has yet to end.
+    is_serving: bool,
 }
 
 impl<R, Q, S, P, D> Driver<R, Q, S, P, D>
@@ -56,7 +60,33 @@ where
             provider,
             manager,
             queue,
+            max_attempts: None,
+            is_serving: false,
         }
+    }
+
+    /// Gives a request up once its service has failed `attempts` times; by default none is. It goes
+    /// back to the requestor, and counts as lost. The queue must count
+    /// [failures](ServiceQueue::failures).
+    #[must_use]
+    pub fn with_max_attempts(self, attempts: NonZeroU8) -> Self {
+        Self {
+            max_attempts: Some(attempts),
+            ..self
+        }
+    }
+
+    /// Takes the first waiting request that is `unwanted` out of the queue, if the queue can
+    /// [remove](ServiceQueue::remove) it. It counts as neither served nor lost, and causes no wake.
+    pub fn withdraw(
+        &mut self,
+        now: Instant,
+        mut unwanted: impl FnMut(&R::Request) -> bool,
+    ) -> Option<R::Request> {
+        let (request, waiting) = self.queue.remove(&mut unwanted)?;
+        let rest = (0..self.queue.len()).filter_map(|place| self.queue.waiting(place));
+        self.manager.withdraw(now, waiting, rest);
+        Some(request)
     }
 
     /// The queue.
@@ -69,20 +99,26 @@ where
         (self.requestor, self.queue, self.provider, self.manager)
     }
 
-    /// Does all that is due at `now`.
+    /// Does all that is due at `now`, but commands at most one sleep, so that it ends even if the
+    /// device wakes again at once.
     ///
     /// # Errors
     /// The first error of a part. The other parts still had their turn.
     #[inline]
     pub fn poll(&mut self, now: Instant) -> Result<(), DriverError<R::Error, S::Error>> {
-        let mut outcome = Ok(());
+        let (mut outcome, mut may_sleep) = (Ok(()), true);
         loop {
             let heard = self.hear_provider(now).map_err(DriverError::Provider);
             let admitted = self.admit_requests(now).map_err(DriverError::Requestor);
             outcome = outcome.and(heard).and(admitted);
-            let Some(command) = self.manager.poll(now) else {
+            if self.has_orphan() {
+                self.manager.interrupted(now);
+                self.manager.disown_inheritance();
+            }
+            let Some(command) = self.manager.poll_if(now, may_sleep) else {
                 return outcome;
             };
+            may_sleep &= !matches!(command, Command::Sleep(_));
             if let Err(error) = self.start(now, command) {
                 return outcome.and(Err(DriverError::Provider(error)));
             }
@@ -92,23 +128,53 @@ where
     /// When to call [`poll`](Self::poll) at the latest.
     #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
+        if self.has_orphan() {
+            return Some(self.manager.last_reading());
+        }
         Instant::earliest(
             Instant::earliest(self.requestor.poll_at(), self.provider.poll_at()),
             self.manager.poll_at(),
         )
     }
 
+    /// Whether the manager was resumed in a service that this driver's provider knows nothing of.
+    #[inline]
+    fn has_orphan(&self) -> bool {
+        !self.is_serving && self.manager.has_inherited_service()
+    }
+
+    /// The command in progress has failed.
+    fn fail(&mut self, now: Instant) {
+        if self.manager.state() != State::Busy {
+            return self.manager.failed(now);
+        }
+        self.is_serving = false;
+        let is_hopeless =
+            (self.queue.begin()).is_some_and(|request| self.provider.gives_up(request));
+        let failures = self.queue.failures();
+        let is_last = (self.max_attempts.zip(failures))
+            .is_some_and(|(most, before)| before >= most.get() - 1);
+        let dropped = if is_hopeless || is_last {
+            self.queue.finish()
+        } else {
+            self.queue.set_aside().err()
+        };
+        if let Some(request) = dropped {
+            self.manager.give_up(now);
+            self.requestor.given_up(now, request);
+        } else {
+            self.manager.failed(now);
+        }
+    }
+
     #[inline]
     fn hear_provider(&mut self, now: Instant) -> Result<(), S::Error> {
-        while let Some(report) = self
-            .provider
-            .poll(now)
-            .inspect_err(|_| self.manager.failed(now))?
-        {
+        while let Some(report) = self.provider.poll(now).inspect_err(|_| self.fail(now))? {
             match report {
                 // A stray confirmation must not remove a request that nobody has served.
                 Report::Served if self.manager.state() != State::Busy => {}
                 Report::Served => {
+                    self.is_serving = false;
                     self.manager.served(now);
                     if let Some(request) = self.queue.finish() {
                         self.requestor.served(now, request);
@@ -116,7 +182,7 @@ where
                 }
                 Report::Asleep => self.manager.asleep(now),
                 Report::Awake => self.manager.awake(now),
-                Report::Refused => self.manager.failed(now),
+                Report::Refused => self.fail(now),
             }
         }
         Ok(())
@@ -132,8 +198,18 @@ where
 
     #[inline]
     fn admit(&mut self, now: Instant, request: R::Request, priority: Priority) {
-        match self.queue.push(request, priority) {
-            Ok(()) => self.manager.admit(now, priority),
+        let demand = self.requestor.demand(&request, priority);
+        match self
+            .queue
+            .push_with(request, Waiting { since: now, demand })
+        {
+            Ok(()) => {
+                self.manager.admit(now, demand);
+                // Such a queue may have put it behind those that have failed.
+                if self.manager.fault().is_some() && self.queue.failures().is_none() {
+                    self.manager.try_all_again();
+                }
+            }
             Err(request) => {
                 self.manager.count_lost(1);
                 self.requestor.rejected(now, request);
@@ -147,13 +223,16 @@ where
             Command::Sleep(depth) => self.provider.sleep(now, depth),
             Command::Wake => self.provider.wake(now),
             Command::Serve => match self.queue.begin() {
-                Some(request) => self.provider.serve(now, request),
+                Some(request) => {
+                    self.is_serving = true;
+                    self.provider.serve(now, request)
+                }
                 None => {
                     self.manager.set_pending(now, 0);
                     Ok(())
                 }
             },
         };
-        started.inspect_err(|_| self.manager.failed(now))
+        started.inspect_err(|_| self.fail(now))
     }
 }

@@ -5,7 +5,7 @@ use crate::{Context, Device, Driver, FixedQueue, Policy, PowerManager, ServiceQu
 use core::borrow::Borrow;
 use defmt::{Format, Formatter, write};
 
-impl Format for Context<'_> {
+impl<L> Format for Context<'_, L> {
     fn format(&self, f: Formatter<'_>) {
         write!(
             f,

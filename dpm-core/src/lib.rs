@@ -52,15 +52,20 @@
 
 #[cfg(feature = "proptest")]
 mod arbitrary;
+mod context;
 mod demand;
 mod device;
 mod driver;
 mod error;
 mod estimator;
+mod event;
 #[cfg(feature = "defmt")]
 mod format;
 mod goal;
+mod layers;
 mod limits;
+mod linked;
+mod machine;
 mod manager;
 #[doc(hidden)]
 pub mod math;
@@ -71,29 +76,36 @@ mod random;
 #[cfg(feature = "async")]
 pub mod runner;
 mod service;
+mod sleep_state;
 pub mod snapshot;
 mod state;
+mod stats;
+mod status;
 mod time;
 mod units;
 
+pub use context::Context;
 pub use demand::{Demand, Source, Waiting};
-pub use device::{
-    Device, DeviceBuilder, LateWake, MAX_LATE_WAKES, MAX_SLEEP_STATES, SleepState, Transition,
-    Upkeep,
-};
+pub use device::{Device, DeviceBuilder, LateWake, MAX_LATE_WAKES, Upkeep};
 pub use driver::{Driver, DriverError};
 pub use error::ConfigError;
 pub use estimator::{Load, WorkloadEstimator};
+pub use event::{Event, Override, Sleep};
 pub use goal::{Goal, Target};
+pub use layers::locks::{LockError, Reason};
+pub use layers::memory::Full;
 pub use limits::Limits;
-pub use manager::{Context, LockError, PowerManager, Reason, Stats};
-pub use policy::{Event, Override, Policy, Sleep};
+pub use machine::{Lean, LeanManager, Next};
+pub use manager::PowerManager;
+pub use policy::Policy;
 pub use queue::FixedQueue;
 #[cfg(feature = "random")]
 pub use rand_core;
 #[cfg(feature = "random")]
 pub use random::{PortableRng, uniform};
 pub use service::{Report, ServiceProvider, ServiceQueue, ServiceRequestor};
+pub use sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
 pub use state::{Command, Fault, Priority, QueueFull, State};
+pub use stats::Stats;
 pub use time::{Duration, Instant};
 pub use units::{Energy, Power};

@@ -1,7 +1,9 @@
 //! The three parts of a managed system, as both papers name them. A [`Driver`](crate::Driver)
 //! joins them.
 
-use crate::{Instant, Priority};
+use crate::demand::{Demand, Waiting};
+use crate::state::Priority;
+use crate::time::Instant;
 
 /// News from a [`ServiceProvider`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,9 +63,19 @@ pub trait ServiceProvider {
     fn poll_at(&self) -> Option<Instant> {
         None
     }
+
+    /// Whether `request`, whose service has just failed, can never be served. It then goes back to
+    /// its sender. By default every request is tried again.
+    fn gives_up(&mut self, request: &Self::Request) -> bool {
+        let _ = request;
+        false
+    }
 }
 
 /// Where requests wait: urgent ones first, and otherwise in order of arrival.
+///
+/// The five required methods make a working queue. The others add deadlines, withdrawal, and a
+/// count of each request's failures; [`FixedQueue`](crate::FixedQueue) has them all.
 pub trait ServiceQueue {
     /// What waits.
     type Request;
@@ -92,9 +104,55 @@ pub trait ServiceQueue {
     /// The length at which normal requests are refused, or `None` if there is none. An urgent
     /// request must fit one beyond it.
     fn capacity(&self) -> Option<usize>;
+
+    /// Adds a request, in the order of [`Waiting::rank`]. The default heeds only its priority, so a
+    /// request may miss its deadline by the service of those that came before it.
+    ///
+    /// # Errors
+    /// Hands the request back if there is no room.
+    fn push_with(&mut self, request: Self::Request, waiting: Waiting) -> Result<(), Self::Request> {
+        self.push(request, waiting.demand.priority)
+    }
+
+    /// Moves the request that [`begin`](Self::begin) returned, whose service has failed, behind all
+    /// that have failed less often, those still to come included.
+    ///
+    /// The default only moves it to the back, so it may be tried again ahead of a later request.
+    ///
+    /// # Errors
+    /// Hands the request back if it could not be kept.
+    fn set_aside(&mut self) -> Result<(), Self::Request> {
+        let Some(request) = self.finish() else {
+            return Ok(());
+        };
+        self.push(request, Priority::Normal)
+            .or_else(|request| self.push(request, Priority::Urgent))
+    }
+
+    /// How often the request that [`begin`](Self::begin) returned has been set aside. It is `None`
+    /// if, and only if, the queue does not count that.
+    fn failures(&self) -> Option<u8> {
+        None
+    }
+
+    /// Removes the first request that is `unwanted`, other than the one in service. The default
+    /// removes none.
+    fn remove(
+        &mut self,
+        unwanted: &mut dyn FnMut(&Self::Request) -> bool,
+    ) -> Option<(Self::Request, Waiting)> {
+        let _ = unwanted;
+        None
+    }
+
+    /// What was pushed with the request at `place` in the order of service. The default keeps none.
+    fn waiting(&self, place: usize) -> Option<Waiting> {
+        let _ = place;
+        None
+    }
 }
 
-/// The source of requests. It gets each one back exactly once, served or rejected.
+/// The source of requests. It gets each one back exactly once, served, rejected or given up.
 pub trait ServiceRequestor {
     /// What is asked for.
     type Request;
@@ -106,6 +164,18 @@ pub trait ServiceRequestor {
     /// # Errors
     /// If the source has failed. It is polled again on the next call of the driver.
     fn poll(&mut self, now: Instant) -> Result<Option<(Self::Request, Priority)>, Self::Error>;
+
+    /// The deadline and the source of a request that [`poll`](Self::poll) has just returned with
+    /// `priority`. By default it has neither.
+    fn demand(&self, request: &Self::Request, priority: Priority) -> Demand {
+        let _ = request;
+        priority.into()
+    }
+
+    /// Takes back a request that will not be tried again. The default takes it as rejected.
+    fn given_up(&mut self, now: Instant, request: Self::Request) {
+        self.rejected(now, request);
+    }
 
     /// Takes back a request that found the queue full.
     fn rejected(&mut self, now: Instant, request: Self::Request);
@@ -143,5 +213,9 @@ impl<T: ServiceProvider + ?Sized> ServiceProvider for &mut T {
 
     fn poll_at(&self) -> Option<Instant> {
         T::poll_at(self)
+    }
+
+    fn gives_up(&mut self, request: &T::Request) -> bool {
+        T::gives_up(self, request)
     }
 }

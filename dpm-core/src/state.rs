@@ -53,21 +53,21 @@ pub enum Priority {
 
 /// Why the last command did not succeed.
 ///
-/// The manager tries again after the device's slowest transition time (at least 10 ms), and doubles
-/// that pause with each failure in a row, up to 64 times.
+/// The manager tries again after a [back-off](crate::DeviceBuilder::back_off_secs).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Fault {
     /// The device stayed as it was.
     #[error("the device refused to sleep")]
     SleepRefused,
-    /// Nothing was heard in time. The device is taken to be asleep, so a request will wake it.
+    /// Nothing was heard in time. The device counts as idle and is told again to sleep, but a use will
+    /// first wake it.
     #[error("the device did not confirm that it is asleep")]
     SleepUnconfirmed,
     /// The wake failed or was not confirmed in time. Requests are kept.
     #[error("the device did not wake")]
     WakeFailed,
-    /// The request was not served, and is kept.
+    /// The request was not served. It is kept, unless it is given up.
     #[error("the device did not serve the request")]
     ServiceFailed,
 }

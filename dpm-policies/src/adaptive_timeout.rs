@@ -125,15 +125,15 @@ impl AdaptiveTimeout {
     }
 }
 
-impl Policy for AdaptiveTimeout {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+impl<L> Policy<L> for AdaptiveTimeout {
+    fn sleep(&self, cx: &Context<'_, L>) -> Option<Sleep> {
         Some(Sleep {
             at: cx.since() + self.timeout(),
             depth: cx.device().deepest(),
         })
     }
 
-    fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+    fn on_event(&mut self, event: Event, cx: &Context<'_, L>) {
         if let Event::Arrival {
             idle: Some(idle), ..
         } = event

@@ -8,12 +8,12 @@ use dpm_traits::{Context, Instant, Policy, Sleep};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct AlwaysOn;
 
-impl Policy for AlwaysOn {
-    fn sleep(&self, _: &Context<'_>) -> Option<Sleep> {
+impl<L> Policy<L> for AlwaysOn {
+    fn sleep(&self, _: &Context<'_, L>) -> Option<Sleep> {
         None
     }
 
-    fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
+    fn wake(&self, cx: &Context<'_, L>) -> Option<Instant> {
         Some(cx.now())
     }
 }

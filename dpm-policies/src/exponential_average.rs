@@ -71,12 +71,13 @@ impl Policy for ExponentialAverage {
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
         let Some(idle_since) = cx.empty_since() else {
-            return cx.waiting_since();
+            return cx.wake_on_demand();
         };
         let Learned { prediction, woke } = self.learned;
-        let wake_time = cx.device().sleep_state(cx.deepest_allowed()?).wake.time;
+        let depth = cx.deepest_allowed()?;
+        let ready = idle_since + prediction - cx.since();
         (self.wakes_early && !woke && prediction > cx.device().break_even())
-            .then(|| idle_since + prediction - wake_time)
+            .then(|| cx.since() + cx.device().longest_stay(depth, ready))
     }
 
     fn on_event(&mut self, event: Event, _: &Context<'_>) {

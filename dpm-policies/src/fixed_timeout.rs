@@ -23,9 +23,9 @@ impl FixedTimeout {
     }
 }
 
-impl Policy for FixedTimeout {
+impl<L> Policy<L> for FixedTimeout {
     #[inline]
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+    fn sleep(&self, cx: &Context<'_, L>) -> Option<Sleep> {
         Some(Sleep {
             at: cx.since() + self.timeout,
             depth: cx.device().deepest(),

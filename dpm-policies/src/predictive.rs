@@ -37,8 +37,8 @@ impl<E: WorkloadEstimator> Predictive<E> {
     }
 }
 
-impl<E: WorkloadEstimator> Policy for Predictive<E> {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+impl<L, E: WorkloadEstimator> Policy<L> for Predictive<E> {
+    fn sleep(&self, cx: &Context<'_, L>) -> Option<Sleep> {
         let timeout = match self.estimator.predict() {
             Load::Low => Duration::ZERO,
             Load::High => self.timeout?,
@@ -49,7 +49,7 @@ impl<E: WorkloadEstimator> Policy for Predictive<E> {
         })
     }
 
-    fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+    fn on_event(&mut self, event: Event, cx: &Context<'_, L>) {
         if let Event::Arrival { .. } = event
             && let Some(last) = self.last_arrival.replace(cx.now())
         {

@@ -33,15 +33,15 @@ fn draw(device: &Device, rng: &mut impl Rng) -> Duration {
     Duration::from_micros((fraction * device.break_even().as_micros() as f32) as u64)
 }
 
-impl<R: Rng> Policy for RandomizedTimeout<R> {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+impl<L, R: Rng> Policy<L> for RandomizedTimeout<R> {
+    fn sleep(&self, cx: &Context<'_, L>) -> Option<Sleep> {
         Some(Sleep {
             at: cx.since() + self.timeout,
             depth: cx.device().deepest(),
         })
     }
 
-    fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+    fn on_event(&mut self, event: Event, cx: &Context<'_, L>) {
         if let Event::Arrival { idle: Some(_), .. } = event {
             self.timeout = draw(cx.device(), &mut self.rng);
         }

@@ -1,9 +1,11 @@
 //! From datasheet figures to a checked [`Device`].
 
 use super::model::{Device, Doubling};
-use super::quirks::{LateWake, Linked, MAX_LATE_WAKES, Quirks, Upkeep};
-use super::state::{MAX_SLEEP_STATES, SleepState, Transition};
+use super::quirks::{CODE, LateWake, MAX_LATE_WAKES, Quirks, Upkeep};
 use crate::error::{BAD_ENERGY, BAD_POWER, BAD_TIME, attempt, require};
+use crate::layers::bounds::RULES;
+use crate::linked::Linked;
+use crate::sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
 use crate::{ConfigError, Duration, Energy, Power};
 
 /// A required figure that has not been given fails the same check as a NaN.
@@ -268,7 +270,10 @@ impl DeviceBuilder {
             index += 1;
         }
         let payback = above.break_even.saturating_add(quirks.tail);
+        let needs_rules =
+            self.deepens_asleep || self.cycles_per_day.is_some() || !quirks.is_empty();
         Ok(Device {
+            rules: Linked(if needs_rules { Some(&RULES) } else { None }),
             idle,
             busy,
             service,
@@ -337,13 +342,14 @@ impl DeviceBuilder {
         quirks.tail = attempt!(time(self.tail_secs, "tail_secs"));
         let mut has_any = !quirks.tail.is_zero() || self.late_count > 0;
 
-        let mut depth = 0;
+        let (mut depth, mut largest) = (0, 0);
         while depth < self.count {
             let figures = &self.states[depth];
             let min_time = time(figures.min_time_secs, "min_time_secs");
             quirks.min_time[depth] = attempt!(min_time, depth);
             if let Some((every_secs, joules)) = figures.upkeep {
                 quirks.upkeep[depth] = attempt!(upkeep(every_secs, joules), depth);
+                largest = max(largest, quirks.upkeep[depth].energy.as_picojoules());
             }
             has_any |= figures.upkeep.is_some() || !quirks.min_time[depth].is_zero();
             depth += 1;
@@ -363,10 +369,12 @@ impl DeviceBuilder {
             };
             quirks.late[index] = attempt!(figures.check(&before), figures.depth);
             quirks.late_depths[index] = figures.depth;
+            largest = max(largest, quirks.late[index].wake.energy.as_picojoules());
             index += 1;
         }
         if has_any {
-            quirks.code = Linked::ALL;
+            quirks.code = Linked(Some(&CODE));
+            quirks.unit_bits = 32u32.saturating_sub(largest.leading_zeros()) as u8;
         }
         Ok(quirks)
     }

@@ -1,7 +1,12 @@
 //! A checked description of a part.
 
 use super::quirks::{LateWake, Quirks, Upkeep};
-use super::state::{MAX_SLEEP_STATES, SleepState, Transition};
+use crate::event::Sleep;
+use crate::layers::memory::Full;
+use crate::linked::Linked;
+use crate::sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
+use crate::state::State;
+use crate::status::Record;
 use crate::time::Duration;
 use crate::units::{Energy, Power};
 
@@ -27,6 +32,7 @@ pub struct Device {
     pub(super) deepens_asleep: bool,
     pub(super) has_custom_timeout: bool,
     pub(super) has_custom_back_off: bool,
+    pub(crate) rules: LinkedRules,
     pub(super) cycles_per_day: Option<u32>,
     pub(crate) cycle_period: Duration,
     pub(crate) transition_timeout: Doubling,
@@ -37,6 +43,15 @@ pub struct Device {
     pub(super) states: [SleepState; MAX_SLEEP_STATES],
     pub(crate) quirks: Quirks,
 }
+
+/// The manager's code for what few devices and few callers need. A device that needs it points to
+/// it, since a `const` constructor of a manager cannot look into its device.
+pub(crate) struct Rules {
+    pub bound: fn(&mut Record<Full>, &Device, Option<&Sleep>) -> bool,
+    pub changing: fn(&mut Record<Full>, &Device, State),
+}
+
+pub(crate) type LinkedRules = Linked<Rules>;
 
 /// A wait that doubles with each failure in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -178,6 +193,33 @@ impl Device {
     pub fn longest_stay(&self, depth: u8, ready: Duration) -> Duration {
         let usual = ready - self.sleep_state(depth).wake.time;
         self.quirks.longest_stay(self.place(depth), ready, usual)
+    }
+
+    /// The least time from a sleep at `depth` being commanded until the device is awake again.
+    pub(crate) fn shortest_sleep(&self, depth: u8) -> Duration {
+        let stay = self.min_time(depth);
+        self.sleep_state(depth).entry.time + stay + self.wake_after(depth, stay).time
+    }
+
+    /// The longest wait of a request that is not held, if the device goes to `depth`.
+    pub(crate) fn longest_wait(&self, depth: u8) -> Duration {
+        (self.shortest_sleep(depth)).max(self.wake_after(depth, Duration::MAX).time)
+    }
+
+    /// The upkeep of a stay and, if it `wakes`, what its wake takes beyond the usual.
+    #[inline]
+    pub(crate) fn surcharge(&self, depth: u8, stay: Duration, wakes: bool) -> u64 {
+        let usual = wakes.then_some(self.sleep_state(depth).wake.energy);
+        self.quirks.surcharge(self.place(depth), stay, usual)
+    }
+
+    #[inline]
+    pub(crate) fn surcharge_picojoules(&self, surcharge: u64) -> u64 {
+        surcharge.wrapping_shl(self.quirks.unit_bits.into())
+    }
+
+    pub(crate) fn surcharge_joules(&self, surcharge: u64) -> f64 {
+        surcharge as f64 * self.surcharge_picojoules(1) as f64 / 1e12
     }
 
     #[inline]

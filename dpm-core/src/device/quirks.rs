@@ -1,15 +1,16 @@
 //! How real parts depart from the ideal: tails, late wakes, upkeep and minimum times.
 
-use super::state::{MAX_SLEEP_STATES, Transition};
+use crate::linked::Linked;
+use crate::sleep_state::{MAX_SLEEP_STATES, Transition};
 use crate::time::Duration;
 use crate::units::Energy;
-use core::fmt;
+use serde::Serialize;
 
 /// The most [`LateWake`]s that a device can have, over all its sleep states.
 pub const MAX_LATE_WAKES: usize = 4;
 
 /// What a wake costs after a long sleep, such as a GNSS receiver's cold start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct LateWake {
     /// The time asleep from which it applies.
@@ -19,7 +20,7 @@ pub struct LateWake {
 }
 
 /// Work that a part does at intervals while it sleeps, such as a modem's check-in with its network.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Upkeep {
     /// The interval, counted afresh in each stay.
@@ -28,10 +29,14 @@ pub struct Upkeep {
     pub energy: Energy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(crate) struct Quirks {
-    pub code: Linked,
+    #[serde(skip)]
+    pub(super) code: Linked<Code>,
+    /// A manager sums surcharges in units of 2 to this power of picojoules, so that 64 bits hold 2³²
+    /// of the largest.
+    pub(super) unit_bits: u8,
     /// The depth that each late wake belongs to, or `UNUSED`.
     pub(super) late_depths: [u8; MAX_LATE_WAKES],
     pub(super) tail: Duration,
@@ -44,38 +49,50 @@ pub(crate) struct Quirks {
 const UNUSED: u8 = u8::MAX;
 
 /// The arithmetic of quirks. Only a device that has one points to it, so only then is it linked.
-#[derive(Clone, Copy)]
-pub(crate) struct Linked(Option<&'static Code>);
-
-struct Code {
+pub(super) struct Code {
     upkeep_over: fn(&Upkeep, Duration) -> Energy,
     late_wake: fn(&Quirks, usize, Duration) -> Option<&Transition>,
     longest_stay: fn(&Quirks, usize, Duration, Duration) -> Duration,
+    surcharge: fn(&Quirks, usize, Duration, Option<Energy>) -> u64,
 }
 
-impl Linked {
-    pub const ALL: Self = Self(Some(&Code {
-        upkeep_over: |upkeep, stay| {
-            let intervals = stay.as_micros().checked_div(upkeep.every.as_micros());
-            upkeep.energy.times(intervals.unwrap_or(0))
-        },
-        late_wake: |quirks, depth, slept| {
-            let due = quirks.late_wakes(depth).filter(|late| late.after <= slept);
-            due.last().map(|late| &late.wake)
-        },
-        longest_stay: |quirks, depth, ready, usual| {
-            // A later wake is never quicker, so each either takes over or is to be forestalled.
-            quirks.late_wakes(depth).fold(usual, |stay, late| {
-                let forestalled = late.after - Duration::from_micros(1);
-                stay.min(forestalled.max(ready - late.wake.time))
-            })
-        },
-    }));
-}
+pub(super) static CODE: Code = Code {
+    upkeep_over: |upkeep, stay| {
+        let intervals = stay.as_micros().checked_div(upkeep.every.as_micros());
+        upkeep.energy.times(intervals.unwrap_or(0))
+    },
+    late_wake: |quirks, depth, slept| {
+        let due = quirks.late_wakes(depth).filter(|late| late.after <= slept);
+        due.last().map(|late| &late.wake)
+    },
+    longest_stay: |quirks, depth, ready, usual| {
+        // A later wake is never quicker, so each either takes over or is to be forestalled.
+        quirks.late_wakes(depth).fold(usual, |stay, late| {
+            let forestalled = late.after - Duration::from_micros(1);
+            stay.min(forestalled.max(ready - late.wake.time))
+        })
+    },
+    surcharge: |quirks, depth, stay, usual| {
+        let late = usual.zip(quirks.late_wake(depth, stay));
+        let extra = late.map_or(0, |(usual, late)| {
+            late.energy
+                .as_picojoules()
+                .saturating_sub(usual.as_picojoules())
+        });
+        let upkeep = &quirks.upkeep[depth % MAX_SLEEP_STATES];
+        let intervals = stay.as_micros().checked_div(upkeep.every.as_micros());
+        let picojoules = u128::from(upkeep.energy.as_picojoules())
+            * u128::from(intervals.unwrap_or(0))
+            + u128::from(extra);
+        let bits = quirks.unit_bits % 64;
+        u64::try_from((picojoules + (1 << bits >> 1)) >> bits).unwrap_or(u64::MAX)
+    },
+};
 
 impl Quirks {
     pub const NONE: Self = Self {
         code: Linked(None),
+        unit_bits: 0,
         late_depths: [UNUSED; MAX_LATE_WAKES],
         tail: Duration::ZERO,
         min_time: [Duration::ZERO; MAX_SLEEP_STATES],
@@ -120,28 +137,12 @@ impl Quirks {
     }
 
     #[inline]
+    pub fn surcharge(&self, depth: usize, stay: Duration, usual_wake: Option<Energy>) -> u64 {
+        (self.code.0).map_or(0, |code| (code.surcharge)(self, depth, stay, usual_wake))
+    }
+
+    #[inline]
     pub fn longest_stay(&self, depth: usize, ready: Duration, usual: Duration) -> Duration {
         (self.code.0).map_or(usual, |code| (code.longest_stay)(self, depth, ready, usual))
-    }
-}
-
-impl PartialEq for Linked {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.is_some() == other.0.is_some()
-    }
-}
-
-impl Eq for Linked {}
-
-impl fmt::Debug for Linked {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.is_some().fmt(f)
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl defmt::Format for Linked {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        self.0.is_some().format(f);
     }
 }

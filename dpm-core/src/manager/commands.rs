@@ -1,112 +1,102 @@
 //! What comes out of a manager: commands, and the time to ask for the next.
 
-use super::PowerManager;
-use super::plan::Action;
-use super::record::Record;
-use crate::{Command, Device, Event, Fault, Instant, Policy, State};
+use super::power_manager::PowerManager;
+use crate::device::Device;
+use crate::layers::memory::Full;
+use crate::machine::{Machine, Next};
+use crate::policy::Policy;
+use crate::state::{Command, Fault, State};
+use crate::status::{Action, Flag, NEVER};
+use crate::time::Instant;
 use core::borrow::Borrow;
 
 impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
+    /// [`poll`](Self::poll), then [`poll_at`](Self::poll_at), in fewer instructions.
+    #[inline]
+    pub fn step(&mut self, now: Instant) -> Next {
+        Next {
+            command: self.0.poll(now, Machine::act),
+            poll_at: self.0.poll_at(),
+        }
+    }
+
     /// Returns the command that is due at `now`, if any.
     ///
     /// An early call does nothing, and a late one acts at once. Report first whatever has happened
     /// up to `now`: a request that arrives just as a timeout ends is then served without sleeping.
     #[must_use = "start the command, or the manager waits for it in vain"]
     pub fn poll(&mut self, now: Instant) -> Option<Command> {
-        if now != self.record.reading {
-            self.record.advance(now);
-            self.record.reading = now;
-        }
-        let now = self.record.now;
+        self.0.poll(now, Machine::act)
+    }
 
-        if self.timer().is_some_and(|timer| timer <= now) {
-            self.announce(Event::Timer);
-            self.record.timer_stalled = self.policy.timer().is_some_and(|timer| timer <= now);
-        }
-        if now < self.record.deadline {
-            return None;
-        }
-        if self.record.action == Action::Serve {
-            self.record.change(State::Idle, State::Busy);
-            self.record.plan_nothing();
-            Some(Command::Serve)
-        } else {
-            self.act()
-        }
+    /// As [`poll`](Self::poll), but unless `may_sleep`, a sleep that is due stays due.
+    #[inline]
+    pub(crate) fn poll_if(&mut self, now: Instant, may_sleep: bool) -> Option<Command> {
+        self.0.poll(now, |machine| {
+            let allowed =
+                may_sleep || !matches!(machine.status().action, Action::Sleep | Action::Release);
+            allowed.then(|| machine.act())?
+        })
     }
 
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only
     /// a report can change anything. A command that is already due gives the time of the last call.
     pub fn poll_at(&self) -> Option<Instant> {
-        let record = &self.record;
-        let deadline = match (record.action, self.timer()) {
-            (Action::Nothing, timer) => timer?,
-            (_, Some(timer)) => timer.min(record.deadline),
-            (_, None) => record.deadline,
-        };
-        Some(record.reading_at(deadline))
+        self.0.poll_at()
     }
 
-    #[inline]
-    fn timer(&self) -> Option<Instant> {
-        self.policy.timer().filter(|_| !self.record.timer_stalled)
+    /// When the sleeping device is to be told to wake, [powered](Self::set_powered) or not; `None`
+    /// if no wake is planned next.
+    pub fn wake_at(&self) -> Option<Instant> {
+        let status = self.0.status();
+        let wakes = matches!(status.state, State::Asleep(_))
+            && matches!(status.action, Action::Wake | Action::Nothing)
+            && status.deadline != NEVER;
+        wakes.then(|| self.0.record.reading_at(status.deadline))
     }
+}
 
-    /// Does what is due, other than service.
+impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
+    /// Does what is due, other than a first service.
     #[inline(never)]
     fn act(&mut self) -> Option<Command> {
-        let Record {
-            action,
-            deadline,
-            now,
-            ..
-        } = self.record;
-        // A sleep that comes late may no longer fit before an announced event.
-        if action == Action::Start
-            || (action == Action::Sleep && self.record.expected > now && now > deadline)
-        {
-            self.replan();
-            if now < self.record.deadline {
+        if self.status().is(Flag::Restricted) || self.status().action == Action::TimeOut {
+            self.catch_up();
+            let status = &mut self.record.status;
+            if status.now < status.deadline {
                 return None;
+            } else if matches!(status.action, Action::Serve | Action::Retry) {
+                status.set(Flag::Retrying, status.action == Action::Retry);
+                return Some(self.serve());
             }
         }
-        let depth = self.record.depth;
-        let (transition, event, command) = match (self.record.action, self.record.state) {
-            (Action::Sleep, state) => {
-                if state == State::Idle && self.record.restricted {
-                    self.record.spend_cycle(self.device.borrow());
-                }
-                (
-                    State::Entering(depth),
-                    Event::Entering,
-                    Command::Sleep(depth),
-                )
-            }
-            (Action::Wake, State::Asleep(depth)) => {
-                (State::Waking(depth), Event::Waking, Command::Wake)
-            }
-            (Action::GiveUp, _) => {
-                self.give_up();
-                return None;
-            }
-            _ => return None,
-        };
-        if let Some(cause) = self.record.cause {
-            self.tell(Event::Overridden(cause));
-        }
-        self.record.enter(transition);
-        self.tell(event);
-        self.record.plan_transition(self.device.borrow());
-        Some(command)
+        self.start_transition()
     }
 
-    fn give_up(&mut self) {
-        let State::Entering(depth) = self.record.state else {
-            return self.fail();
-        };
-        self.record.rest(depth);
-        self.record.fail(Fault::SleepUnconfirmed);
-        self.tell(Event::Failed(Fault::SleepUnconfirmed));
-        self.announce(Event::Asleep { took: None });
+    /// Does what is due and is no command.
+    #[inline(always)]
+    fn catch_up(&mut self) {
+        let status = self.status();
+        match status.action {
+            Action::TimeOut if matches!(status.state, State::Waking(_)) => {
+                self.fail(Fault::WakeFailed)
+            }
+            Action::TimeOut => self.fail(Fault::SleepUnconfirmed),
+            Action::Release => {
+                // The idle time counts from the lock's end, however late this poll is.
+                let status = &mut self.record.status;
+                let now = core::mem::replace(&mut status.now, status.deadline);
+                self.end_lock();
+                self.record.status.now = now;
+            }
+            Action::Start => self.replan(),
+            // A sleep that comes late may no longer fit before an announced event or a retry.
+            Action::Sleep if status.now > status.deadline => self.replan(),
+            _ => {}
+        }
+        if self.status().action == Action::Rouse {
+            self.fall_asleep(self.status().depth, false);
+            self.record.status.plan(Action::Wake, Instant::ZERO);
+        }
     }
 }

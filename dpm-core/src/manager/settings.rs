@@ -1,16 +1,42 @@
-//! What the caller may change while a manager runs: limits, goal, locks, hints and the clock.
+//! What the caller may change while a manager runs: limits, goal, hints, power and the clock.
 
-use super::{Context, LockError, PowerManager, Reason};
-use crate::{ConfigError, Device, Duration, Event, Goal, Instant, Limits, Policy};
+use super::power_manager::PowerManager;
+use crate::context::Context;
+use crate::device::Device;
+use crate::error::ConfigError;
+use crate::event::Event;
+use crate::goal::Goal;
+use crate::limits::Limits;
+use crate::policy::Policy;
+use crate::status::Flag;
+use crate::time::{Duration, Instant};
 use core::borrow::Borrow;
 
 impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
+    /// Starts with `limits` in place of the defaults.
+    #[must_use]
+    #[inline(always)]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.set_limits(self.0.record.layers.reading, limits);
+        self
+    }
+
     /// Replaces the limits, with effect at once: a sleep state that is now forbidden is left.
+    // Inlined, so that constant limits which only grant a hold link no code for the others.
+    #[inline(always)]
     pub fn set_limits(&mut self, now: Instant, limits: Limits) {
-        self.record.advance(now);
-        self.record.limits = limits;
-        self.tell(Event::LimitsChanged);
-        self.reconsider();
+        if limits.restricts() {
+            self.restrict(now);
+        }
+        let record = &mut self.0.record;
+        record.advance(now);
+        // The ages of the requests among those with deadlines are not known.
+        let is_mixed = record.status.is(Flag::SomeDated) && !record.status.is(Flag::AllDated);
+        if is_mixed && limits.hold() < record.layers.limits.hold() {
+            record.status.set(Flag::Urgent, true);
+        }
+        record.layers.limits = limits;
+        self.0.announce(Event::LimitsChanged);
     }
 
     /// Says how many normal requests the queue holds, the one in service included; `None`, the
@@ -18,9 +44,9 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// The manager then ends a hold once the queue is half full, and refuses what does not fit.
     pub fn set_capacity(&mut self, now: Instant, capacity: Option<u32>) {
-        self.record.advance(now);
-        self.record.capacity = capacity.unwrap_or(u32::MAX);
-        self.announce(Event::LimitsChanged);
+        self.0.record.advance(now);
+        self.0.record.status.capacity = capacity.unwrap_or(u32::MAX);
+        self.0.announce(Event::LimitsChanged);
     }
 
     /// Gives the policy a new goal. It keeps what it has learned.
@@ -28,80 +54,51 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// # Errors
     /// If the policy cannot pursue that kind of goal. The old one stays.
     pub fn set_goal(&mut self, now: Instant, goal: Goal) -> Result<(), ConfigError> {
-        self.record.advance(now);
-        self.policy.set_goal(
-            goal,
-            &Context {
-                device: self.device.borrow(),
-                record: &self.record,
-            },
-        )?;
-        self.replan();
+        let machine = &mut self.0;
+        machine.record.advance(now);
+        let cx = Context::new(machine.device.borrow(), &machine.record);
+        machine.policy.set_goal(goal, &cx)?;
+        machine.replan();
         Ok(())
     }
 
-    /// Announces the next known event, `after` from `now`, in place of any announced before; zero
-    /// withdraws it.
+    /// Announces a known event, `after` from `now`; zero withdraws the announcement. Of two events
+    /// that are still to come, only the sooner is kept, so announce the other again after it.
     ///
     /// The device will be awake by then if it can be. Until then it enters only states that it can
-    /// leave in time, and a policy may use the knowledge to sleep sooner.
+    /// leave in time, and a policy may use the knowledge to sleep sooner. If the event is late, the
+    /// device waits for an eighth of its break-even time.
     pub fn expect(&mut self, now: Instant, after: Duration) {
-        self.record.advance(now);
-        self.record.expected = if after.is_zero() {
-            Instant::ZERO
+        self.restrict(now);
+        let record = &mut self.0.record;
+        if after.is_zero() {
+            record.layers.expected = Instant::ZERO;
         } else {
-            self.record.now + after
-        };
-        self.reconsider();
-    }
-
-    /// Wakes the device, and keeps it awake until as many calls of [`unlock`](Self::unlock).
-    ///
-    /// # Errors
-    /// If 255 locks are already held for `reason`.
-    pub fn lock(&mut self, now: Instant, reason: Reason) -> Result<(), LockError> {
-        self.record.advance(now);
-        self.record.locks.take(reason)?;
-        self.reconsider();
-        Ok(())
-    }
-
-    /// Releases one lock.
-    ///
-    /// # Errors
-    /// If none is held for `reason`.
-    pub fn unlock(&mut self, now: Instant, reason: Reason) -> Result<(), LockError> {
-        self.record.advance(now);
-        self.record.locks.release(reason)?;
-        self.replan();
-        Ok(())
-    }
-
-    /// Wakes the device, and keeps it awake for `span` from `now`. It needs no release.
-    ///
-    /// Of timed locks that overlap, the one that ends last is kept.
-    pub fn lock_for(&mut self, now: Instant, reason: Reason, span: Duration) {
-        self.record.advance(now);
-        let until = self.record.now + span;
-        if until > self.record.locked_until {
-            self.record.locked_until = until;
-            self.record.timed_reason = reason;
+            record.announce(self.0.device.borrow(), record.status.now + after);
         }
-        self.reconsider();
+        self.0.replan();
     }
 
-    /// The reasons for which locks were held at the last call.
-    pub fn locks(&self) -> impl Iterator<Item = Reason> + use<P, D> {
-        let record = &self.record;
-        record
-            .locks
-            .reasons((record.timed_reason, record.locked_until), record.now)
+    /// Says whether the device has power, as a part on a switched rail may not. Default: it has.
+    ///
+    /// A sleeping device without power is given no command. [`wake_at`](Self::wake_at) says when it
+    /// will need some.
+    pub fn set_powered(&mut self, now: Instant, is_powered: bool) {
+        if self.0.status().is(Flag::Unpowered) == is_powered {
+            self.restrict(now).status.set(Flag::Unpowered, !is_powered);
+            self.0.replan();
+        }
+    }
+
+    /// Only moves the clock, so that the [totals](Self::stats) reach up to `now`.
+    pub fn advance(&mut self, now: Instant) {
+        self.0.record.advance(now);
     }
 
     /// Says that the clock was set: it now reads `now`, and `elapsed` has passed since the last
     /// call. Deadlines, the cycle budget and learning carry over.
     pub fn rebase(&mut self, now: Instant, elapsed: Duration) {
-        self.record.reading = now;
-        self.record.now += elapsed;
+        self.0.record.layers.reading = now;
+        self.0.record.status.now += elapsed;
     }
 }

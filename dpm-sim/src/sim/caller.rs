@@ -80,6 +80,11 @@ impl ServiceRequestor for Caller<'_> {
         Ok(Some((index, self.trace.demand(index).priority)))
     }
 
+    #[inline]
+    fn demand(&self, &index: &usize, _: Priority) -> dpm_traits::Demand {
+        self.trace.demand(index)
+    }
+
     fn rejected(&mut self, _: Instant, index: usize) {
         self.lost += 1;
         if let Some(classes) = &mut self.classes {

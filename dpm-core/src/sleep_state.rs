@@ -3,11 +3,11 @@
 use crate::time::Duration;
 use crate::units::{Energy, Power};
 
-/// The most sleep states that a [`Device`] can have.
+/// The most sleep states that a [`Device`](crate::Device) can have.
 pub const MAX_SLEEP_STATES: usize = 4;
 
 /// The time and the whole energy of entering or leaving a sleep state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Transition {
     /// How long it takes. It cannot be interrupted.
@@ -17,7 +17,7 @@ pub struct Transition {
 }
 
 impl Transition {
-    pub(super) const INSTANT: Self = Self {
+    pub(crate) const INSTANT: Self = Self {
         time: Duration::ZERO,
         energy: Energy::ZERO,
     };
