@@ -1,0 +1,33 @@
+//! How a blocking driver sleeps and wakes.
+
+use core::fmt::Debug;
+
+/// Puts a part to sleep, and wakes it.
+///
+/// # For implementers
+///
+/// Each method returns once the part has reached its new state. An error means that the part is as
+/// it was before. Nothing can interrupt a blocking call, so one that can hang must time itself out.
+/// On a rail, `resume` must expect a part that has lost power.
+///
+/// `Tag` is for another crate's driver, as in the [async trait](crate::Suspend#another-crates-driver).
+pub trait Suspend<Tag = ()> {
+    /// What the hardware can fail with.
+    type Error: Debug;
+
+    /// Whether the part is in its deepest state when `Managed` gets it. If so, or if a reset can
+    /// leave it there, set this: the first caller then resumes it.
+    const STARTS_ASLEEP: bool = false;
+
+    /// Enters the sleep state of this depth. Depth 0 is the one that draws the most.
+    ///
+    /// # Errors
+    /// If the part stays as it was.
+    fn suspend(&mut self, depth: u8) -> Result<(), Self::Error>;
+
+    /// Wakes.
+    ///
+    /// # Errors
+    /// If the part stays asleep.
+    fn resume(&mut self) -> Result<(), Self::Error>;
+}
