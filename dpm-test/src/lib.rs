@@ -12,6 +12,7 @@
 mod audit;
 mod case;
 mod journal;
+mod managed;
 mod model;
 mod provider;
 mod queue;
@@ -24,9 +25,11 @@ mod tests;
 mod violation;
 
 pub use case::{Action, Case, Mishap, Step};
+pub use managed::{Executor, Interleaving, Task, VirtualClock};
 pub use provider::{Order, Orders};
 pub use violation::{Failure, Rule, Violation};
 
+use dpm_runtime::Suspend;
 use dpm_traits::snapshot::Persist;
 use dpm_traits::{Device, Policy, ServiceProvider};
 use proptest::prelude::*;
@@ -68,6 +71,24 @@ pub fn check_provider<S: ServiceProvider>(
         |orders| orders.check(device, make(), &request),
         Orders::shorter,
     )
+}
+
+/// Puts the drivers that `make` returns under a `Managed`, alone or on a rail, through random
+/// [`Interleaving`]s: any future is dropped at any await, and any transition fails or hangs.
+///
+/// No guard may exist while the part sleeps, no part may be up without its rail, no caller may be
+/// forgotten, and the part must sleep in the end.
+///
+/// `make` returns a driver on mock hardware, which takes its time from the clock, and a closure
+/// that says whether that hardware is awake.
+///
+/// # Errors
+/// The smallest interleaving found that breaks a [`Rule`].
+pub fn check_suspend<T: Suspend<Tag>, Tag, A: Fn() -> bool>(
+    device: &'static Device,
+    make: impl Fn(VirtualClock) -> (T, A),
+) -> Result<(), Failure<Interleaving>> {
+    search(|trial| trial.check(device, &make), Interleaving::shorter)
 }
 
 fn search<C: Arbitrary + Clone>(

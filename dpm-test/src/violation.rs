@@ -28,6 +28,9 @@ pub enum Rule {
     Progress,
     /// A provider answers each command once, in time, with a report that fits it.
     Answers,
+    /// A `Suspend` reaches the state that it reports. Its part is awake whenever it is used, has
+    /// power whenever it is not asleep, and sleeps in the end.
+    Power,
 }
 
 /// A broken [`Rule`].

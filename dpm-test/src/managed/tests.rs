@@ -1,0 +1,97 @@
+//! The check passes a sound `Suspend`, and finds each planted fault.
+
+use super::clock::VirtualClock;
+use crate::violation::Rule;
+use dpm_runtime::Suspend;
+use dpm_traits::{Device, Duration, checked};
+use std::cell::Cell;
+use std::rc::Rc;
+
+#[rustfmt::skip]
+static MODEM: Device = checked!(Device::builder()
+    .idle_watts(1.0).busy_watts(2.0).service_secs(1.0).tail_secs(2.0)
+    .sleep_watts(0.0).entry_secs(1.0).entry_joules(2.0).wake_secs(3.0).wake_joules(4.0)
+    .min_time_secs(1.0)
+    .build());
+
+#[derive(Clone, Copy, PartialEq)]
+enum Bug {
+    None,
+    /// It presses a power key, which toggles, without looking at the state first.
+    Toggles,
+    /// It remembers that it is awake before it is.
+    TrustsItsFlag,
+    NeverSleeps,
+    FailsAfterSleeping,
+}
+
+struct Modem {
+    bug: Bug,
+    clock: VirtualClock,
+    is_awake: Rc<Cell<bool>>,
+    flag: bool,
+}
+
+impl Modem {
+    async fn switch(&mut self, to_awake: bool) {
+        if std::mem::replace(&mut self.flag, to_awake) == to_awake && self.bug == Bug::TrustsItsFlag
+        {
+            return;
+        }
+        self.clock.sleep(Duration::from_millis(500)).await;
+        self.is_awake.set(match self.bug {
+            Bug::Toggles => !self.is_awake.get(),
+            Bug::NeverSleeps => true,
+            _ => to_awake,
+        });
+        self.clock.sleep(Duration::from_millis(500)).await;
+    }
+}
+
+impl Suspend for Modem {
+    type Error = ();
+
+    async fn suspend(&mut self, _: u8) -> Result<(), ()> {
+        self.switch(false).await;
+        (self.bug != Bug::FailsAfterSleeping)
+            .then_some(())
+            .ok_or(())
+    }
+
+    async fn resume(&mut self) -> Result<(), ()> {
+        self.switch(true).await;
+        Ok(())
+    }
+}
+
+fn check(bug: Bug) -> Result<(), crate::Failure<super::Interleaving>> {
+    crate::check_suspend(&MODEM, |clock| {
+        let is_awake = Rc::new(Cell::new(true));
+        let modem = Modem {
+            bug,
+            clock,
+            is_awake: is_awake.clone(),
+            flag: true,
+        };
+        (modem, move || is_awake.get())
+    })
+}
+
+#[test]
+fn a_sound_suspend_passes() {
+    check(Bug::None).unwrap();
+}
+
+#[test]
+fn each_planted_fault_is_found_and_shrunk() {
+    for bug in [
+        Bug::Toggles,
+        Bug::TrustsItsFlag,
+        Bug::NeverSleeps,
+        Bug::FailsAfterSleeping,
+    ] {
+        let failure = check(bug).unwrap_err();
+        assert_eq!(failure.violation.rule, Rule::Power, "{failure}");
+        assert!(failure.case.moves.len() <= 8, "{failure}");
+    }
+}

@@ -1,0 +1,5 @@
+//! What a board and its HAL would provide. Each chip panics if it is used while it cannot answer.
+
+pub mod flash;
+pub mod sensors;
+pub mod time;

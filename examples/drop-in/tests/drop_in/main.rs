@@ -1,0 +1,4 @@
+//! The examples, on their simulated chips.
+
+mod flash;
+mod sensors;
