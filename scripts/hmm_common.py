@@ -29,6 +29,12 @@ def dpm(*arguments: object) -> Json:
     return timed([DPM, *arguments, "--json"])[0]
 
 
+def require_ratio(ratio: float, least: float, rival: str) -> None:
+    """Exits with 1 unless we are `least` times as fast as the rival."""
+    if not ratio >= least:
+        raise SystemExit(f"only {ratio:,.0f} times as fast as {rival}, under {least:,.0f}")
+
+
 def save_plot(figure: Figure, path: Path) -> None:
     """Writes a small SVG that is the same on every run, and keeps its text as text."""
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "dpm"}):

@@ -5,6 +5,7 @@
 
 Our time is that of the whole process, so it includes reading and compressing the sequence.
 hmmlearn's is that of `fit` alone, and its memory is what `fit` adds to the process.
+Exits with 1 if any ratio is under --least-ratio.
 """
 
 import argparse
@@ -23,7 +24,9 @@ from hmmlearn.hmm import CategoricalHMM
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-PROGRAM = Path(__file__).parent.parent / "target/release/examples/baum_welch"
+from hmm_common import ROOT, require_ratio
+
+PROGRAM = ROOT / "target/release/examples/baum_welch"
 SYMBOLS = 5
 Model = dict[str, Any]
 Sequence = NDArray[np.uint8]
@@ -88,7 +91,8 @@ def theirs(
     return list(hmm.monitor_.history), seconds, (peak - resident) / 2**20
 
 
-def compare_speed(states: int, kind: str, length: int, iterations: int) -> None:
+def compare_speed(states: int, kind: str, length: int, iterations: int) -> float:
+    """Prints a row, and returns how many times faster we are."""
     model, sequence = random_model(states), synthetic_log(kind, length)
     mode = min(("scaling", "log"), key=lambda m: theirs(model, sequence[:20_000], 1, m)[1])
     with multiprocessing.Pool(1) as fresh_process:
@@ -103,6 +107,7 @@ def compare_speed(states: int, kind: str, length: int, iterations: int) -> None:
         f"| {their_ms / our_ms:.0f} | {peak:.0f} MiB | {their_peak:.0f} MiB |",
         flush=True,
     )
+    return their_ms / our_ms
 
 
 def check_golden(path: Path) -> None:
@@ -136,6 +141,7 @@ def main() -> None:
     parser.add_argument("--states", type=int, nargs="+", default=[4, 8, 16, 32])
     parser.add_argument("--length", type=int, default=1_000_000)
     parser.add_argument("--iterations", type=int, default=10)
+    parser.add_argument("--least-ratio", type=float, default=20)
     parser.add_argument("--golden", type=Path, help="check against stored results instead")
     options = parser.parse_args()
     if options.golden:
@@ -143,9 +149,12 @@ def main() -> None:
         return
     print("| log | states | dpm-hmm | hmmlearn | times faster | our memory | hmmlearn's |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for kind in ("uniform", "idle"):
-        for states in options.states:
-            compare_speed(states, kind, options.length, options.iterations)
+    ratio = min(
+        compare_speed(states, kind, options.length, options.iterations)
+        for kind in ("uniform", "idle")
+        for states in options.states
+    )
+    require_ratio(ratio, options.least_ratio, "hmmlearn")
 
 
 if __name__ == "__main__":

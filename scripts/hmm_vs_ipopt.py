@@ -5,6 +5,7 @@
 Ipopt gets the quadratic program of Tan and Qiu's Figure 5 with exact derivatives, from random
 controllers and their true values. Only its solve is timed. Our time is that of the whole command,
 over its starts. Both are CPU time, and both results are evaluated here from the controller alone.
+Exits with 1 if any ratio is under --least-ratio.
 """
 
 import argparse
@@ -17,7 +18,7 @@ import casadi
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hmm_common import DPM, dpm, timed
+from hmm_common import DPM, dpm, require_ratio, timed
 from hmm_models import Tables
 
 
@@ -84,7 +85,8 @@ class Program:
         return power if loss <= limit * (1 + 1e-4) else np.inf, seconds
 
 
-def rows(options: argparse.Namespace) -> Iterator[list[str]]:
+def rows(options: argparse.Namespace) -> Iterator[tuple[list[str], float]]:
+    """Each row, and how many times faster we are: infinitely, if Ipopt is not run."""
     model = Tables.read(options.model)
     program = Program(model, options.nodes, options.seconds) if options.ipopt_starts else None
     for n in options.n:
@@ -102,11 +104,13 @@ def rows(options: argparse.Namespace) -> Iterator[list[str]]:
             f"{power:.3f}",
             f"{1e3 * per_start:.2f} ms",
         ]
+        ratio = np.inf
         if program:
             runs = np.array([program.solve(limit, seed) for seed in range(options.ipopt_starts)])
             best, fastest = runs.min(axis=0)
-            row += [f"{best:.3f}", f"{fastest:.2f} s", f"{fastest / per_start:.0f}"]
-        yield row
+            ratio = fastest / per_start
+            row += [f"{best:.3f}", f"{fastest:.2f} s", f"{ratio:.0f}"]
+        yield row, ratio
 
 
 def main() -> None:
@@ -116,10 +120,15 @@ def main() -> None:
     parser.add_argument("--n", type=int, nargs="+", default=[1, 2, 3, 4])
     parser.add_argument("--ipopt-starts", type=int, default=3, help="0 only checks our results")
     parser.add_argument("--seconds", type=float, default=60, help="cuts off one start of Ipopt")
+    parser.add_argument("--least-ratio", type=float, default=2000)
+    options = parser.parse_args()
     print("| N | bound | our power | per start | Ipopt's best | its fastest start | times faster |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
-    for row in rows(parser.parse_args()):
+    ratios = []
+    for row, ratio in rows(options):
         print(f"| {' | '.join(row)} |", flush=True)
+        ratios.append(ratio)
+    require_ratio(min(ratios), options.least_ratio, "Ipopt")
 
 
 if __name__ == "__main__":
