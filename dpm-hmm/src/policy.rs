@@ -118,7 +118,9 @@ fn mode(cx: &Context<'_>) -> Mode {
 impl<W: AsRef<[u16]>> Policy for ControllerPolicy<W> {
     #[inline]
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        let sleeps = self.table.action(self.state.node) > 0 && cx.state() == State::Idle;
+        // With requests pending, the manager is asking whether to sleep through a back-off.
+        let wants_sleep = self.table.action(self.state.node) > 0 || cx.pending() > 0;
+        let sleeps = wants_sleep && cx.state() == State::Idle;
         sleeps.then_some(Sleep {
             at: cx.since(),
             depth: self.table.layout.depth,

@@ -46,6 +46,7 @@ impl Excess {
 pub struct Criterion {
     goal: Goal,
     always_on: Totals,
+    tolerance: f64,
 }
 
 impl Criterion {
@@ -53,6 +54,15 @@ impl Criterion {
         Self {
             goal,
             always_on: *always_on,
+            tolerance: TOLERANCE,
+        }
+    }
+
+    /// The same with no tolerance, which tuning would only use up.
+    pub(super) fn strict(self) -> Self {
+        Self {
+            tolerance: 0.0,
+            ..self
         }
     }
 
@@ -96,12 +106,13 @@ impl Criterion {
     /// The requests lost, the excess over the target, and what is to be least.
     fn key(&self, run: &Totals) -> [f64; 3] {
         let lost = self.always_on.served.saturating_sub(run.served) as f64;
-        let missed = Excess::new(self.goal, run).filter(|excess| !excess.is_met());
+        let excess = Excess::new(self.goal, run).map(|excess| excess.share());
+        let missed = excess.filter(|&share| share > self.tolerance);
         let least = match self.goal.target() {
             Target::MeanLatency(_) => run.mean_power_w(),
             Target::MeanPower(_) => run.mean_latency_s(),
             Target::Price(_) | Target::Weight(_) => self.cost_j(run).unwrap_or_default(),
         };
-        [lost, missed.map_or(0.0, |excess| excess.share()), least]
+        [lost, missed.unwrap_or(0.0), least]
     }
 }

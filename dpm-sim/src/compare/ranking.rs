@@ -26,7 +26,7 @@ impl Entry {
 
 /// The rule of the grid that serves the goal best.
 pub(super) fn best_rule(hindsight: &Hindsight<'_>, criterion: &Criterion) -> FixedRule {
-    let rules = hindsight.rules().iter();
+    let (rules, criterion) = (hindsight.rules().iter(), criterion.strict());
     let best = rules.min_by(|a, b| criterion.order(&a.totals, &b.totals));
     best.map_or(FixedRule::NEVER_SLEEP, |best| best.rule)
 }

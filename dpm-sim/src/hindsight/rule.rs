@@ -97,6 +97,8 @@ impl FixedRule {
 
 /// The holds worth trying, up to `longest`. Those that outlast the trace are all alike.
 fn holds(break_even: Duration, longest: Duration, trace: Duration) -> Vec<Duration> {
+    // Under an endless hold, a batch that never fills would never be served.
+    let longest = longest.min(trace.max(Duration::DAY * 365));
     let usual = HOLDS.map(|factor| scaled(break_even, factor).min(longest));
     let last = usual[usual.len() - 1].max(Duration::from_micros(1));
     let span = longest.min(trace).as_secs_f64() / last.as_secs_f64();

@@ -93,6 +93,7 @@ fn a_mean_goal_gets_the_best_that_meets_it() {
             .min_by(|a, b| number(&a[least]).total_cmp(&number(&b[least])))
             .unwrap();
         assert_recommends(&comparison, best);
+        assert!(number(&comparison["tuned_rule"][held]) <= target);
         assert!(
             (1.0..=number(&best[least])).contains(&number(&comparison["clairvoyant_bound"][least]))
         );

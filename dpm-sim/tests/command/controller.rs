@@ -81,7 +81,6 @@ fn a_controller_is_refused_on_another_device_unless_its_file_records_none() {
 }
 
 #[test]
-#[ignore = "the manager does not yet enforce tails and deadlines"]
 fn a_controller_plans_for_a_tail_and_upkeep() {
     let folder = Folder::new();
     let camera = folder.dpm("devices camera").unwrap();
@@ -239,7 +238,7 @@ fn requests_and_rows_become_slots() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_controller_keeps_the_contract(

@@ -67,7 +67,6 @@ proptest! {
     })]
 
     #[test]
-    #[ignore = "the manager does not yet enforce tails and deadlines"]
 fn each_rule_totals_what_the_simulator_gives(setup in Setup::any(), first in 0..7usize) {
         let scenario = setup.scenario();
         for tuned in Hindsight::new(&scenario).rules().iter().skip(first).step_by(7) {
@@ -79,7 +78,6 @@ fn each_rule_totals_what_the_simulator_gives(setup in Setup::any(), first in 0..
     }
 
     #[test]
-    #[ignore = "the manager does not yet enforce tails and deadlines"]
 fn no_policy_beats_the_clairvoyant(setup in Setup::any(), price in prop_oneof![Just(0.0), 0.001..3.0]) {
         let scenario = setup.scenario();
         let hindsight = Hindsight::new(&scenario);
@@ -136,7 +134,6 @@ fn the_bound_counts_what_real_parts_cost() {
 }
 
 #[test]
-#[ignore = "the manager does not yet enforce tails and deadlines"]
 fn the_yardsticks_use_each_deadline_as_a_hold() {
     let device = instant().build().unwrap();
     let mut builder = TraceBuilder::default();
@@ -166,7 +163,7 @@ fn the_grid_has_641_rules_with_a_hold_and_11_without_and_reaches_any_hold() {
     let trace = trace(&[100_000_000]);
     let grid = |secs| FixedRule::grid(&Scenario::new(&CAMERA, &trace).with_limits(holding(secs)));
     assert_eq!([grid(160).len(), grid(0).len()], [641, 11]);
-    for secs in [7, 161, 3_600, 1_000_000_000] {
+    for secs in [7, 161, 3_600, 30_000_000] {
         let rules = grid(secs);
         let longest = rules.iter().map(|rule| rule.hold).max();
         assert_eq!(longest, Some(Duration::from_secs(secs)));
