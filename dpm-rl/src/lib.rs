@@ -68,7 +68,7 @@ pub mod guide {
 #[cfg(feature = "shadow-q")]
 mod shadow_q;
 #[cfg(feature = "shadow-q")]
-pub use shadow_q::{Explanation, Rule, Saving, ShadowQ, Shortfall};
+pub use shadow_q::{Explanation, NoForecast, Rule, Saving, ShadowQ, Shortfall};
 #[cfg(any(feature = "oltp", feature = "timeout-n"))]
 mod timeout_learning;
 

@@ -1,45 +1,64 @@
 //! From the leading rule to times for sleeping and waking.
 
-use super::Setup;
-use super::beat::Beat;
 use super::learner::Learner;
-use super::rules::{Plan, hold_left};
+use super::rules::forecast::ForecastRule;
+use super::rules::periodic::{MOST_MISSED, Periodic};
+use super::rules::scores::RuleId;
+use super::rules::shadow::{Held, Timeout};
+use super::setup::Setup;
+use super::shallow::Bound;
 use super::ticks::Ticks;
-use dpm_traits::{Context, Instant, Sleep};
+use dpm_traits::{Context, Instant, Sleep, State};
 
 impl Learner {
-    /// The leading rule, without the risks that the guard forbids.
-    #[inline(always)]
-    pub(super) fn plan(&self) -> Plan {
-        let mut plan = self.shadows.plan(&self.terms);
-        if !self.guard.is_ahead() {
-            plan.batch = 1;
+    /// The leader's timeout.
+    #[inline]
+    pub fn timeout(&self) -> Timeout {
+        let (rule, model) = (self.scores.leader, &self.model);
+        if let Some(timeout) = self.timeouts.of(rule) {
+            timeout
+        } else if let Some(batch) = self.batching.of(rule) {
+            batch.timeout
+        } else if matches!(rule, RuleId::Periodic | RuleId::PeriodicAmongWork) {
+            Periodic::timeout(rule, model)
+        } else {
+            Timeout::after_service(model.reference_timeout())
         }
-        if plan.early {
-            let missed_beat = self.terms.cycle + self.traffic.rhythm.beat.linger;
-            plan.early = self.guard.can_lose(missed_beat * Beat::MOST_MISSED);
-        }
-        plan
     }
 
-    /// The idle time before the last step, within what the guard allows, if service ended `lead`
-    /// after the last arrival.
-    #[inline(always)]
-    pub(super) fn idle_time(&self, plan: &Plan, lead: Ticks) -> Ticks {
-        let break_even = self.terms.break_even;
-        let wished = if plan.from_arrival {
-            plan.timeout - lead
+    /// How many periods in a row the leader wakes early for, if the guard can lose them all.
+    #[inline]
+    pub fn early_wakes(&self) -> u32 {
+        let wakes = self.periodic.wakes(self.scores.leader);
+        let in_vain = self.model.cycle + self.model.tail + self.periodic.finder.expected.window;
+        if wakes > 0 && self.guard.can_lose(in_vain * MOST_MISSED) {
+            wakes
         } else {
-            plan.timeout
-        };
-        let ahead = self.guard.is_ahead();
+            0
+        }
+    }
+
+    /// Whether the forecast leads, and the guard can lose a wake in vain.
+    pub fn follows<R: ForecastRule>(&self) -> bool {
+        R::PLACES > 0
+            && self.scores.leader == RuleId::Forecast
+            && self.guard.can_lose(self.model.cycle + self.model.tail)
+    }
+
+    /// The idle time nearest to `wished` that the guard allows.
+    #[inline]
+    pub fn guarded(&self, wished: Ticks) -> Ticks {
+        let (reference, ahead) = (self.model.reference_timeout(), self.guard.is_ahead());
         let safe = if ahead {
-            break_even
+            reference
         } else {
-            self.in_step_with_break_even()
+            // Merely taking the break-even timeout could leave the device out of step with that
+            // rule's shadow for good, sleeping in the gaps that the shadow skips.
+            let (lag, unheld) = (self.reference.lag, self.model.entry + self.model.wake);
+            reference + lag + lag.min(Ticks::ROUNDING) - self.meter.lag.min(unheld.max(lag))
         };
-        if wished > break_even {
-            safe + (wished - safe).min(self.guard.wager(self.shadows.cycle_cost(&self.terms)))
+        if wished > reference {
+            safe + (wished - safe).min(self.guard.extra_idle_time(self.sleep_cost()))
         } else if ahead {
             wished
         } else {
@@ -47,67 +66,119 @@ impl Learner {
         }
     }
 
-    /// The idle time after which the break-even timeout's shadow sleeps. Merely taking its timeout
-    /// could leave the device out of step for good, sleeping in the gaps that the shadow skips.
-    fn in_step_with_break_even(&self) -> Ticks {
-        let lag = self.shadows.reference.lag;
-        self.terms.break_even + lag + lag.min(Ticks::ROUNDING) - self.actual.lag
-    }
-
     /// The next step down from the present state.
-    #[inline(never)]
-    pub(super) fn next_step(&self, setup: &Setup, cx: &Context<'_>) -> Sleep {
-        let Self { actual, terms, .. } = self;
-        let plan = self.plan();
-        let mut age = actual.emptied + self.idle_time(&plan, actual.emptied);
+    #[inline(never)] // The manager asks from several places.
+    pub fn next_step<R: ForecastRule>(
+        &self,
+        forecast: &R,
+        setup: &Setup,
+        cx: &Context<'_>,
+    ) -> Sleep {
+        let Self { meter, model, .. } = self;
+        let free = match meter.state {
+            State::Idle => meter.age + model.tail,
+            _ => meter.age,
+        };
+        let (from, wished) = if self.follows::<R>() {
+            (meter.age, forecast.nap(free).from)
+        } else {
+            (meter.emptied, self.timeout().end(meter.emptied))
+        };
+        let mut age = from + self.guarded(wished - from);
+
         let announced = self.announced(cx);
-        let (beat, tries) = match &announced {
+        let (expected, wakes) = match &announced {
             Some(event) => (event, 1),
-            None => (
-                &self.traffic.rhythm.beat,
-                plan.tries(&self.traffic.rhythm.beat),
-            ),
+            None => (&self.periodic.finder.expected, self.early_wakes()),
         };
-        if tries > 0 {
-            age = beat.nap(tries, age.max(actual.age), terms.break_even).from;
+        if wakes > 0 {
+            age = (expected.nap(wakes, age.max(free), model.shortest_nap())).from;
         }
+        // To a shadow, a request in the timeout's last tick is in time.
+        age += Ticks((age > meter.age).into());
         let last = Sleep {
-            at: actual.when(age, terms),
-            depth: terms.depth,
+            at: meter.when(age, model.tick),
+            depth: model.depth,
         };
-        setup
-            .steps
-            .map_or(last, |steps| (steps.next)(&self.ladder, last, cx))
+        if setup.means.is_none() && setup.shallow.is_none() {
+            return last;
+        }
+        self.with_parts(last, setup, cx)
     }
 
-    #[inline(never)]
-    pub(super) fn wake_at(&self, setup: &Setup, cx: &Context<'_>) -> Option<Instant> {
-        let Self { actual, terms, .. } = self;
-        let plan = self.plan();
-        let age = match (actual.deep, cx.pending()) {
-            // Where the hardware cannot go deeper asleep, the next step begins with a wake.
-            (false, 0) => {
-                return (!cx.device().deepens_asleep()).then(|| self.next_step(setup, cx).at);
-            }
-            (false, _) => Ticks::ZERO,
-            // The manager itself wakes for an announced event.
-            (true, 0) if plan.early && self.announced(cx).is_none() => {
-                let beat = &self.traffic.rhythm.beat;
-                beat.nap(plan.tries(beat), actual.age, Ticks::ZERO).until? - terms.wake
-            }
-            (true, 0) => return None,
-            (true, pending) => {
-                actual.age
-                    + hold_left(
-                        plan.batch,
-                        plan.patience,
-                        pending,
-                        actual.waited,
-                        actual.age,
-                        terms,
-                    )
-            }
+    /// Bounds the last step by the goal, and puts any shallower step before it.
+    fn with_parts(&self, mut last: Sleep, setup: &Setup, cx: &Context<'_>) -> Sleep {
+        let bound: Bound<'_> = &|sleep| match setup.means {
+            Some(code) => (code.bound_sleep)(&self.account, &setup.goal, sleep, cx),
+            None => sleep.at,
         };
-        Some(actual.when(age, terms))
+        last.at = bound(last);
+        (setup.shallow).map_or(last, |code| (code.next)(&self.shallow, last, bound, cx))
+    }
+
+    /// When to command the wake.
+    #[inline(never)] // The manager asks from several places.
+    pub fn wake_at<R: ForecastRule>(
+        &self,
+        forecast: &R,
+        setup: &Setup,
+        cx: &Context<'_>,
+    ) -> Option<Instant> {
+        let Self { meter, model, .. } = self;
+        let is_awaited = cx.pending() > 0;
+        let mut at = match setup.shallow.filter(|_| !meter.deep) {
+            _ if is_awaited && model.price.is_zero() => None,
+            _ if is_awaited && !self.guard.is_ahead() => Some(Instant::ZERO),
+            Some(code) if is_awaited => (code.hold)(model, &self.traffic, cx),
+            Some(code) => (code.wake_to_deepen)(self.next_step(forecast, setup, cx), cx),
+            None if is_awaited => Some(meter.when(self.hold_until(forecast, cx), model.tick)),
+            None => (self.early_wake(forecast, cx)).map(|age| meter.when(age, model.tick)),
+        };
+        if let Some(code) = setup.means {
+            at = Instant::earliest(at, (code.latest_wake)(&self.account, &setup.goal, cx));
+        }
+        match setup.quirks.filter(|_| meter.deep) {
+            Some(code) => (code.adjust_wake)(at, model, cx),
+            None => at,
+        }
+    }
+
+    /// The last arrival's age at which the leader wakes for the requests that wait.
+    #[inline]
+    fn hold_until<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Ticks {
+        let (count, waited, age) = (cx.pending(), self.meter.waited, self.meter.age);
+        if self.follows::<R>() {
+            let allowed = cx.latest_wake().map_or(Ticks::LONG, |latest| {
+                self.meter.age_at(latest, &self.model) - age
+            });
+            let held = Held {
+                count,
+                waited,
+                allowed,
+                ..Held::NONE
+            };
+            return forecast.hold_until(&held, age, &self.model);
+        }
+        let batch = self.batching.of(self.scores.leader);
+        batch.map_or(Ticks::ZERO, |batch| {
+            age + batch.hold_left(count, waited, age)
+        })
+    }
+
+    /// The last arrival's age at which the leader wakes though nothing waits. It is always later than
+    /// the sleep began, or a sleep that the leader did not choose would end at once, over and over.
+    #[inline]
+    fn early_wake<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Option<Ticks> {
+        let (wakes, wake) = (self.early_wakes(), self.model.wake);
+        let by = if self.follows::<R>() {
+            forecast.awake_by(self.meter.age + wake)
+        } else if wakes == 0 || self.announced(cx).is_some() {
+            // The manager itself wakes for an announced event.
+            None
+        } else {
+            let expected = &self.periodic.finder.expected;
+            expected.nap(wakes, self.meter.age, wake).until
+        };
+        by.filter(|&by| by < Ticks::LONG).map(|by| by - wake)
     }
 }

@@ -1,22 +1,23 @@
 //! What ShadowQ is doing and why, in the caller's units.
 
-use super::bank::energy_shift;
 use super::learner::Learner;
-use super::rules::WHOLE_BURST;
-use super::tariff::Usage;
+use super::log2::Log2;
+use super::means::account::{Account, unit_bits};
+use super::rules::forecast::ForecastRule;
+use super::rules::shadow::Timeout;
+use super::setup::Setup;
 use super::ticks::Ticks;
 use core::fmt;
-use dpm_traits::{Context, Duration, Goal, State, Target};
-use serde::{Deserialize, Serialize};
+use dpm_traits::{Context, Duration, Sleep, State, Target};
 
 /// What [`ShadowQ`](crate::ShadowQ) is doing, and what that has saved.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-pub struct Explanation {
+pub struct Explanation<T = ()> {
     /// The rule in force.
     pub rule: Rule,
-    /// The price of waiting in force, in joules per request-second; zero before the first event.
+    /// The price of waiting in force, in joules per request-second.
     pub price: f64,
     /// The saving so far against never sleeping.
     pub against_always_on: Saving,
@@ -26,6 +27,8 @@ pub struct Explanation {
     pub against_break_even: Option<Saving>,
     /// How far a mean target has been missed, if it has.
     pub shortfall: Option<Shortfall>,
+    /// The timers that a forecast has found.
+    pub timers: T,
 }
 
 /// When ShadowQ means to take its deepest allowed state, and to leave it.
@@ -35,17 +38,19 @@ pub struct Explanation {
 pub struct Rule {
     /// The state. Shallower ones may come before it.
     pub depth: u8,
-    /// The time without work before sleep.
+    /// The time without work before sleep: [`Duration::MAX`] while a mean latency allows none.
     pub timeout: Duration,
     /// Whether the timeout counts from the last arrival rather than from the end of service.
     pub from_arrival: bool,
     /// The number of waiting requests that ends a hold: 1 if none is held. With `None`, the hold
     /// ends when nothing has arrived for 1.5 break-even times.
     pub batch: Option<u32>,
-    /// The sum of the requests' waiting that ends a hold.
+    /// The sum of the requests' waiting that ends a hold: [`Duration::MAX`] if waiting is free.
     pub patience: Duration,
     /// The period of the work for which it wakes early.
     pub beat: Option<Duration>,
+    /// Whether it sleeps, wakes and holds by a forecast, which plans each gap afresh.
+    pub follows_forecast: bool,
     /// Whether it keeps close to the break-even timeout, at the start or after a loss against it.
     pub guarded: bool,
 }
@@ -66,103 +71,113 @@ pub struct Saving {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Shortfall {
-    /// What the learner is still trying to make good: at most a quarter of a horizon's allowance.
+    /// What the learner is still trying to make good: at most a quarter of a horizon's allowance,
+    /// or that of 128 requests if that is more.
     pub owed: f64,
     /// What it has given up on since the goal was set. This grows while the target is out of reach.
     pub written_off: f64,
 }
 
-/// Totals in ticks, for [`Saving`].
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Ledger {
-    energy_saved: i64,
-    break_even_waiting: u64,
-    real_waiting: u64,
-}
-
-impl Ledger {
-    pub const NEW: Self = Self {
-        energy_saved: 0,
-        break_even_waiting: 0,
-        real_waiting: 0,
-    };
-
-    #[inline(always)]
-    pub fn book(&mut self, break_even: Usage, real: Usage) {
-        let saved = i64::from(break_even.energy.0) - i64::from(real.energy.0);
-        self.energy_saved = self.energy_saved.wrapping_add(saved);
-        self.break_even_waiting = self
-            .break_even_waiting
-            .wrapping_add(break_even.waiting.0.into());
-        self.real_waiting = self.real_waiting.wrapping_add(real.waiting.0.into());
-    }
-}
-
-impl Explanation {
-    pub(super) fn new(learner: &Learner, goal: &Goal, cx: &Context<'_>) -> Self {
-        let Learner {
-            terms,
-            ledger,
-            bank,
-            ..
-        } = learner;
+impl<T> Explanation<T> {
+    pub(super) fn new(
+        learner: &Learner,
+        forecast: &impl ForecastRule<Timers = T>,
+        setup: &Setup,
+        cx: &Context<'_>,
+    ) -> Self {
+        let Learner { model, totals, .. } = learner;
         let (device, stats) = (cx.device(), cx.stats());
-        let tick_secs = terms.tick.span(Ticks(1)).as_secs_f64();
-        let waiting_secs = -(ledger.real_waiting as f64) * tick_secs;
+        let tick_secs = model.tick.span(Ticks(1)).as_secs_f64();
+        let waiting_secs = -(totals.real_waiting as f64) * tick_secs;
 
         let not_busy = stats.elapsed() - stats.time(State::Busy);
         let always_on_joules =
             not_busy.as_secs_f64() * device.idle_power().as_watts() + stats.joules(State::Busy);
         let against_break_even = Saving {
-            joules: ledger.energy_saved as f64 * tick_secs * terms.saving.value() as f64 * 1e-12,
-            waiting_secs: ledger.break_even_waiting as f64 * tick_secs + waiting_secs,
+            joules: totals.energy_saved as f64 * tick_secs * watts(model.saving),
+            waiting_secs: totals.break_even_waiting as f64 * tick_secs + waiting_secs,
         };
 
-        let bank_unit = match goal.target() {
-            Target::MeanPower(target) => {
-                (1u64 << energy_shift(target.as_picowatts())) as f64 * 1e-18
-            }
-            _ => 1e-6,
-        };
-        let shortfall = Shortfall {
-            owed: bank.balance.min(0).unsigned_abs() as f64 * bank_unit,
-            written_off: bank.written_off as f64 * bank_unit,
-        };
+        let mut rule = Rule::new(learner, forecast);
+        if let Some(code) = setup.means {
+            // The goal may put the step off, or bring it forward.
+            let empty = cx.empty_since().unwrap_or(cx.now());
+            let (at, depth) = (empty + rule.timeout, rule.depth);
+            let sleep = Sleep { at, depth };
+            rule.timeout = match (code.bound_sleep)(&learner.account, &setup.goal, sleep, cx) {
+                at if at.as_micros() == u64::MAX => Duration::MAX,
+                at => at - empty,
+            };
+        }
         Self {
-            rule: Rule::new(learner),
-            price: (terms.price + terms.saving).value() as f64 * 1e-12,
+            rule,
+            price: watts(model.picowatts),
             against_always_on: Saving {
                 joules: always_on_joules - stats.total_joules(),
                 waiting_secs,
             },
-            against_break_even: cx
-                .limits()
-                .cycle_period(device)
-                .is_zero()
+            against_break_even: (cx.limits().cycle_period(device).is_zero())
                 .then_some(against_break_even),
-            shortfall: (bank.balance < 0 || bank.written_off > 0).then_some(shortfall),
+            shortfall: Shortfall::new(learner.account, setup, cx),
+            timers: forecast.timers(model.tick),
         }
     }
 }
 
+fn watts(picowatts: Log2) -> f64 {
+    // The greatest price is beyond what a logarithm converts back to.
+    match picowatts.whole() {
+        ..60 => picowatts.value() as f64 * 1e-12,
+        _ => (picowatts - Log2::bits(32)).value() as f64 * 4_294_967_296e-12,
+    }
+}
+
+impl Shortfall {
+    fn new(mut account: Account, setup: &Setup, cx: &Context<'_>) -> Option<Self> {
+        // Requests that are still pending have not yet brought their allowance.
+        let target = setup.goal.target();
+        if cx.pending() == 0 || matches!(target, Target::MeanPower(_)) {
+            (setup.means?.settle)(&mut account, &setup.goal, cx);
+        }
+        let unit = match target {
+            Target::MeanPower(_) => (1u64 << unit_bits(target)) as f64 * 1e-18,
+            _ => 1e-6,
+        };
+        (account.balance < 0 || account.written_off > 0).then(|| Self {
+            owed: account.balance.min(0).unsigned_abs() as f64 * unit,
+            written_off: account.written_off as f64 * unit,
+        })
+    }
+}
+
 impl Rule {
-    pub(super) fn new(learner: &Learner) -> Self {
-        let Learner {
-            terms,
-            traffic,
-            guard,
-            ..
-        } = learner;
-        let plan = learner.plan();
-        let (batch, beat) = (plan.batch.min(terms.batch_limit), &traffic.rhythm.beat);
+    pub(super) fn new<R: ForecastRule>(learner: &Learner, forecast: &R) -> Self {
+        let (model, ahead) = (&learner.model, learner.guard.is_ahead());
+        let follows_forecast = learner.follows::<R>();
+        let timeout = match follows_forecast {
+            true => Timeout::after_arrival(forecast.nap(model.tail).from, model),
+            false => learner.timeout(),
+        };
+        let (batch, patience) = match learner.batching.of(learner.scores.leader) {
+            _ if learner.holding && model.price.is_zero() => {
+                (Some(model.batch_limit.into()), Duration::MAX)
+            }
+            Some(batch) if ahead && batch.size > 1 => (
+                (batch.lull == Ticks::LONG).then_some(batch.size),
+                model.tick.span(batch.patience),
+            ),
+            _ => (Some(1), Duration::ZERO),
+        };
+        let period = model.tick.span(learner.periodic.finder.expected.period);
         Self {
-            depth: terms.depth,
-            timeout: terms.tick.span(learner.idle_time(&plan, Ticks::ZERO)),
-            from_arrival: plan.from_arrival && plan.timeout > Ticks::ZERO && guard.is_ahead(),
-            batch: (batch == 1 || plan.batch != WHOLE_BURST).then_some(batch.into()),
-            patience: terms.tick.span(plan.patience * u32::from(batch > 1)),
-            beat: (plan.tries(beat) > 0).then(|| terms.tick.span(beat.period)),
-            guarded: !guard.is_ahead(),
+            depth: model.depth,
+            timeout: model.tick.span(learner.guarded(timeout.end(Ticks::ZERO))),
+            from_arrival: ahead && timeout.after_arrival > timeout.after_service,
+            batch,
+            patience,
+            beat: (learner.early_wakes() > 0).then_some(period),
+            follows_forecast,
+            guarded: !ahead,
         }
     }
 }
@@ -171,12 +186,15 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.timeout.is_zero(), self.from_arrival) {
+            _ if self.timeout == Duration::MAX => f.write_str("stay awake"),
+            _ if self.follows_forecast => f.write_str("follow the forecast"),
             (true, _) => f.write_str("sleep at once"),
             (false, true) => write!(f, "sleep {} after the last arrival", self.timeout),
             (false, false) => write!(f, "sleep after {} idle", self.timeout),
         }?;
         match self.batch {
             Some(1) => Ok(()),
+            _ if self.patience == Duration::MAX => f.write_str("; hold for as long as allowed"),
             Some(batch) => write!(
                 f,
                 "; hold for {batch} requests or {} of waiting",

@@ -4,47 +4,48 @@
 //! as the learner does. So the learner earns what the break-even timeout would have spent, and 3%
 //! more; it pays what it really spends; and it takes only the risks that it can afford.
 
-use super::ticks::Ticks;
+use super::model::Usage;
+use super::ticks::{Ticks, doubled};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Guard {
+pub struct Guard {
     /// Earned less spent.
-    balance: i32,
-    /// The same, with any debt beyond the stake forgiven, so that one sleep into a burst does not
-    /// also forbid the longer timeout that would have avoided it.
-    credit: i32,
+    pub balance: i32,
+    /// The same, with any debt beyond the overdraft forgiven, so that one sleep into a burst does
+    /// not also forbid the longer timeout that would have avoided it.
+    pub credit: i32,
     /// Whether the last idle period was under a long timeout, whose debts are never forgiven.
-    wagered: bool,
+    pub stayed_awake: bool,
 }
 
 impl Guard {
-    /// A guard that is ahead by `credit`.
-    pub const fn open(credit: Ticks) -> Self {
+    pub const fn with_credit(credit: Ticks) -> Self {
         Self {
             balance: credit.0 as i32,
             credit: credit.0 as i32,
-            wagered: false,
+            stayed_awake: false,
         }
     }
 
-    pub fn owe(&mut self, cost: u32) {
-        self.balance = -(cost.min(1 << 30) as i32);
+    pub const fn owing(cost: Ticks) -> Self {
+        Self {
+            balance: (cost.0 as i32).wrapping_neg(),
+            credit: 0,
+            stayed_awake: false,
+        }
     }
 
-    pub fn note_wager(&mut self, wagered: bool) {
-        self.wagered = wagered;
-    }
-
-    #[inline(always)]
-    pub fn settle(&mut self, break_even_cost: u32, real_cost: u32, cycle_cost: u32) {
-        let earned = break_even_cost.min(1 << 30);
-        let change = (earned + earned / 32) as i32 - real_cost.min(1 << 30) as i32;
+    /// `sleep_cost` is what one sleep costs with this traffic.
+    #[inline]
+    pub fn settle(&mut self, earned: Ticks, spent: Ticks, sleep_cost: Ticks) {
+        let earned = earned + ((earned + Ticks(16)) >> 5);
+        let change = earned.0.wrapping_sub(spent.0) as i32;
         self.balance = self.balance.saturating_add(change);
-        let floor = if self.wagered {
+        let floor = if self.stayed_awake {
             i32::MIN
         } else {
-            self.credit.min(-stake(cycle_cost))
+            self.credit.min(-overdraft(sleep_cost))
         };
         self.credit = self.credit.saturating_add(change).max(floor);
     }
@@ -60,12 +61,50 @@ impl Guard {
     }
 
     /// The most that may be spent on staying awake past break-even in one gap.
-    pub fn wager(&self, cycle_cost: u32) -> Ticks {
-        Ticks(self.credit.saturating_add(stake(cycle_cost)).max(0) as u32 / 2)
+    pub fn extra_idle_time(&self, sleep_cost: Ticks) -> Ticks {
+        Ticks(self.credit.saturating_add(overdraft(sleep_cost)).max(0) as u32 / 2)
+    }
+
+    pub fn rescale(&mut self, doublings: i32) {
+        for cost in [&mut self.balance, &mut self.credit] {
+            *cost = doubled((*cost).into(), doublings).clamp(-1 << 30, 1 << 30) as i32;
+        }
     }
 }
 
 /// What the learner may lose before it has earned anything.
-fn stake(cycle_cost: u32) -> i32 {
-    (cycle_cost / 2) as i32
+fn overdraft(sleep_cost: Ticks) -> i32 {
+    (sleep_cost.0 / 2) as i32
+}
+
+/// The device's totals beside the break-even timeout's, in ticks.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Totals {
+    pub energy_saved: i64,
+    pub break_even_waiting: i64,
+    pub real_waiting: i64,
+}
+
+impl Totals {
+    pub const ZERO: Self = Self {
+        energy_saved: 0,
+        break_even_waiting: 0,
+        real_waiting: 0,
+    };
+
+    #[inline]
+    pub fn add(&mut self, break_even: Usage, real: Usage) {
+        let add = |total: &mut i64, more: i64| *total = total.wrapping_add(more);
+        let saved = break_even.energy.0.wrapping_sub(real.energy.0) as i32;
+        add(&mut self.energy_saved, saved.into());
+        add(&mut self.break_even_waiting, break_even.waiting.0.into());
+        add(&mut self.real_waiting, real.waiting.0.into());
+    }
+
+    pub fn rescale(&mut self, doublings: i32) {
+        let waiting = [&mut self.break_even_waiting, &mut self.real_waiting];
+        for total in waiting.into_iter().chain([&mut self.energy_saved]) {
+            *total = doubled(*total, doublings);
+        }
+    }
 }

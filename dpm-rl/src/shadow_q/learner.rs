@@ -1,311 +1,402 @@
 //! How events change what ShadowQ knows.
 
-use super::Setup;
-use super::actual::Actual;
-use super::bank::Bank;
-use super::beat::Beat;
-use super::explain::Ledger;
-use super::guard::Guard;
-use super::ladder::Ladder;
-use super::log::Log;
-use super::pricing::surcharge;
-use super::shadow::{Gap, Shadow};
-use super::shadows::Shadows;
-use super::step::{Prices, Step};
-use super::tariff::Usage;
-use super::terms::Terms;
+use super::guard::{Guard, Totals};
+use super::log2::Log2;
+use super::means::account::Account;
+use super::meter::Meter;
+use super::model::{Model, Usage};
+use super::rules::batching::{self, Batching};
+use super::rules::forecast::{Arrival, ForecastRule};
+use super::rules::period::Expected;
+use super::rules::periodic::Periodic;
+use super::rules::scores::{RuleId, Scores};
+use super::rules::shadow::{Gap, Shadow, Timeout};
+use super::rules::timeouts::Timeouts;
+use super::setup::Setup;
+use super::shallow::ShallowSteps;
 use super::ticks::Ticks;
 use super::traffic::Traffic;
-use dpm_traits::{Context, Device, Event, Instant, Override, Priority, State, Target};
+use dpm_traits::{Context, Duration, Event, Instant, Override, Priority, Source, State};
 use serde::{Deserialize, Serialize};
 
-/// Old costs fade, and prices are set anew, after this many chances to sleep.
+/// Regrets fade after this many chances to sleep.
 const CHANCES_PER_REVIEW: u32 = 8;
+
+/// A price that has moved by less than this, or 2%, is not worth taking in.
+const PRICE_STEP: Log2 = Log2(1 << 11);
 
 /// The fields that every event uses come first, where small cores reach them in one instruction.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(C)]
-pub(super) struct Learner {
-    /// Whether the limits have been seen.
-    fitted: bool,
-    /// Whether a lock or the like has cost something since the last idle period began, for which
+pub struct Learner {
+    /// Whether the model must be worked out anew, from the limits and the price.
+    pub stale: bool,
+    /// Whether a limit or a failure has cost something since the last idle period began, for which
     /// the learner is not to blame.
-    overridden: bool,
-    /// Under a mean target the bank takes the guard's place.
-    holds_a_mean: bool,
-    /// Whether prices cannot change: the goal is a price, and there is no cycle budget.
-    steady: bool,
-    /// Idle time since the last review, each gap counting for at most B / 2. A burst thus erases
-    /// no more memory than one long gap.
-    chances: Ticks,
-    pub actual: Actual,
-    pub terms: Terms,
+    pub overridden: bool,
+    /// Whether requests can be held: the limits grant it, or one has had a deadline.
+    pub holding: bool,
+    pub seen_deadline: bool,
+    /// Whether there is a cycle budget, whose tokens change in worth as they come and go.
+    pub has_budget: bool,
+    /// What the request that is about to arrive has said of itself.
+    pub source: Option<Source>,
+    pub deadline_hold: Option<Ticks>,
+    pub model: Model,
+    pub meter: Meter,
     pub guard: Guard,
-    /// Prices are set anew when this runs out, even if there has been no chance to sleep.
-    prices_hold_for: Ticks,
+    /// Idle time since the last review, each gap counting for at most half the break-even time. A
+    /// burst thus erases no more memory than one long gap.
+    pub chances: Ticks,
+    /// Sixteen times the mean cost of a sleep to the rule that sleeps at once.
+    pub sleep_costs: u32,
+    /// The break-even timeout's shadow, for callers that do not block.
+    pub reference: Shadow,
     pub traffic: Traffic,
-    pub ledger: Ledger,
-    pub shadows: Shadows,
-    pub ladder: Ladder,
-    pub bank: Bank,
+    pub scores: Scores,
+    pub timeouts: Timeouts,
+    pub periodic: Periodic,
+    pub batching: Batching,
+    pub totals: Totals,
+    pub shallow: ShallowSteps,
+    pub account: Account,
 }
 
 impl Learner {
-    #[inline(always)]
-    pub const fn new(device: &Device) -> Self {
-        let terms = Terms::initial(device);
+    #[inline(always)] // Builds it in place; a copy would link `memcpy`.
+    pub const fn new(model: Model, service: Duration, guard: Guard) -> Self {
         Self {
-            fitted: false,
+            stale: true,
             overridden: false,
-            holds_a_mean: false,
-            steady: false,
+            holding: false,
+            seen_deadline: false,
+            has_budget: false,
+            source: None,
+            deadline_hold: None,
+            model,
+            meter: Meter::new(service),
+            guard,
             chances: Ticks::ZERO,
-            actual: Actual::NEW,
-            terms,
-            guard: Guard::open(Ticks::ZERO),
-            prices_hold_for: Ticks::ZERO,
-            traffic: Traffic::NEW,
-            ledger: Ledger::NEW,
-            shadows: Shadows::new(&terms),
-            ladder: Ladder::NEW,
-            bank: Bank::NEW,
+            sleep_costs: 0,
+            reference: Shadow::NEW,
+            traffic: Traffic::new(&model),
+            scores: Scores::NEW,
+            timeouts: Timeouts::NEW,
+            periodic: Periodic::NEW,
+            batching: Batching::NEW,
+            totals: Totals::ZERO,
+            shallow: ShallowSteps::NEW,
+            account: Account::CLOSED,
         }
     }
 
-    /// `witness` is shown what each rule used at an arrival.
-    #[inline(always)]
+    #[inline(always)] // Each caller knows its event, and keeps only that arm.
     pub fn on_event(
         &mut self,
         event: Event,
+        forecast: &mut impl ForecastRule,
         setup: &Setup,
         cx: &Context<'_>,
-        witness: impl FnMut(usize, Usage),
     ) {
-        if !self.fitted || matches!(event, Event::LimitsChanged) {
-            self.refit(setup, cx);
-        }
-        self.catch_up(cx);
         match event {
-            Event::Arrival { idle, priority } => {
-                self.arrive(idle.is_some(), setup, cx, witness);
-                if priority == Priority::Urgent {
-                    self.shadows.release_holds();
+            Event::Demand(demand) => {
+                self.source = demand.source;
+                if let Some(deadline) = demand.deadline {
+                    self.note_deadline(deadline, cx);
                 }
             }
-            Event::Served { count, .. } => {
-                self.actual.serve(count);
-                self.overridden &= cx.pending() > 0;
+            Event::Arrival { idle, priority } => self.arrive(idle, priority, forecast, setup, cx),
+            Event::Served { count, took } => {
+                self.meter.time_service(count, took);
+                if cx.pending() == 0 {
+                    self.begin_idle(setup, cx);
+                }
             }
-            Event::Overridden(Override::Hold | Override::QueueFilling | Override::Urgent) => {}
-            Event::Overridden(_) => self.overridden = true,
+            Event::Withdrawn if cx.pending() == 0 => self.begin_idle(setup, cx),
+            Event::Withdrawn | Event::Entering | Event::Waking | Event::Asleep { .. } => {
+                self.follow_device(cx);
+            }
+            Event::Awake { took } => self.wake(took, setup, cx),
             Event::Failed(_) => {
                 self.overridden = true;
-                self.follow_device(false, cx);
+                self.follow_device(cx);
             }
-            Event::Entering | Event::Waking => self.follow_device(false, cx),
-            Event::Asleep { took } | Event::Awake { took } => {
-                self.follow_device(took.is_some(), cx)
-            }
+            Event::Overridden(
+                Override::Lock
+                | Override::MaxWait
+                | Override::CycleBudget
+                | Override::MinAwake
+                | Override::Expected
+                | Override::Retry,
+            ) => self.overridden = true,
             _ => {}
         }
     }
 
-    #[inline(never)]
-    fn catch_up(&mut self, cx: &Context<'_>) {
-        self.actual.catch_up(cx, &self.terms);
-    }
-
-    /// Takes in a change of power state, which may have `ended_transition`.
-    #[inline(never)]
-    fn follow_device(&mut self, ended_transition: bool, cx: &Context<'_>) {
-        let Self { actual, terms, .. } = self;
-        let took = actual.end_phase().min(Ticks::MOST_TRANSITION);
-        match (cx.state(), actual.deep) {
-            (State::Entering(depth) | State::Asleep(depth), false) if depth >= terms.depth => {
-                actual.unsettled.energy += terms.cycle + self.ladder.on_the_way_down(Ticks::ZERO);
-                actual.deep = true;
-            }
-            // With several states, the entry may have been only the last step's.
-            (State::Asleep(0), true) if ended_transition => terms.entry.approach(took, 2),
-            (State::Idle, true) => {
-                actual.deep = false;
-                if ended_transition {
-                    terms.wake.approach(took, 2);
-                }
-                if actual.pending > 0 {
-                    self.settle(Usage::NONE);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    #[inline(never)]
+    /// Scores every rule on the gap that an arrival ends. `real_idle` is `None` if other requests
+    /// are pending.
+    #[inline(never)] // Keeps the manager's own paths short.
     fn arrive(
         &mut self,
-        alone: bool,
+        real_idle: Option<Duration>,
+        priority: Priority,
+        forecast: &mut impl ForecastRule,
         setup: &Setup,
         cx: &Context<'_>,
-        witness: impl FnMut(usize, Usage),
     ) {
+        self.meter.catch_up(cx, self.model.tick);
         let announced = self.announced(cx);
-        let Self {
-            actual,
-            terms,
-            shadows,
-            traffic,
-            ..
-        } = self;
-        let (real_idle, real_lag) = (actual.age - actual.emptied, actual.lag);
-        let idle = if alone {
-            actual.arrive_alone(terms)
-        } else {
-            actual.join(cx.state())
-        };
-        let time = core::mem::take(&mut actual.age);
-        let mut gap = Gap {
-            time,
-            idle,
-            shallow: Ticks::ZERO,
-            cycle: terms.cycle,
-        };
-
-        if let Some(steps) = setup.steps.filter(|_| idle > Ticks::ZERO) {
-            let extra = (steps.observe)(
-                &mut self.ladder,
-                if alone { real_idle } else { idle },
-                terms,
-            );
-            (gap.shallow, gap.cycle) = (extra, terms.cycle + self.ladder.on_the_way_down(extra));
-            if alone {
-                let beyond_entry =
-                    self.ladder.on_the_way_down(extra) - self.ladder.on_the_way_down(Ticks::ZERO);
-                actual.unsettled.energy += if actual.deep { beyond_entry } else { extra };
+        let (idle, real_lag) = match real_idle {
+            Some(_) => {
+                let cycle = self.model.cycle * self.meter.deep.into();
+                let idled = self.meter.unsettled.energy - cycle;
+                self.guard.stayed_awake = idled > self.model.reference_timeout();
+                self.meter.arrive_alone()
             }
+            None => (self.meter.join(cx, &self.model), Ticks::ZERO),
+        };
+        let mut gap = Gap::new(core::mem::take(&mut self.meter.age), idle, &self.model);
+        if setup.shallow.is_some() || setup.quirks.is_some() {
+            self.add_parts(&mut gap, real_idle, setup, cx);
         }
-        let blocks = alone && actual.seems_to_block(terms);
-        if blocks {
-            shadows.clear_lags();
-        }
-        if alone {
-            self.guard
-                .note_wager(shadows.plan(terms).timeout > terms.break_even);
-        }
+        let allowed = self.deadline_hold.take().unwrap_or(self.model.hold);
+        let pause = (real_idle.is_some() && self.meter.seems_to_block()).then(|| idle - real_lag);
+        let arrival = Arrival {
+            allowed: match priority {
+                Priority::Normal => allowed,
+                Priority::Urgent => Ticks::ZERO,
+            },
+            source: self.source.take(),
+            pause,
+        };
 
-        let break_even = shadows.advance_reference(gap, blocks.then_some(real_lag), terms);
-        shadows.advance(
-            gap,
-            announced.as_ref().unwrap_or(&traffic.rhythm.beat),
-            terms,
-            witness,
-        );
-        traffic.observe(time, terms);
-        self.chances += idle.min(terms.break_even >> 1);
-        self.prices_hold_for = self.prices_hold_for - time;
-        let due = self.chances >= (terms.break_even >> 1) * CHANCES_PER_REVIEW;
-        self.settle(break_even);
-        if due || self.prices_hold_for == Ticks::ZERO {
-            self.review(due, setup, cx);
+        let (break_even, cost) = self.advance_reference(&mut gap, pause, real_lag);
+        self.advance_rules(&mut gap, cost, arrival, announced.as_ref(), forecast);
+        self.settle_guard(break_even);
+
+        self.traffic.observe(gap.time, &self.model);
+        self.timeouts.follow(&self.traffic, &self.model);
+        let chance = self.model.reference_timeout() >> 1;
+        self.chances += idle.min(chance);
+        if self.chances >= chance * CHANCES_PER_REVIEW {
+            self.review();
         }
-        self.shadows.gate_timeouts(&self.terms, &self.traffic);
+    }
+
+    /// Adds what shallower states and the device's quirks cost in `gap`, to it and to the meter.
+    fn add_parts(
+        &mut self,
+        gap: &mut Gap,
+        real_idle: Option<Duration>,
+        setup: &Setup,
+        cx: &Context<'_>,
+    ) {
+        let (model, steps, device) = (&self.model, &mut self.shallow, cx.device());
+        let mut deep = Ticks::ZERO;
+        if let Some(code) = setup.shallow {
+            (code.add_to_gap)(steps, gap, real_idle, model, device);
+            deep = gap.cycle - model.cycle - steps.cycles;
+        }
+        if let Some(code) = setup.quirks {
+            deep += (code.add_to_gap)(gap, model, device);
+        }
+        if real_idle.is_some() {
+            self.meter.unsettled.energy += if self.meter.deep { deep } else { gap.shallow };
+        }
+    }
+
+    /// Returns what the break-even timeout used in `gap`, for the guard, and its cost as a rule.
+    ///
+    /// A caller that blocks would have paused just as long had it not been kept waiting. Where that
+    /// may be so, the guard goes by the cheaper reading. It may be so of any hold, since several
+    /// such callers overlap as others do.
+    #[inline]
+    fn advance_reference(
+        &mut self,
+        gap: &mut Gap,
+        pause: Option<Ticks>,
+        real_lag: Ticks,
+    ) -> (Usage, Ticks) {
+        let timeout = Timeout::after_service(self.model.reference_timeout());
+        let usage = self.reference.advance(timeout, gap);
+        let (idle, cost) = (gap.idle, gap.price.cost(usage));
+        let held = real_lag - gap.entry - gap.wake;
+        if pause.is_none() && held == Ticks::ZERO {
+            return (usage, cost);
+        }
+        gap.idle = pause.unwrap_or(idle - held);
+        let blocking = { Shadow::NEW }.advance(timeout, gap);
+        gap.idle = idle;
+        let blocking_cost = gap.price.cost(blocking);
+        (
+            if blocking_cost < cost {
+                blocking
+            } else {
+                usage
+            },
+            if pause.is_some() { blocking_cost } else { cost },
+        )
+    }
+
+    /// Advances each family's shadows, and elects the leader.
+    #[inline]
+    fn advance_rules(
+        &mut self,
+        gap: &mut Gap,
+        break_even_cost: Ticks,
+        arrival: Arrival,
+        announced: Option<&Expected>,
+        forecast: &mut impl ForecastRule,
+    ) {
+        let (model, sleep_cost, idle) = (&self.model, self.sleep_cost(), gap.idle);
+        if let Some(pause) = arrival.pause {
+            gap.idle = pause;
+            self.timeouts.clear_lags();
+            self.periodic.shadows = [Shadow::NEW; 2];
+        }
+        if gap.idle > self.timeouts.at_once().lag + model.tail {
+            self.sleep_costs -= self.sleep_costs / 16;
+        }
+        let at_once = self.scores.of(RuleId::AtOnce);
+
+        let mut round = self.scores.round();
+        round.charge(RuleId::BreakEven, break_even_cost);
+        self.timeouts.advance(gap, &mut round);
+        self.periodic.advance(gap, announced, model, &mut round);
+        // Holding pays only if callers do not block, and only trying it can tell.
+        gap.idle = idle;
+        forecast.advance(gap, arrival, model, sleep_cost, &mut round);
+        if self.holding {
+            self.batching.advance(gap, arrival.allowed, &mut round);
+        }
+        round.elect();
+
+        let at_once = self.scores.of(RuleId::AtOnce) - at_once;
+        self.sleep_costs = self.sleep_costs.saturating_add(at_once.0);
     }
 
     /// Compares what the device has used with what the break-even timeout would have.
-    #[inline(never)]
-    fn settle(&mut self, break_even: Usage) {
-        let real = core::mem::take(&mut self.actual.unsettled);
-        self.ledger.book(break_even, real);
-        if !self.holds_a_mean {
-            let earned = self.terms.tariff.brief_cost(break_even);
-            let spent = if self.overridden {
-                earned
-            } else {
-                self.terms.tariff.cost(real)
-            };
-            self.guard
-                .settle(earned, spent, self.shadows.cycle_cost(&self.terms));
-        }
-    }
-
-    /// An event that the caller has announced for after the last arrival, as a beat to keep.
-    #[inline(always)]
-    pub fn announced(&self, cx: &Context<'_>) -> Option<Beat> {
-        let age = (cx.last_expected() > Instant::ZERO)
-            .then(|| self.actual.age_at(cx.last_expected(), &self.terms))?;
-        (age > Ticks(1)).then(|| Beat::announced(age, &self.terms))
-    }
-
-    #[inline(never)]
-    fn review(&mut self, forget: bool, setup: &Setup, cx: &Context<'_>) {
-        if forget {
-            self.chances = Ticks::ZERO;
-            self.shadows.forget_some(&self.terms);
-            self.traffic.forget_some();
-        }
-        self.prices_hold_for = Ticks::LONG;
-        if !self.steady {
-            self.reprice(setup, cx);
-        }
-        if self.terms.hold > Ticks::ZERO {
-            self.shadows.set_holds(&self.terms, &self.traffic);
-        }
-    }
-
-    /// Takes in new limits or a new goal.
-    #[inline(never)]
-    pub fn refit(&mut self, setup: &Setup, cx: &Context<'_>) {
-        let depth = cx.deepest_allowed().unwrap_or(self.terms.depth);
-        let first = !core::mem::replace(&mut self.fitted, true);
-        if first || depth != self.terms.depth {
-            let free = Prices {
-                waiting: Log::NOTHING,
-                surcharge: Log::NOTHING,
-            };
-            self.terms
-                .fit(cx.device(), depth, &setup.step(cx.device(), depth, free));
-            self.actual.fit(cx, &self.terms);
-            self.traffic.restart(&self.terms);
-            self.shadows.clear_lags();
-            self.shadows.reference = Shadow::NEW;
-            self.ledger = Ledger::NEW;
-        }
-        let held = self.terms.hold > Ticks::ZERO;
-        self.terms.limit(cx);
-        if held != (self.terms.hold > Ticks::ZERO) {
-            self.shadows.restart_holding();
-        }
-        self.steady = false;
-        self.review(false, setup, cx);
-        if first && !self.holds_a_mean {
-            // The first early sleep may lose a cycle, but the wait for its entry must be earned.
-            let entry = Usage {
-                waiting: self.terms.entry,
-                ..Usage::NONE
-            };
-            self.guard.owe(self.terms.tariff.brief_cost(entry));
-        }
-        self.shadows.gate_timeouts(&self.terms, &self.traffic);
-    }
-
-    fn reprice(&mut self, setup: &Setup, cx: &Context<'_>) {
-        let quote = (setup.pricer)(&setup.goal, &mut self.bank, cx);
-        let prices = Prices {
-            waiting: quote.price,
-            surcharge: surcharge(cx),
+    #[inline(never)] // Wakes need it too.
+    fn settle_guard(&mut self, break_even: Usage) {
+        let real = core::mem::take(&mut self.meter.unsettled);
+        self.totals.add(break_even, real);
+        let earned = self.model.price.cost(break_even);
+        let spent = if self.overridden {
+            earned
+        } else {
+            self.model.price.cost(real)
         };
-        let step: Step = setup.step(cx.device(), self.terms.depth, prices);
-        self.terms.reprice(&step, prices, quote.most_waiting);
-        self.shadows.set_timeouts(&self.terms);
-        if let Some(steps) = setup.steps {
-            (steps.reprice)(&mut self.ladder, cx.device(), &step, prices, &self.terms);
+        self.guard.settle(earned, spent, self.sleep_cost());
+    }
+
+    #[inline(never)] // It runs seldom, and would crowd the registers of `arrive`.
+    fn review(&mut self) {
+        self.chances = Ticks::ZERO;
+        self.scores.fade(self.sleep_cost());
+        self.traffic.fade();
+        self.stale |= self.has_budget;
+        if self.holding {
+            self.batching.tune(&self.traffic, &self.model);
         }
-        if self.holds_a_mean || quote.most_energy.is_some() {
-            let energy = quote.most_energy.unwrap_or(Log::NOTHING);
-            self.guard = Guard::open(self.terms.ticks_of(energy - step.saving));
+    }
+
+    /// A deadline is its request's hold.
+    #[inline(never)] // Most firmware has none.
+    fn note_deadline(&mut self, deadline: Duration, cx: &Context<'_>) {
+        let longest = deadline.min(cx.limits().max_wait().unwrap_or(Duration::MAX));
+        self.deadline_hold = Some(self.model.count(longest) - self.model.wake);
+        self.seen_deadline = true;
+        self.stale |= !self.holding;
+    }
+
+    #[inline(never)] // Service and withdrawal share it.
+    fn begin_idle(&mut self, setup: &Setup, cx: &Context<'_>) {
+        self.meter.catch_up(cx, self.model.tick);
+        self.meter.emptied = self.meter.age;
+        self.overridden = false;
+        if let Some(code) = setup.means {
+            let price = (code.settle)(&mut self.account, &setup.goal, cx);
+            self.stale |= price.0.abs_diff(self.model.picowatts.0) > PRICE_STEP.0 as u32;
+            self.overridden =
+                (code.forbids_sleep)(&self.account, &setup.goal, self.model.depth, cx);
         }
-        self.holds_a_mean = quote.most_energy.is_some();
-        self.steady = matches!(setup.goal.target(), Target::Price(_))
-            && cx.limits().cycle_period(cx.device()).is_zero();
-        self.prices_hold_for = self.terms.tick.count(setup.goal.horizon()) >> 8;
+    }
+
+    /// Takes in a change of power state.
+    #[inline(never)] // Each kind of transition shares it.
+    fn follow_device(&mut self, cx: &Context<'_>) {
+        let Self { meter, model, .. } = self;
+        meter.catch_up(cx, model.tick);
+        match meter.state {
+            State::Entering(depth) | State::Asleep(depth)
+                if depth >= model.depth && !meter.deep =>
+            {
+                meter.unsettled.energy += model.cycle + self.shallow.cycles;
+                meter.deep = true;
+            }
+            State::Idle | State::Busy => meter.deep = false,
+            _ => {}
+        }
+    }
+
+    #[inline(never)] // Keeps the manager's own paths short.
+    fn wake(&mut self, took: Option<Duration>, setup: &Setup, cx: &Context<'_>) {
+        let was_deep = self.meter.deep;
+        self.follow_device(cx);
+        match took {
+            // A late wake says nothing of the usual one.
+            Some(took) if was_deep && setup.quirks.is_none() => {
+                let took = self.model.count(took).min(Ticks::MOST_COST);
+                self.model.wake.approach(took + Ticks(1), 2);
+            }
+            Some(_) => {}
+            // It was found awake, so its idle time starts afresh.
+            None => self.meter.emptied = self.meter.age,
+        }
+        if self.meter.pending > 0 {
+            self.settle_guard(Usage::NONE);
+        }
+        self.stale |= self.has_budget;
+    }
+
+    /// Takes in the limits, and fits the rules to the model.
+    pub fn apply_limits(&mut self, cx: &Context<'_>) {
+        self.stale = false;
+        self.model.limit(cx);
+        self.has_budget = !cx.limits().cycle_period(cx.device()).is_zero();
+        let holding = self.seen_deadline || self.model.hold > Ticks::ZERO;
+        if core::mem::replace(&mut self.holding, holding) != holding {
+            // The batching rules start level with the leader, or give up the lead.
+            let level = self.scores.of(self.scores.leader);
+            if self.scores.leader >= RuleId::EconomicBatch {
+                self.scores.leader = RuleId::AtOnce;
+            }
+            for rule in batching::FAMILY {
+                self.scores.regrets[rule as usize] = level;
+            }
+            self.batching.clear();
+        }
+        self.tune();
+    }
+
+    pub fn tune(&mut self) {
+        self.timeouts.tune(&self.model);
+        self.timeouts.follow(&self.traffic, &self.model);
+        if self.holding {
+            self.batching.tune(&self.traffic, &self.model);
+        }
+    }
+
+    /// What one sleep costs with this traffic. Waking into a burst costs far more than the payback.
+    pub fn sleep_cost(&self) -> Ticks {
+        Ticks(self.sleep_costs / 16).max(self.model.payback)
+    }
+
+    /// An event that the caller has announced for after the last arrival.
+    #[inline]
+    pub fn announced(&self, cx: &Context<'_>) -> Option<Expected> {
+        let at = cx.last_expected();
+        let age = (at > Instant::ZERO).then(|| self.meter.age_at(at, &self.model))?;
+        (age > Ticks(1)).then(|| Expected::once(age, &self.model))
     }
 }

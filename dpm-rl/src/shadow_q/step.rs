@@ -3,84 +3,97 @@
 //! A gap's cost splits into one term per step (Irani, Shukla and Gupta), so the time of each step
 //! can be learned alone.
 
-use super::log::Log;
-use dpm_traits::{Device, Duration, SleepState};
-
-/// What waiting and cycles are worth.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Prices {
-    /// Picowatts per request that waits.
-    pub waiting: Log,
-    /// Picowatt-microseconds that the limits add to each sleep.
-    pub surcharge: Log,
-}
+use super::log2::Log2;
+use dpm_traits::{Device, Duration};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub struct Step {
+    pub depth: u8,
     /// The state that is cheapest just before this one is, or `None` for idle.
     pub above: Option<u8>,
     /// The picowatts that the step saves.
-    pub saving: Log,
-    /// The microseconds in which that saving repays the step's energy, and any surcharge.
-    pub cycle: Log,
-    /// How much longer the device takes to wake for it.
-    pub wake: Duration,
+    pub saving: Log2,
+    /// The microseconds in which that saving repays the step's energy.
+    pub cycle: Log2,
+    /// How many microseconds longer the device takes to wake for it.
+    pub wake: Log2,
+    /// The shortest idle period in which the step saves energy.
+    pub break_even: Duration,
 }
 
 impl Step {
-    /// The step into `depth` on the lower envelope of the states' costs.
-    #[inline(never)]
-    pub fn into_depth(device: &Device, depth: u8, prices: Prices) -> Self {
+    #[inline(always)] // Lets a constant device be worked out by the compiler.
+    pub const fn from_idle(device: &Device, depth: u8) -> Self {
+        let asleep = device.sleep_state(depth).power.as_picowatts();
+        let saving = device.idle_power().as_picowatts().saturating_sub(asleep);
+        Self::new(device, None, depth, saving)
+    }
+
+    #[inline(always)] // As above.
+    const fn new(device: &Device, above: Option<u8>, depth: u8, picowatts: u64) -> Self {
         let state = device.sleep_state(depth);
-        let mut step = Self::from_state(device, None, state, prices);
-        for above in 0..depth {
-            let other = Self::from_state(device, Some(above), state, prices);
-            if other.cycle > step.cycle {
-                step = other;
+        let (energy, wake) = match above {
+            Some(above) => {
+                let above = device.sleep_state(above);
+                (above.cycle_energy.as_picojoules(), above.wake.time)
+            }
+            None => (0, Duration::ZERO),
+        };
+        let saving = Log2::of(picowatts);
+        let energy = Log2::of(state.cycle_energy.as_picojoules().saturating_sub(energy));
+        Self {
+            depth,
+            above,
+            saving,
+            cycle: energy.times(Log2::OF_MILLION).over(saving),
+            wake: Log2::of_micros(state.wake.time.saturating_sub(wake)),
+            break_even: state.break_even,
+        }
+    }
+
+    /// The step into `depth` on the lower envelope of the states' costs. That state draws
+    /// `picowatts`, and leaving idle costs as much more as idling for `surcharge`.
+    pub fn on_envelope(device: &Device, depth: u8, picowatts: u64, surcharge: Duration) -> Self {
+        let from = |above: Option<u8>| {
+            let drawn = above.map_or(device.idle_power().as_picowatts(), |above| {
+                mean_picowatts(device, above)
+            });
+            Self::new(device, above, depth, drawn.saturating_sub(picowatts).max(1))
+        };
+        let whole = from(None);
+        let (mut step, mut latest) = (whole, whole.cycle.plus(Log2::of_micros(surcharge)));
+        for other in (0..depth).map(|above| from(Some(above))) {
+            if other.cycle > latest {
+                (step, latest) = (other, other.cycle);
             }
         }
-        if step.above.is_some() && !device.deepens_asleep() {
-            // The device must wake to go deeper, so the step is a whole new cycle.
-            let whole = Self::from_state(device, None, state, prices);
-            step.cycle = whole.cycle + whole.saving - step.saving;
+        if step.above.is_some() {
+            if !device.deepens_asleep() {
+                // The device must wake to go deeper, so the step is a whole new cycle.
+                let awake = Log2::of_micros(device.tail() + surcharge);
+                step.cycle = whole.cycle.plus(awake) + whole.saving - step.saving;
+            }
+            step.break_even = step.break_even.max(step.cycle.micros());
         }
         step
     }
 
-    #[inline(never)]
-    pub fn from_state(
-        device: &Device,
-        above: Option<u8>,
-        state: &SleepState,
-        prices: Prices,
-    ) -> Self {
-        let (power, energy, wake, surcharge) = match above.map(|depth| device.sleep_state(depth)) {
-            Some(above) => (
-                above.power,
-                above.cycle_energy.as_picojoules(),
-                above.wake.time,
-                Log::NOTHING,
-            ),
-            None => (device.idle_power(), 0, Duration::ZERO, prices.surcharge),
-        };
-        let saving = Log::of(
-            power
-                .as_picowatts()
-                .saturating_sub(state.power.as_picowatts()),
-        );
-        let energy =
-            Log::of(state.cycle_energy.as_picojoules().saturating_sub(energy)) + Log::MILLION;
-        Self {
-            above,
-            saving,
-            cycle: (energy - saving).plus(surcharge - saving),
-            wake: state.wake.time - wake,
-        }
+    /// The last step, into the state down to `deepest` that draws least in the long run.
+    pub fn last(device: &Device, deepest: u8, surcharge: Duration) -> Self {
+        let depths = (0..deepest.saturating_add(1)).rev();
+        let depth = depths.min_by_key(|&depth| mean_picowatts(device, depth));
+        let depth = depth.unwrap_or(deepest);
+        // Its own upkeep is charged for each sleep.
+        let picowatts = device.sleep_state(depth).power.as_picowatts();
+        Self::on_envelope(device, depth, picowatts, surcharge)
     }
+}
 
-    /// The microseconds in which the step also repays one request's longer wait: B′.
-    pub fn payback(&self, prices: Prices) -> Log {
-        self.cycle
-            .plus(Log::of(self.wake.as_micros()) + prices.waiting - self.saving)
-    }
+/// What the state at `depth` draws, with its upkeep.
+pub fn mean_picowatts(device: &Device, depth: u8) -> u64 {
+    let upkeep = device.upkeep(depth).map_or(0, |upkeep| {
+        let energy = Log2::of(upkeep.energy.as_picojoules()) + Log2::OF_MILLION;
+        (energy - Log2::of_micros(upkeep.every)).value()
+    });
+    upkeep.saturating_add(device.sleep_state(depth).power.as_picowatts())
 }

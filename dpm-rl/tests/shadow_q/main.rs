@@ -1,7 +1,8 @@
 //! ShadowQ's behaviour, on synthetic traffic.
 
+mod cases;
+mod goals;
 mod learning;
-mod pinned;
 mod safety;
 mod sleep_states;
 mod targets;

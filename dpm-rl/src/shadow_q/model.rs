@@ -1,0 +1,232 @@
+//! The device, the limits and the price, in the units that shadows count in.
+
+use super::log2::Log2;
+use super::step::Step;
+use super::ticks::{Tick, Ticks};
+use dpm_traits::{Context, Device, Duration};
+use serde::{Deserialize, Serialize};
+
+/// What a rule used between two arrivals.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Usage {
+    /// As the time that idling takes to use it.
+    pub energy: Ticks,
+    /// Summed over requests, beyond what they would wait if the device were always on.
+    pub waiting: Ticks,
+}
+
+impl Usage {
+    pub const NONE: Self = Self {
+        energy: Ticks::ZERO,
+        waiting: Ticks::ZERO,
+    };
+}
+
+/// The cost of a tick of waiting: `factor` / 256 / 2^`shift`. It takes one 32-bit product.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Price {
+    factor: u32,
+    /// The most shifted waiting whose cost can be counted.
+    most: u32,
+    shift: u8,
+}
+
+impl Price {
+    /// `ratio` is the price of waiting over the power that sleep saves.
+    #[inline(always)] // Lets a constant price be worked out by the compiler.
+    pub const fn new(ratio: Log2) -> Self {
+        let shift = match ratio.whole() {
+            ..-29 => 0,
+            whole @ -29..0 => -whole,
+            0.. => 0,
+        };
+        let factor = ratio.times(Log2::bits(shift + 8)).value_up_to(1 << 24);
+        Self {
+            factor,
+            most: (Ticks::MOST_COST.0 << 8) / (factor + 1),
+            shift: shift as u8,
+        }
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.factor == 0
+    }
+
+    #[inline]
+    pub const fn cost(self, usage: Usage) -> Ticks {
+        let waiting = match usage.waiting.0.wrapping_shr(self.shift as u32) {
+            waiting if waiting < self.most => waiting,
+            _ => self.most,
+        };
+        Ticks((usage.energy.0).wrapping_add(waiting.wrapping_mul(self.factor) >> 8))
+    }
+
+    /// The waiting that costs `cost`.
+    pub fn waiting_for(self, cost: Ticks) -> Ticks {
+        let shift = u32::from(self.shift) % 32;
+        match (cost.min(Ticks::MOST_COST).0 << 8).checked_div(self.factor) {
+            Some(waiting) if waiting < Ticks::LONG.0 >> shift => Ticks(waiting << shift),
+            _ => Ticks::LONG,
+        }
+    }
+}
+
+/// All of it concerns the last step: that into the deepest state that the limits allow.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub tick: Tick,
+    pub depth: u8,
+    /// The sleep state that the step is taken from, or `None` for idle.
+    pub above: Option<u8>,
+    pub price: Price,
+    /// With its rounding, since a gap of exactly the break-even time must be spent awake.
+    pub break_even: Ticks,
+    /// With the minimum time asleep.
+    pub entry: Ticks,
+    /// As measured, and rounded up.
+    pub wake: Ticks,
+    pub tail: Ticks,
+
+    /// The cost of a sleep's energy, with the limits' [`surcharge`].
+    pub cycle: Ticks,
+    /// At least the break-even time.
+    pub payback: Ticks,
+    pub patience: Ticks,
+    /// How long a request without a deadline may be held.
+    pub hold: Ticks,
+    pub batch_limit: u16,
+
+    /// The cost of a sleep's energy alone.
+    pub bare_cycle: Ticks,
+    /// The cost of one request's wait for the step's wake, and for the slowest way out of the state.
+    pub wake_cost: Ticks,
+    pub slowest_cost: Ticks,
+    /// The picowatts that the step saves.
+    pub saving: Log2,
+    /// The price of waiting, in picowatts.
+    pub picowatts: Log2,
+    /// The picowatt-microseconds that cost a tick.
+    pub tick_energy: Log2,
+}
+
+impl Model {
+    /// Under no limits. `slowest` is the longest that a request can wait for the state to be left,
+    /// entry apart.
+    #[inline(always)] // Lets a constant device and price be worked out by the compiler.
+    pub const fn new(device: &Device, step: &Step, slowest: Duration, picowatts: Log2) -> Self {
+        /// Where waiting costs over 2^this times idling, no hold pays, and only wakes need pricing.
+        const DEAR: Log2 = Log2::bits(5);
+
+        let state = device.sleep_state(step.depth);
+        // Beyond what the longest tick can count, energy is made cheaper instead.
+        let ratio = picowatts.over(step.saving);
+        let excess = match Log2::of_micros(slowest).times(ratio).over(Log2::bits(46)) {
+            excess if excess.0 > 0 => excess,
+            _ => Log2::OF_ONE,
+        };
+        let ratio = ratio.over(excess);
+        let slowest_cost = Log2::of_micros(slowest).times(ratio);
+
+        // The break-even time is 2,048 ticks or more, unless a sleep would then cost 65,536 or more.
+        let dearest = slowest_cost.micros().saturating_add(device.tail());
+        let dearest = dearest.saturating_add(step.break_even).as_micros() >> 4;
+        let scale = if dearest > step.break_even.as_micros() {
+            dearest
+        } else {
+            step.break_even.as_micros()
+        };
+        let tick = Tick::of_bits((scale | 1).ilog2() as i32 - 11);
+        let per_tick = Log2::bits(tick.bits());
+
+        let wake = Ticks(tick.count(state.wake.time).0 + 1);
+        // A wake of a tick or two is far from its real length, which its price makes up for.
+        let rounding = Log2::of_micros(state.wake.time).over(Log2::of(wake.0 as u64));
+        let rounded = ratio.times(rounding).over(per_tick);
+        let price = Price::new(match (ratio.0 > DEAR.0, rounded.0 > DEAR.0) {
+            (false, _) => ratio,
+            (true, false) => DEAR,
+            (true, true) => rounded,
+        });
+
+        let break_even = Ticks(tick.count(step.break_even).0 + Ticks::ROUNDING.0);
+        let cycle = cost(step.cycle, tick);
+        Self {
+            tick,
+            depth: step.depth,
+            above: step.above,
+            price,
+            break_even,
+            entry: tick.count(state.entry.time.saturating_add(device.min_time(step.depth))),
+            wake,
+            tail: tick.count(device.tail()),
+            cycle,
+            payback: break_even,
+            patience: Ticks::ZERO,
+            hold: Ticks::ZERO,
+            batch_limit: 1,
+            bare_cycle: cycle,
+            wake_cost: cost(step.wake.times(ratio), tick),
+            slowest_cost: cost(slowest_cost, tick),
+            saving: step.saving,
+            picowatts,
+            tick_energy: step.saving.times(excess).times(per_tick),
+        }
+    }
+
+    /// Takes in the limits.
+    pub fn limit(&mut self, cx: &Context<'_>) {
+        let hold = cx.limits().hold_in(cx.device().sleep_state(self.depth));
+        self.hold = self.count(hold);
+        self.batch_limit = cx.batch_limit().min(u16::MAX.into()) as u16;
+        self.cycle = self.bare_cycle;
+        if self.above.is_none() {
+            self.cycle += self.count(surcharge(cx)).min(Ticks::MOST_COST);
+        }
+        self.payback = (self.cycle + self.wake_cost).max(self.break_even);
+        let sleep = self.break_even.max(self.cycle) + self.tail;
+        self.patience = self.price.waiting_for(sleep);
+    }
+
+    #[inline(never)] // Each copy of the 64-bit shift takes 50 bytes.
+    pub fn count(&self, span: Duration) -> Ticks {
+        self.tick.count(span)
+    }
+
+    /// The cost of an energy, given in picowatt-microseconds.
+    pub fn cost_of_energy(&self, energy: Log2) -> Ticks {
+        Ticks((energy - self.tick_energy).value_up_to(Ticks::MOST_COST.0))
+    }
+
+    /// The shortest sleep that is worth planning.
+    pub fn shortest_nap(&self) -> Ticks {
+        self.break_even.max(self.entry + self.wake)
+    }
+
+    /// The idle time after which the break-even timeout sleeps.
+    pub fn reference_timeout(&self) -> Ticks {
+        self.break_even.max(self.tail)
+    }
+}
+
+#[inline]
+const fn cost(micros: Log2, tick: Tick) -> Ticks {
+    let ticks = micros.over(Log2::bits(tick.bits()));
+    Ticks(ticks.value_up_to(Ticks::MOST_COST.0))
+}
+
+/// What the limits add to the cost of each sleep, as idle time: the minimum awake time that follows
+/// it, and the worth of a token of the cycle budget.
+///
+/// An empty bucket spares a sleep only for gaps of the order of the time that earns one. The worth
+/// halves with each sixteenth of a day's tokens in hand, so it settles where sleeps match supply.
+pub fn surcharge(cx: &Context<'_>) -> Duration {
+    // In units of 256 µs, a day fits 29 bits.
+    let short = |span: Duration| (span.min(Duration::DAY).as_micros() >> 8) as u32;
+    let (limits, device) = (cx.limits(), cx.device());
+    // In sixteenths: 256 × 2²⁴ / 8.64e10 is 51 / 1,024.
+    let halvings = (short(cx.cycle_credit()) >> 8) * 51 / (1024 * 256);
+    let token = short(limits.cycle_period(device)) >> (1 + halvings / 16 % 16);
+    let token = token - token / 32 * (halvings % 16);
+    let awake = limits.min_awake() - device.service_time() - device.tail();
+    awake + Duration::from_micros(u64::from(token) << 8)
+}

@@ -1,0 +1,195 @@
+//! ShadowQ as a manager and its user see it.
+
+use super::explain::Explanation;
+use super::guard::Guard;
+use super::learner::Learner;
+use super::migrate;
+use super::model::{Model, Usage};
+use super::reprice::{reprice, starting_price};
+use super::rules::forecast::{
+    ForecastRule, Forecaster, Forecasting, NoForecast, OptionalForecaster,
+};
+use super::setup::Setup;
+use super::step::Step;
+use super::ticks::Ticks;
+use dpm_traits::snapshot::{Persist, Reader, Writer, max_bytes};
+use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, Sleep};
+
+/// Learns when to sleep, how deeply, how long to hold requests, and when to wake early.
+///
+/// It uses integers only, draws no random numbers and has nothing to tune. With its manager it
+/// takes under 1 KiB of RAM.
+///
+/// ```
+/// use dpm_rl::{Device, Goal, Instant, PowerManager, ShadowQ, checked};
+///
+/// static RADIO: Device = checked!(Device::builder()
+///     .idle_watts(0.96e-3).busy_watts(34e-3).service_secs(0.5e-3)
+///     .sleep_watts(2.7e-6).wake_secs(1.6e-3).wake_joules(4.9e-6)
+///     .build());
+/// const LEARNER: ShadowQ = ShadowQ::new(&RADIO, checked!(Goal::mean_latency(0.002)));
+///
+/// let manager = PowerManager::new(&RADIO, LEARNER, Instant::ZERO);
+/// let now = manager.policy().explain(&manager.context());
+/// assert!(now.rule.timeout >= RADIO.break_even() && now.shortfall.is_none());
+/// ```
+///
+/// # How it learns
+///
+/// Unless callers block, arrivals do not depend on what the device does, so each one reveals what
+/// *every* rule would have cost. ShadowQ keeps a *shadow* of each of 11 rules: a few integers that
+/// say what it would have done. It follows the rule that has lately cost least. The rules are
+/// timeouts, early wakes for periodic work, and ways of batching the requests that have a deadline
+/// or a [hold](crate::Limits::with_hold).
+///
+/// It starts on the break-even timeout, and goes back to that whenever its real cost has exceeded
+/// that timeout's by 3%, until the loss is made good. No learner can foresee a first burst of a size
+/// never seen before, so one such wake may cost more.
+///
+/// # Goals
+///
+/// It takes all four kinds of [`Goal`], and a new one at any time. A mean target moves the price of
+/// waiting, and spends only what it has saved. If the target cannot be met,
+/// [`explain`](Self::explain) shows a [`Shortfall`](crate::Shortfall).
+#[derive(Clone, Debug)]
+#[repr(C)]
+pub struct ShadowQ<F: OptionalForecaster = NoForecast> {
+    pub(super) learner: Learner,
+    pub(super) setup: Setup,
+    /// Set once the price or the depth can change, and linked only then.
+    reprice: Option<fn(&mut Learner, &Setup, &Context<'_>)>,
+    forecast: F::Rule,
+}
+
+impl ShadowQ {
+    /// A learner for `device` that starts on the break-even timeout.
+    #[inline(always)] // Otherwise every part is linked.
+    pub const fn new(device: &Device, goal: Goal) -> Self {
+        Self::with_rule(device, goal, NoForecast)
+    }
+}
+
+#[allow(dead_code)]
+impl<F: Forecaster> ShadowQ<F> {
+    #[inline(always)] // As above.
+    pub(crate) const fn with_forecaster(device: &Device, goal: Goal, forecaster: F) -> Self {
+        Self::with_rule(device, goal, Forecasting::new(forecaster))
+    }
+
+    pub(crate) const fn forecaster(&self) -> &F {
+        &self.forecast.forecaster
+    }
+}
+
+impl<F: OptionalForecaster> ShadowQ<F> {
+    #[inline(always)] // As above.
+    const fn with_rule(device: &Device, goal: Goal, forecast: F::Rule) -> Self {
+        let (setup, depth) = (Setup::new(device, goal), device.deepest());
+        let step = Step::from_idle(device, depth);
+        let price = starting_price(goal.target(), step.saving);
+        let model = Model::new(device, &step, device.sleep_state(depth).wake.time, price);
+        // The first early sleep may lose a cycle, but the wait for its entry must be earned.
+        let guard = Guard::owing(model.price.cost(Usage {
+            energy: Ticks::ZERO,
+            waiting: model.tick.count(device.sleep_state(depth).entry.time),
+        }));
+        Self {
+            learner: Learner::new(model, device.service_time(), guard),
+            setup,
+            reprice: if setup.has_parts() {
+                Some(reprice)
+            } else {
+                None
+            },
+            forecast,
+        }
+    }
+
+    /// The goal that it pursues.
+    pub const fn goal(&self) -> Goal {
+        self.setup.goal
+    }
+
+    /// What it is doing, and why. Pass its manager's [`context`](crate::PowerManager::context).
+    ///
+    /// This alone uses floating point, which is linked only if you call it.
+    pub fn explain(&self, cx: &Context<'_>) -> Explanation<<F::Rule as ForecastRule>::Timers> {
+        Explanation::new(&self.learner, &self.forecast, &self.setup, cx)
+    }
+
+    #[inline(never)] // It runs seldom, and each event may call it.
+    fn refit(&mut self, cx: &Context<'_>) {
+        if let Some(reprice) = self.reprice {
+            let tick = self.learner.model.tick;
+            reprice(&mut self.learner, &self.setup, cx);
+            match tick.bits() - self.learner.model.tick.bits() {
+                0 => {}
+                doublings => self.forecast.rescale(doublings),
+            }
+        }
+        self.learner.apply_limits(cx);
+    }
+}
+
+impl<F: OptionalForecaster> Policy for ShadowQ<F> {
+    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+        Some(self.learner.next_step(&self.forecast, &self.setup, cx))
+    }
+
+    fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
+        self.learner.wake_at(&self.forecast, &self.setup, cx)
+    }
+
+    #[inline(always)] // Each caller knows its event, and keeps only that arm.
+    fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+        if self.learner.stale || matches!(event, Event::LimitsChanged) {
+            self.refit(cx);
+        }
+        (self.learner).on_event(event, &mut self.forecast, &self.setup, cx);
+        // An idle period begins under the price that its service has led to.
+        if matches!(event, Event::Served { .. } | Event::Withdrawn) && self.learner.stale {
+            self.refit(cx);
+        }
+    }
+
+    #[inline]
+    fn set_goal(&mut self, goal: Goal, cx: &Context<'_>) -> Result<(), ConfigError> {
+        self.setup.set_goal(goal);
+        self.reprice = Some(reprice);
+        self.refit(cx);
+        Ok(())
+    }
+}
+
+impl<F: OptionalForecaster> Persist for ShadowQ<F> {
+    const MAX_BYTES: usize = max_bytes::<Learner>() + max_bytes::<F::Rule>();
+
+    fn save(&self, out: &mut Writer<'_>) {
+        match (out.format(), F::Rule::PLACES) {
+            (1, 0) => out.identity("shadow-q 1"),
+            (_, places) => out.identity(&("shadow-q 2", places as u32)),
+        }
+        out.setting(&self.setup.goal);
+        out.state(&self.learner);
+        out.state(&self.forecast);
+    }
+
+    fn restore(&mut self, input: &mut Reader<'_>) {
+        // The snapshot may be of another price.
+        self.reprice = Some(reprice);
+        if input.format() == 1 {
+            return input
+                .migrate(|old| migrate::from_format_1(&mut self.learner, &old, &self.setup));
+        }
+        input.state(&mut self.learner);
+        input.state(&mut self.forecast);
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<F: OptionalForecaster> defmt::Format for ShadowQ<F> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        let rule = super::explain::Rule::new(&self.learner, &self.forecast);
+        defmt::write!(f, "ShadowQ {{ goal: {}, rule: {} }}", self.setup.goal, rule);
+    }
+}

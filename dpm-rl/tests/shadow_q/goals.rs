@@ -1,0 +1,156 @@
+//! What every goal promises, on random devices and traffic.
+//!
+//! `DPM_GOAL_CASES` sets the number of cases, and `DPM_GOAL_SEED` the first one's seed.
+
+use crate::cases::{Case, Random};
+use crate::*;
+use dpm_rl::{Device, Stats};
+use dpm_sim::Totals;
+
+const CASES: u64 = 50;
+const HIGHEST_PRICE: f64 = 1.8e7;
+
+/// How far over its target a mean may end.
+const TOLERANCE: f64 = 1.03;
+/// A mean this many times another is markedly worse.
+const MARKEDLY: f64 = 1.25;
+
+#[test]
+fn shadow_q_keeps_every_goal() {
+    check_cases(ShadowQ::new);
+}
+
+fn check_cases<P: Policy>(make: impl Fn(&Device, Goal) -> P) {
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
+    let first: u64 = setting("DPM_GOAL_SEED").unwrap_or(0);
+    let mut failures = Vec::new();
+    for seed in first..first + setting("DPM_GOAL_CASES").unwrap_or(CASES) {
+        let random = &mut Random::new(seed);
+        let case = Case::new(random);
+        let faults = check(&case, random, &make).into_iter();
+        failures.extend(faults.map(|fault| format!("seed {seed}, {:?}: {fault}", case.pattern)));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn check<P: Policy>(
+    case: &Case,
+    random: &mut Random,
+    make: impl Fn(&Device, Goal) -> P,
+) -> Vec<String> {
+    let scenario = case.scenario();
+    let mut faults = Vec::new();
+
+    let lowest = case.device.idle_power().as_watts() * random.between(1e-4, 1e-3);
+    let prices = std::iter::successors(Some(lowest), |price| Some(price * 20.0));
+    let prices = prices.take_while(|&price| price < HIGHEST_PRICE).take(11);
+    let at_price = |price| scenario.run(make(&case.device, Goal::price(price).unwrap()));
+    let sweep = Vec::from_iter(
+        ([0.0].into_iter().chain(prices).chain([HIGHEST_PRICE]))
+            .map(|price| (price, at_price(price).totals)),
+    );
+    let free = sweep[0].1;
+
+    let mut quickest = sweep[0];
+    for &(price, totals) in &sweep {
+        let (latency, least) = (totals.mean_latency_s(), quickest.1.mean_latency_s());
+        if is_markedly_slower(case, &totals, &quickest.1) {
+            let lower = quickest.0;
+            faults.push(format!(
+                "slower: {latency} s at {price}, {least} s at {lower}"
+            ));
+        }
+        if latency < least {
+            quickest = (price, totals);
+        }
+        faults.extend(dominated(case, &totals, &free, &format!("price {price}")));
+    }
+
+    let always_on = scenario.run(AlwaysOn).totals;
+    let met = Vec::from_iter(sweep.iter().map(|&(_, totals)| totals).chain([always_on]));
+    for slack in [1.0, random.between(1.0, 3.0)] {
+        // Rounded up, as a goal is in whole microseconds and picowatts.
+        let latency = (random.pick(&met).mean_latency_s() * slack * 1e6).ceil() / 1e6;
+        let watts = (random.pick(&met).mean_power_w() * slack * 1e12).ceil() / 1e12;
+        let goals = [
+            (Goal::mean_latency(latency), latency, LATENCY),
+            (Goal::mean_power(watts), watts, POWER),
+        ];
+        for (goal, target, measure) in goals {
+            let goal = goal.unwrap().with_horizon(case.horizon);
+            let (totals, excess) = watch(&scenario, make(&case.device, goal), target, measure);
+            let name = format!("{:?}", goal.target());
+            let over = (measure.mean)(&totals) / target;
+            if over > TOLERANCE {
+                faults.push(format!("missed: {name} by {over} times"));
+            }
+            let horizons = totals.duration.as_secs_f64() / case.horizon.as_secs_f64();
+            if excess * horizons > 1.0 && is_steady(case) && slack > 1.2 {
+                faults.push(format!("spree: {name}, {} horizons", excess * horizons));
+            }
+            faults.extend(dominated(case, &totals, &free, &name));
+        }
+    }
+    faults
+}
+
+/// Only there can a goal that is met overall also be met throughout.
+fn is_steady(case: &Case) -> bool {
+    !matches!(case.pattern, cases::Pattern::Daily { .. })
+}
+
+/// A learner must sleep a few times to find out what that costs, so so many wakes are not marked.
+fn is_markedly_slower(case: &Case, one: &Totals, other: &Totals) -> bool {
+    let (device, depth) = (&case.device, case.device.deepest());
+    let exit = device.min_time(depth) + device.wake_after(depth, Duration::MAX).time;
+    let trials = 10.0 * (device.sleep_state(depth).entry.time + exit).as_secs_f64();
+    one.latency_s > MARKEDLY * other.latency_s + trials
+}
+
+fn dominated(case: &Case, totals: &Totals, free: &Totals, name: &str) -> Option<String> {
+    let power = totals.mean_power_w() / free.mean_power_w();
+    let latency = totals.mean_latency_s() / free.mean_latency_s();
+    (power > MARKEDLY && is_markedly_slower(case, totals, free))
+        .then(|| format!("dominated: {name} has {power} of the power, {latency} of the latency"))
+}
+
+/// What a mean target bounds: so much use for each request, or for each second.
+#[derive(Clone, Copy)]
+pub struct Measure {
+    used: fn(&Stats<'_>) -> f64,
+    count: fn(&Stats<'_>) -> f64,
+    mean: fn(&Totals) -> f64,
+}
+
+pub const LATENCY: Measure = Measure {
+    used: |stats| stats.total_latency().as_secs_f64(),
+    count: |stats| stats.served() as f64,
+    mean: Totals::mean_latency_s,
+};
+
+pub const POWER: Measure = Measure {
+    used: |stats| stats.total_joules(),
+    count: |stats| stats.elapsed().as_secs_f64(),
+    mean: Totals::mean_power_w,
+};
+
+/// The totals of a run, and the most that any stretch of it used beyond its own allowance, as a
+/// share of the whole run's.
+pub fn watch(
+    scenario: &Scenario<'_>,
+    policy: impl Policy,
+    target: f64,
+    measure: Measure,
+) -> (Totals, f64) {
+    let mut simulation = scenario.start(policy);
+    let (mut peak, mut excess, mut allowed) = (0f64, 0f64, 0.0);
+    while simulation.step().is_some() {
+        let manager = simulation.manager();
+        if manager.pending() == 0 {
+            allowed = target * (measure.count)(&manager.stats());
+            let balance = allowed - (measure.used)(&manager.stats());
+            (peak, excess) = (peak.max(balance), excess.max(peak - balance));
+        }
+    }
+    (simulation.finish().totals, excess / allowed)
+}
