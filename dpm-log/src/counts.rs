@@ -1,8 +1,11 @@
 //! Logs that give a count or a rate for each interval.
 
-use super::{MAX_REQUESTS, Notes, Options, Problem};
-use crate::Trace;
+use crate::input::{Problem, refuse};
+use crate::limits::MAX_REQUESTS;
+use crate::notes::Notes;
+use crate::options::Options;
 use crate::text::{counted, figure, seconds};
+use crate::trace::Trace;
 use dpm_traits::{Duration, Instant};
 
 /// One row of a log of counts or rates.
@@ -23,57 +26,42 @@ impl Interval {
     }
 }
 
-/// Pairs each row's amount with the stretch of time that it covers.
-pub(super) fn intervals(
-    times: &[Instant],
-    amounts: Vec<f64>,
+/// Gives each row the stretch of time that it covers. It comes with its own time as its start, and
+/// with the most that it can last as its length; zero stands for as long as the others.
+pub fn cover(
+    mut intervals: Vec<Interval>,
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Vec<Interval>, Problem> {
-    let rows = times.iter().zip(amounts).map(|(&start, count)| Interval {
-        start,
-        length: Duration::ZERO,
-        count,
-    });
-    let mut intervals: Vec<_> = rows.collect();
+    let rows = intervals.len();
     intervals.sort_unstable_by_key(|interval| interval.start);
     intervals.dedup_by(|next, kept| {
         let tied = next.start == kept.start;
         kept.count += if tied { next.count } else { 0.0 };
         tied
     });
-    if intervals.len() < times.len() {
-        notes.warnings.push(format!(
-            "added {} to earlier rows with the same time",
-            counted(times.len() - intervals.len(), "row")
-        ));
+    if intervals.len() < rows {
+        let rows = counted(rows - intervals.len(), "row");
+        notes.warn(format!("added {rows} to earlier rows with the same time"));
     }
-    if intervals.len() > 20
-        && intervals.is_sorted_by_key(|row| row.count)
-        && intervals[intervals.len() / 2].count > intervals[0].count
-    {
-        notes.warnings.push(
+    let rises = intervals[intervals.len() / 2].count > intervals[0].count;
+    if intervals.len() > 20 && rises && intervals.is_sorted_by_key(|row| row.count) {
+        notes.warn(
             "the counts never fall; if they are running totals, give their differences instead"
                 .into(),
         );
     }
 
-    let steps = || {
-        intervals
-            .windows(2)
-            .map(|pair| pair[1].start - pair[0].start)
+    let steps = || (intervals.windows(2)).map(|pair| pair[1].start - pair[0].start);
+    let usual = options.interval.or_else(|| median(steps()));
+    let Some(usual) = usual.filter(|usual| !usual.is_zero()) else {
+        refuse!("the log does not show how long an interval is; give a positive --interval");
     };
-    let usual = options
-        .interval
-        .or_else(|| median(steps()))
-        .filter(|usual| !usual.is_zero());
-    let usual = usual.ok_or_else(|| {
-        Problem::new("the log does not show how long an interval is; give a positive --interval")
-    })?;
-    let long = steps().filter(|&step| step > usual * 2).count();
+    let is_long = |(step, next): &(Duration, &Interval)| next.length.min(*step) > usual * 2;
+    let long = steps().zip(&intervals[1..]).filter(is_long).count();
     if long > 0 && options.interval.is_none() {
         let (long, usual) = (counted(long, "interval"), seconds(usual.as_secs_f64()));
-        notes.warnings.push(format!("spread requests over {long} of more than twice the usual {usual}; if rows are missing there, give --interval"));
+        notes.warn(format!("spread requests over {long} of more than twice the usual {usual}; if rows are missing there, give --interval"));
     }
 
     let is_rate = !options.rate_column.is_empty();
@@ -87,7 +75,8 @@ pub(super) fn intervals(
             false => intervals.get(index + 1).map(|next| next.start - time),
         };
         let interval = &mut intervals[index];
-        interval.length = step.unwrap_or(usual).min(longest);
+        let most = Some(interval.length).filter(|most| !most.is_zero());
+        interval.length = (step.unwrap_or(usual).min(longest)).min(most.unwrap_or(usual));
         interval.start = Instant::ZERO + (time - origin);
         if is_rate {
             interval.start = interval.start + usual - interval.length;
@@ -98,15 +87,13 @@ pub(super) fn intervals(
 }
 
 /// Spaces each interval's requests evenly, and carries its fraction of one into the next.
-pub(super) fn spread(intervals: &[Interval]) -> Result<Trace, Problem> {
+pub fn spread(intervals: &[Interval]) -> Result<Trace, Problem> {
     // Ten times 0.1 must make one request.
     const SLACK: f64 = 1e-9;
     let total: f64 = intervals.iter().map(|interval| interval.count).sum();
     if total > MAX_REQUESTS as f64 {
-        return Err(Problem::new(format!(
-            "the log implies {} requests: the limit is {MAX_REQUESTS}",
-            figure(total)
-        )));
+        let total = figure(total);
+        refuse!("the log implies {total} requests: the limit is {MAX_REQUESTS}");
     }
     let (mut arrivals, mut carried) = (Vec::with_capacity(total as usize + 1), SLACK);
     for interval in intervals {
@@ -119,15 +106,13 @@ pub(super) fn spread(intervals: &[Interval]) -> Result<Trace, Problem> {
         }));
     }
     if arrivals.is_empty() {
-        return Err(Problem::new(
-            "the counts or rates add up to less than one request",
-        ));
+        refuse!("the counts or rates add up to less than one request");
     }
     Ok(Trace::from_arrivals(arrivals))
 }
 
 /// The median of up to a few thousand steps, taken from all over the log.
-pub(super) fn median(steps: impl ExactSizeIterator<Item = Duration>) -> Option<Duration> {
+pub fn median(steps: impl ExactSizeIterator<Item = Duration>) -> Option<Duration> {
     let stride = (steps.len() / 2_000) | 1;
     let mut sample: Vec<_> = steps.step_by(stride).collect();
     sample.sort_unstable();

@@ -4,6 +4,14 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fmt;
 use std::io::{self, Read};
 
+/// Returns a [`Problem`] of the whole file, with these arguments of `format!`.
+macro_rules! refuse {
+    ($($cause:tt)*) => {
+        return Err($crate::input::Problem::new(format!($($cause)*)))
+    };
+}
+pub(crate) use refuse;
+
 /// `input` without its byte-order mark, and in UTF-8 if the mark says UTF-16.
 pub fn decoded(input: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()

@@ -8,6 +8,8 @@ use dpm_traits::Duration;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// `--match`: only the lines that match this regex are requests. Each named group is a column.
+    pub pattern: Option<String>,
     /// What separates the cells.
     pub separator: Option<Separator>,
     /// The decimal mark, for numbers such as `1,234`.
@@ -17,6 +19,16 @@ pub struct Options {
     pub time_column: Vec<String>,
     /// The unit of times that are plain numbers.
     pub time_unit: Option<TimeUnit>,
+    /// Times that are plain numbers count ticks, so many a second.
+    pub tick_rate: Option<f64>,
+    /// The format of the times, as for `strptime`, if it is no usual one.
+    pub time_format: Option<String>,
+    /// The zone of times that have no UTC offset, such as `Europe/Berlin`.
+    pub time_zone: Option<String>,
+    /// What it means when the time goes back.
+    pub time_jump: Option<TimeJump>,
+    /// The year of the first row, if the dates have none.
+    pub year: Option<i16>,
     /// The order of dates such as `01/02/2024`.
     pub date_order: Option<DateOrder>,
     /// Columns whose sum is the number of requests in the interval that starts at the row's time.
@@ -36,11 +48,55 @@ pub struct Options {
     pub urgent_column: Option<String>,
     /// The column of deadlines. By default, one titled `deadline_s` or the like.
     pub deadline_column: Option<String>,
-    /// The column that says what caused each request. By default, one titled `source`.
+    /// The unit of deadlines, if their title does not give it.
+    pub deadline_unit: Option<TimeUnit>,
+    /// The column that says what caused each request. By default, one titled `source`, or a
+    /// console's `tag`.
     pub source_column: Option<String>,
     /// The column that says which part of a board each request is for. By default, one titled
     /// `part` or `device`.
     pub part_column: Option<String>,
+    /// Only the rows of this part are requests.
+    pub only_part: Option<String>,
+    /// The requests are all for one device, whatever their parts.
+    pub merge_parts: bool,
+    /// The parts of the board that the log is for, if it is for one. Each row must name one of
+    /// them. A console names it with its `tag`, unless it has another column for that.
+    pub parts: Vec<String>,
+}
+
+impl Options {
+    /// Every column that is named.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
+        let lists = [&self.time_column, &self.count_column, &self.rate_column];
+        let (spans, names) = (
+            [&self.service_column, &self.deadline_column],
+            [&self.source_column, &self.part_column],
+        );
+        let single = spans
+            .into_iter()
+            .chain(names)
+            .chain([&self.urgent_column])
+            .flatten();
+        lists
+            .into_iter()
+            .flatten()
+            .chain(single)
+            .map(String::as_str)
+    }
+}
+
+/// Why a log's time goes back, or leaps by years.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum TimeJump {
+    /// The clock started again: each run follows the last row of the run before.
+    Reboot,
+    /// A counter of 16, 24 or 32 bits overflowed.
+    Wrap,
+    /// The times are right as they are, and the rows are out of order.
+    Sort,
 }
 
 /// What separates the cells of a row.
@@ -63,17 +119,7 @@ pub enum Separator {
 }
 
 impl Separator {
-    /// In order of preference: those that seldom occur inside a cell come first.
-    pub(super) const ALL: [Self; 6] = [
-        Self::Tab,
-        Self::Semicolon,
-        Self::Bar,
-        Self::Comma,
-        Self::None,
-        Self::Space,
-    ];
-
-    pub(super) fn byte(self) -> u8 {
+    pub(crate) fn byte(self) -> u8 {
         match self {
             Self::Tab => b'\t',
             Self::Semicolon => b';',
@@ -172,12 +218,12 @@ impl TimeUnit {
         }
     }
 
-    pub(crate) fn seconds(self) -> f64 {
+    pub(crate) fn nanos(self) -> f64 {
         let (factor, exponent) = self.micros();
-        factor as f64 * libm::exp10(f64::from(exponent - 6))
+        (factor * 10u64.pow((exponent + 3) as u32)) as f64
     }
 
-    pub(super) fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         match self {
             Self::Filetime => "ticks of 100 ns".into(),
             unit => format!("{unit:?}").to_lowercase(),

@@ -1,48 +1,45 @@
 //! Tells a monitor's samples from requests.
 
-use super::Problem;
-use super::counts::median;
-use super::table::Table;
-use crate::Trace;
+use crate::counts::median;
+use crate::input::{Problem, refuse};
+use crate::table::preview::Preview;
 use crate::text::seconds;
 use dpm_traits::{Duration, Instant};
 
-/// Refuses to take what may be samples of some number for one request each.
-pub(super) fn rule_out(
-    trace: &Trace,
-    table: &Table,
-    spare_numbers: &[usize],
-) -> Result<(), Problem> {
-    if spare_numbers.is_empty() {
-        return Ok(());
-    }
-    let is_count = |&column: &usize| table.title(column).is_count();
-    let doubt = match regular_step(trace.arrivals()).or_else(|| grid_step(trace)) {
+/// Refuses to take what may be samples of the `spare` columns for one request each.
+pub fn rule_out(times: &[Instant], preview: &Preview, spare: &[usize]) -> Result<(), Problem> {
+    const COUNTS: &str = "count counts requests transfers rate tps iops";
+    let titles = || spare.iter().map(|&column| &preview.titles[column]);
+    let doubt = match regular_step(times).or_else(|| grid_step(times)) {
+        _ if spare.is_empty() => return Ok(()),
         Some(step) => format!(
             "the rows are evenly spaced, in steps of about {}, and",
             seconds(step.as_secs_f64())
         ),
-        None if spare_numbers.iter().any(is_count) => "going by the titles, the rows".into(),
+        // As `count`, `n_requests` or `transfers_per_s`, but not `byte_count`.
+        None if titles().any(|title| title.is(COUNTS, "request n num number of per")) => {
+            "going by the titles, the rows".into()
+        }
         None => return Ok(()),
     };
-    Err(Problem::new(format!(
-        "{doubt} may be samples rather than requests; name the column of requests with \
-         --count-column or --rate-column, or give --one-per-row. There are numbers in {}",
-        table.names_with_examples(spare_numbers.iter().copied()),
-    )))
+    if titles().any(|title| title.has("current power reading ua µa ma mw amps")) {
+        refuse!(
+            "this looks like a capture of current or power; `dpm measure` makes a device file and a log of it. If it is not, give --one-per-row, --count-column or --rate-column"
+        );
+    }
+    let names = preview.names(spare.iter().copied());
+    refuse!(
+        "{doubt} may be samples rather than requests; name the column of requests with --count-column or --rate-column, give --one-per-row, or for a capture of current or power use `dpm measure`. There are numbers in {names}"
+    )
 }
 
 /// The step of samples that leave out their empty intervals. Requests timed by so coarse a clock
 /// would sometimes share a tick.
-fn grid_step(trace: &Trace) -> Option<Duration> {
-    let step = trace
-        .gaps()
-        .min()
-        .filter(|step| !step.is_zero() && trace.len() >= 20)?;
-    let on_grid = trace
-        .gaps()
-        .all(|gap| gap.as_micros() % step.as_micros() == 0);
-    (on_grid && 4 * trace.gaps().filter(|&gap| gap == step).count() >= trace.len()).then_some(step)
+fn grid_step(times: &[Instant]) -> Option<Duration> {
+    let gaps = || times.windows(2).map(|pair| pair[1] - pair[0]);
+    let step = (gaps().min()).filter(|step| !step.is_zero() && times.len() >= 20)?;
+    let on_grid = gaps().all(|gap| gap.as_micros() % step.as_micros() == 0);
+    (on_grid && 4 * gaps().filter(|&gap| gap == step).count() >= times.len()).then_some(step)
 }
 
 /// The step between samples, if three quarters of the steps are within a quarter of it.

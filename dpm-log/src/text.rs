@@ -27,6 +27,13 @@ pub fn quoted(text: impl AsRef<[u8]>) -> String {
     format!("\"{}{ellipsis}\"", printable(&shown))
 }
 
+/// The first few `names`, of which there may be thousands.
+pub fn listed(mut names: impl Iterator<Item = String>) -> String {
+    let mut shown: Vec<_> = names.by_ref().take(12).collect();
+    shown.extend(names.next().map(|_| "...".into()));
+    shown.join(", ")
+}
+
 /// `1 row`, `2 rows`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

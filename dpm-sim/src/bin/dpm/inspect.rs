@@ -1,7 +1,7 @@
 //! `dpm inspect`: describes a log, and says how it was read.
 
 use crate::gaps::Gaps;
-use crate::log_args::LogArgs;
+use crate::log_args::{LogArgs, synthetic_day};
 use anyhow::Result;
 use dpm_sim::text::{counted, figure, seconds};
 use serde::Serialize;
@@ -32,7 +32,10 @@ struct Description {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let input = args.log.load_parts()?;
+    let input = args
+        .log
+        .load_parts(Vec::new())?
+        .unwrap_or_else(synthetic_day);
     let services = input.trace.requests().filter_map(|request| request.service);
     let (timed, service_s) = services.fold((0.0, 0.0), |(count, sum), service| {
         (count + 1.0, sum + service.as_secs_f64())
