@@ -66,6 +66,10 @@ pub mod guide {
     pub mod porting {}
 }
 #[cfg(feature = "shadow-q")]
+mod forecast;
+#[cfg(feature = "shadow-q")]
+pub use forecast::{Forecast, Timer, TimerFinder, Timers};
+#[cfg(feature = "shadow-q")]
 mod shadow_q;
 #[cfg(feature = "shadow-q")]
 pub use shadow_q::{Explanation, NoForecast, Rule, Saving, ShadowQ, Shortfall};

@@ -45,7 +45,6 @@ mod traffic;
 pub use explain::{Explanation, Rule, Saving, Shortfall};
 pub use policy::ShadowQ;
 pub use rules::forecast::NoForecast;
-#[allow(unused_imports)]
 pub(crate) use {
     rules::forecast::{Costs, Forecaster},
     rules::shadow::Nap,

@@ -69,15 +69,10 @@ impl ShadowQ {
     }
 }
 
-#[allow(dead_code)]
 impl<F: Forecaster> ShadowQ<F> {
     #[inline(always)] // As above.
     pub(crate) const fn with_forecaster(device: &Device, goal: Goal, forecaster: F) -> Self {
         Self::with_rule(device, goal, Forecasting::new(forecaster))
-    }
-
-    pub(crate) const fn forecaster(&self) -> &F {
-        &self.forecast.forecaster
     }
 }
 

@@ -20,6 +20,11 @@ fn shadow_q_keeps_every_goal() {
     check_cases(ShadowQ::new);
 }
 
+#[test]
+fn so_does_shadow_q_with_a_forecast() {
+    check_cases(ShadowQ::forecasting::<8>);
+}
+
 fn check_cases<P: Policy>(make: impl Fn(&Device, Goal) -> P) {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
     let first: u64 = setting("DPM_GOAL_SEED").unwrap_or(0);

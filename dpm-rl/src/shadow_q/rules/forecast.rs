@@ -35,7 +35,6 @@ pub trait Forecaster: Clone + Debug + Serialize + DeserializeOwned {
 }
 
 /// What a plan is judged by, as in the [`Model`].
-#[allow(dead_code)]
 #[derive(Clone, Copy, Debug)]
 pub struct Costs {
     pub break_even: Ticks,

@@ -1,0 +1,96 @@
+//! When the next arrival may come.
+
+use super::followers::{BINS, Followers};
+use super::interval::ONCE;
+use super::stream::Role;
+use super::streams::Streams;
+
+/// A chance of one.
+pub(super) const CERTAIN: u32 = 1 << 12;
+
+/// `amount` times `chance`.
+pub(super) fn share(amount: u32, chance: u32) -> u32 {
+    (u64::from(amount) * u64::from(chance) / u64::from(CERTAIN)) as u32
+}
+
+/// Only the nearest beats are planned for: an arrival nearly always comes first, and brings a new
+/// plan.
+const BEATS: usize = 4;
+const WINDOWS: usize = BEATS + BINS;
+
+/// A span after the last arrival in which the next may come, at any moment alike.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    pub from: u32,
+    pub until: u32,
+    /// Where the window would have to end for an arrival to be certain. Unlike its chance, this
+    /// stays the same as the window goes by.
+    certain_by: u32,
+}
+
+impl Window {
+    /// The chance of an arrival between two times within the window, if none came before.
+    pub fn chance(&self, from: u32, until: u32) -> u32 {
+        (until - from) * CERTAIN / (self.certain_by - from).max(1)
+    }
+}
+
+/// The windows of the nearest beats and of the last arrival's followers, by their start.
+pub(super) struct Outlook(heapless::Vec<Window, WINDOWS>);
+
+impl Outlook {
+    pub const fn new() -> Self {
+        Self(heapless::Vec::new())
+    }
+
+    pub fn windows(&self) -> &[Window] {
+        &self.0
+    }
+
+    pub fn add_beats<const N: usize>(&mut self, streams: &Streams<N>, slack: u32) {
+        // Nothing after a beat that is sure to come needs a plan.
+        let mut horizon = u32::MAX;
+        for stream in streams.places.iter().filter(|it| it.role != Role::Free) {
+            let elapsed = stream.phase.elapsed(0);
+            for interval in stream.intervals.iter().take_while(|it| it.hits >= ONCE) {
+                // An arrival just before a window finds the wake under way, and loses little. One
+                // just after it loses a whole wake. So the window reaches further on that side.
+                let jitter = u32::from(interval.jitter);
+                let width = 4 * jitter + slack / 12;
+                let until = (interval.length + 3 * jitter + slack / 16).saturating_sub(elapsed);
+                if until > 0 && until.saturating_sub(width) < horizon && interval.is_likely() {
+                    if interval.is_sure() {
+                        horizon = horizon.min(until);
+                    }
+                    while self.0.last().is_some_and(|last| last.from >= horizon) {
+                        self.0.pop();
+                    }
+                    self.insert(until, width, interval.hits.into(), interval.out_of());
+                    self.0.truncate(BEATS);
+                }
+            }
+        }
+    }
+
+    pub fn add_followers(&mut self, followers: &Followers, break_even: u32) {
+        followers.each_bin(break_even, |bin| {
+            self.insert(bin.until, bin.until - bin.from, bin.hits, bin.out_of);
+        });
+    }
+
+    /// Adds what is left of a window that ends at `until`, and had a chance of `hits` in `out_of`.
+    fn insert(&mut self, until: u32, width: u32, hits: u32, out_of: u32) {
+        let mut window = Window {
+            from: until.saturating_sub(width),
+            until,
+            certain_by: until + width * (out_of - hits) / hits.max(1),
+        };
+        for kept in &mut self.0 {
+            if window.from < kept.from {
+                core::mem::swap(kept, &mut window);
+            }
+        }
+        // There is room for all the beats that are kept, and for every bin.
+        let _ = self.0.push(window);
+    }
+}

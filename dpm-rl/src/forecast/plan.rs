@@ -1,0 +1,128 @@
+//! From the outlook to when to sleep and wake.
+
+use super::interval::{LONG, rescaled};
+use super::outlook::{CERTAIN, Outlook, share};
+use serde::{Deserialize, Serialize};
+
+const NEVER: u32 = u32::MAX;
+
+/// In ticks. A cost is the idle time that costs as much.
+pub(super) struct Prices {
+    /// A sleep and its wake.
+    pub cycle: u32,
+    /// The waiting of the requests that find the device asleep.
+    pub delay: u32,
+    /// The time to enter sleep and leave it again.
+    pub shortest_sleep: u32,
+}
+
+/// A sleep that may begin from `from` until `latest`, and is over at `until`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Sleep {
+    from: u32,
+    latest: u32,
+    until: u32,
+}
+
+/// The first sleeps after the last arrival, in order, should nothing else arrive.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Plan([Sleep; 4]);
+
+impl Plan {
+    /// A plan to sleep from `from` until a request comes.
+    pub const fn timeout(from: u32) -> Self {
+        let sleep = Sleep {
+            from,
+            latest: NEVER,
+            until: NEVER,
+        };
+        Self([sleep; 4])
+    }
+
+    /// The plan of least expected cost up to the next arrival, by backward induction.
+    ///
+    /// With two states, one number is enough: `extra`, how much more the rest of the gap costs if
+    /// the device is awake than if it is asleep. Over a step of length *t* with a chance *p* of an
+    /// arrival, it becomes (1 − *p*) `extra` + (1 − *p* / 2) *t* − *p* `delay`. Where that exceeds
+    /// a cycle, a device that is awake should sleep. Where it is negative, one that is asleep
+    /// should be awake, as the wake was paid for with the sleep. In between, neither should change.
+    pub fn new(outlook: &Outlook, prices: &Prices) -> Self {
+        let mut windows = outlook.windows();
+        let mut end = windows.iter().fold(0, |end, window| end.max(window.until));
+        let mut plan = Self::timeout(end);
+        let (cycle, mut extra) = (prices.cycle, prices.cycle);
+        let mut awake_by = NEVER;
+        while end > 0 {
+            while let [earlier @ .., last] = windows
+                && last.from >= end
+            {
+                windows = earlier;
+            }
+            // A step goes back to the nearest edge of a window.
+            let start = (windows.iter().map(|window| window.until))
+                .filter(|&until| until < end)
+                .fold(windows.last().map_or(0, |last| last.from), u32::max);
+            let mut quiet = CERTAIN;
+            for window in windows.iter().filter(|window| window.until >= end) {
+                quiet -= quiet * window.chance(start, end) / CERTAIN;
+            }
+            let awake = share(extra, quiet) + share(end - start, (CERTAIN + quiet) / 2);
+            let asleep = share(prices.delay, CERTAIN - quiet);
+            let before = extra;
+            extra = awake.saturating_sub(asleep).min(cycle);
+
+            let [next, ..] = &mut plan.0;
+            if awake < asleep {
+                awake_by = start;
+            } else if extra == cycle && next.from == end {
+                next.from = start;
+            } else if extra == cycle {
+                // `extra` falls short of a cycle near the step's end, at a tick for each tick.
+                let latest = (end.saturating_sub(cycle - before))
+                    .min(awake_by.saturating_sub(prices.shortest_sleep));
+                if latest > start {
+                    plan.prepend(start, latest, awake_by);
+                }
+            }
+            end = start;
+        }
+        plan
+    }
+
+    pub fn rescale(&mut self, doublings: i32) {
+        for sleep in &mut self.0 {
+            for time in [&mut sleep.from, &mut sleep.latest, &mut sleep.until] {
+                if *time < NEVER {
+                    *time = rescaled(*time, doublings, LONG);
+                }
+            }
+        }
+    }
+
+    fn prepend(&mut self, from: u32, latest: u32, until: u32) {
+        let [first, second, third, _] = self.0;
+        let sleep = Sleep {
+            from,
+            latest,
+            until,
+        };
+        self.0 = [sleep, first, second, third];
+    }
+
+    /// When a device that is awake at `age` should sleep, and when it should be awake again.
+    pub fn nap(&self, age: u32) -> (u32, Option<u32>) {
+        let next = self.0.iter().find(|sleep| sleep.latest > age);
+        next.map_or((age, None), |sleep| (sleep.from.max(age), sleep.end()))
+    }
+
+    /// When a device that is asleep at `age` should be awake.
+    pub fn wake(&self, age: u32) -> Option<u32> {
+        self.0.iter().find(|sleep| sleep.until > age)?.end()
+    }
+}
+
+impl Sleep {
+    fn end(&self) -> Option<u32> {
+        (self.until < NEVER).then_some(self.until)
+    }
+}
