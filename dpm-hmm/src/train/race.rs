@@ -9,6 +9,8 @@ use std::prelude::rust_2024::*;
 
 /// The leaps that each start makes in a round, and how many starts go on to the next.
 const ROUNDS: [(usize, usize); 3] = [(4, 6), (8, 2), (60, 1)];
+/// On short sequences, the rounds are up to this many times longer.
+const MOST_STRETCH: usize = 4;
 /// A run ends when a leap gains less log-likelihood than this per symbol.
 const TOLERANCE: f64 = 1e-7;
 /// A race makes hundreds of passes, so sequences that compress to over twice this many steps are
@@ -43,10 +45,11 @@ fn excerpts<'a>(sequences: &[&'a [u8]], thinning: usize) -> Vec<&'a [u8]> {
 
 fn winner(starts: Vec<Hmm>, trainer: &BaumWelch, sequences: &[&[u8]]) -> (f64, Hmm) {
     let mut field = Vec::from_iter(starts.into_iter().map(|start| (f64::MIN, start)));
+    let stretch = (2 * RACE_STEPS / trainer.steps().max(1)).clamp(1, MOST_STRETCH);
     for (leaps, survivors) in ROUNDS {
         field = field
             .into_par_iter()
-            .map(|(_, hmm)| train(hmm, trainer, sequences, leaps))
+            .map(|(_, hmm)| train(hmm, trainer, sequences, stretch * leaps))
             .collect();
         field.sort_by(|a, b| b.0.total_cmp(&a.0));
         field.truncate(survivors);
