@@ -9,7 +9,7 @@
 //! assert_eq!(RoadDay::DEFAULT.trace(7).len(), 9_502);
 //! ```
 
-use crate::Trace;
+use dpm_log::Trace;
 use dpm_traits::{Duration, Instant};
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -1,9 +1,9 @@
 //! Reads `dpm-hmm`'s files from disk.
 
-use crate::InputError;
-use crate::text::printable;
 use dpm_hmm::{Controller, ControllerTable, MAX_JSON_BYTES};
+use dpm_log::InputError;
 use dpm_log::input::{Problem, decoded};
+use dpm_log::text::printable;
 use dpm_traits::Device;
 use std::fs::File;
 use std::io::Read;

@@ -1,8 +1,8 @@
 //! Counts a log's requests into slots of one length.
 
-use crate::Trace;
-use crate::log::Interval;
-use crate::text::seconds;
+use dpm_log::Interval;
+use dpm_log::Trace;
+use dpm_log::text::seconds;
 use dpm_traits::{Device, Duration};
 
 /// The most slots that a log is cut into.

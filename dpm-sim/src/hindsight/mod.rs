@@ -9,7 +9,6 @@ mod surcharge;
 pub use rule::FixedRule;
 
 use crate::sim::{Scenario, Totals};
-use rayon::prelude::*;
 
 /// A fixed rule, and what it would have cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,10 +32,9 @@ pub struct Hindsight<'a> {
 impl<'a> Hindsight<'a> {
     /// Runs each rule of the [grid](FixedRule::grid), in parallel.
     pub fn new(scenario: &Scenario<'a>) -> Self {
-        let rules = FixedRule::grid(scenario).into_par_iter().map(|rule| Tuned {
-            rule,
-            totals: closed_form::totals(rule, scenario),
-        });
+        let grid = FixedRule::grid(scenario);
+        let totals = closed_form::totals(&grid, scenario);
+        let rules = (grid.into_iter().zip(totals)).map(|(rule, totals)| Tuned { rule, totals });
         Self {
             scenario: *scenario,
             rules: rules.collect(),
