@@ -50,6 +50,7 @@
 //! | manage one from a main loop or from interrupts | [`blocking`] |
 //! | take locks, change the goal, read totals, save a snapshot | [`Control`] |
 //! | power parts from a switched rail | `&rail` as the last argument of [`Managed::new`]; `LoadSwitch` |
+//! | keep a whole board to one mean power or battery life | [`Budget`] |
 //! | build another kind of `Managed`, or join plain managers | [`sans_io`], [`Tie`] |
 //!
 //! # Features
@@ -66,6 +67,8 @@
 
 mod asynch;
 pub mod blocking;
+mod budget;
+mod consumer;
 mod control;
 #[cfg(feature = "embassy-time")]
 mod embassy;
@@ -85,6 +88,8 @@ mod switch;
 mod tie;
 
 pub use asynch::{Clock, Managed, Supply, Suspend};
+pub use budget::Budget;
+pub use consumer::Consumer;
 pub use control::Control;
 #[cfg(feature = "embassy-time")]
 pub use embassy::EmbassyClock;

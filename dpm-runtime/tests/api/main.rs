@@ -1,6 +1,7 @@
 //! Both kinds of `Managed`, through their public API, in virtual time.
 
 mod blocking;
+mod budget;
 mod callers;
 mod failures;
 mod rails;

@@ -1,0 +1,50 @@
+//! What a budget needs of each part of a board.
+
+use crate::{asynch, blocking};
+use core::borrow::Borrow;
+use dpm_traits::{Device, Goal, Instant, Policy, PowerManager};
+
+/// A part of a board, as a [`Budget`](crate::Budget) sees it: a `PowerManager`, or a reference
+/// to a `Managed` of either kind.
+pub trait Consumer {
+    /// All the energy that it has used up to `now`, in attojoules (picowatt-microseconds).
+    fn attojoules(&mut self, now: Instant) -> u128;
+
+    /// Gives its policy the board's price of waiting. A policy that takes no goal ignores it.
+    fn set_price(&mut self, now: Instant, price: Goal);
+}
+
+impl<P: Policy, D: Borrow<Device>> Consumer for PowerManager<P, D> {
+    fn attojoules(&mut self, now: Instant) -> u128 {
+        PowerManager::attojoules(self, now)
+    }
+
+    fn set_price(&mut self, now: Instant, price: Goal) {
+        // A fixed timeout has no use for a price, but its energy still counts.
+        let _ = self.set_goal(now, price);
+    }
+}
+
+impl<T: asynch::Suspend<Tag>, P: Policy, C: asynch::Supply, const N: usize, Tag> Consumer
+    for &asynch::Managed<T, P, C, N, Tag>
+{
+    fn attojoules(&mut self, _: Instant) -> u128 {
+        self.manage(Consumer::attojoules)
+    }
+
+    fn set_price(&mut self, _: Instant, price: Goal) {
+        self.manage(|manager, now| manager.set_price(now, price));
+    }
+}
+
+impl<T: blocking::Suspend<Tag>, P: Policy, C: blocking::Supply, const N: usize, Tag> Consumer
+    for &blocking::Managed<T, P, C, N, Tag>
+{
+    fn attojoules(&mut self, _: Instant) -> u128 {
+        self.manage(Consumer::attojoules)
+    }
+
+    fn set_price(&mut self, _: Instant, price: Goal) {
+        self.manage(|manager, now| manager.set_price(now, price));
+    }
+}
