@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 AWKWARD_DEVICE = ROOT / "dpm-sim/tests/data/awkward.toml"
@@ -29,24 +30,66 @@ UNREADABLE_LABELS = """() => [...document.querySelectorAll('svg')].flatMap(svg =
     }).map(label => label.textContent.trim());
 })"""
 
+# The legend takes the right-hand 200 of a plot's 940 units.
+LEGEND_COLOURS = """svg => [...svg.querySelectorAll('rect, circle, polygon, polyline')]
+    .filter(key => key.getBBox().x >= 740)
+    .map(key => ['fill', 'stroke'].map(paint => key.getAttribute(paint)).find(paint => paint != 'none'))"""
+AWKWARD_PART = "<script>alert(3)</script> and a long name"
+AWKWARD_BOARD = f"""
+name = "<img src=x>"
+battery = {{ capacity = "9 Wh" }}
+parts."{AWKWARD_PART}" = {{ device = "nrf9160", on = "WWWWWWWWWW" }}
+parts.WWWWWWWWWW.device = "sx1262"
+"""
+
 
 def require(condition: object, fault: str) -> None:
     if not condition:
         sys.exit(f"report: {fault}")
 
 
-def check_layout(page: Page) -> None:
+def check_layout(page: Page, count: int) -> None:
     plots = page.locator("svg").all()
-    require(len(plots) == 5, f"{len(plots)} plots")
+    require(len(plots) == count, f"{len(plots)} plots")
     for plot in plots:
         box = plot.bounding_box()
         require(box and box["height"] > 150, "a plot has collapsed")
-        require(plot.locator("rect, polyline").count() > 20, "a plot is empty")
+        require(plot.locator("rect, polyline").count() > 15, "a plot is empty")
     unreadable = page.evaluate(UNREADABLE_LABELS)
     require(not unreadable, f"unreadable labels: {unreadable}")
     page.set_viewport_size({"width": 380, "height": 800})
     width = page.evaluate("document.documentElement.scrollWidth")
     require(width <= 380, "the page scrolls sideways on a phone")
+
+
+def legend_colours(plot: Locator) -> list[str]:
+    """The colour of each key in a plot's legend."""
+    colours: list[str] = plot.evaluate(LEGEND_COLOURS)
+    return colours
+
+
+def check_device(page: Page, result: dict[str, Any]) -> None:
+    policies = [row["policy"] for row in result["policies"]]
+    rows = page.locator(".ranking td:first-child").all_text_contents()
+    require(rows[:-2] == policies, f"the table has {rows}")
+    legend = page.locator("svg").first.locator("text").all_text_contents()
+    require(set(policies) <= {label.strip() for label in legend}, "a policy is not plotted")
+    colours = legend_colours(page.locator("svg").first)
+    require(len(set(colours)) >= len(policies), f"policies share colours: {colours}")
+    check_layout(page, 5)
+
+
+def check_board(page: Page, result: dict[str, Any]) -> None:
+    for plot in page.locator("svg").all():
+        labels = [label.strip().rstrip("…") for label in plot.locator("text").all_text_contents()]
+        for part in result["parts"]:
+            require(part in labels or part[:13] in labels, f"{part} has no lane")
+        colours = legend_colours(plot)
+        require(len(set(colours)) == len(colours) == 5, f"the legend has {colours}")
+    cells = page.locator("td:first-child").all_text_contents()
+    require(result["changes"][0]["change"] in cells, "the first change is not shown")
+    require(page.get_by_text("It leaves out").is_visible(), "the battery life has no caveat")
+    check_layout(page, 2)
 
 
 def check(browser: Browser, dpm: str, report: Path, arguments: list[str]) -> None:
@@ -62,15 +105,10 @@ def check(browser: Browser, dpm: str, report: Path, arguments: list[str]) -> Non
     require(events == [report.as_uri()], f"it loaded or logged {events}")
     require(page.locator("script, img").count() == 0, "a name became markup")
 
-    title = f"{result['device']} with {result['trace']}"
+    title = f"{result.get('board') or result['device']} with {result['trace']}"
     require(page.title() == page.locator("h1").text_content() == title, "wrong title")
     require(page.locator("pre").text_content() == result["rust"], "wrong Rust")
-    policies = [row["policy"] for row in result["policies"]]
-    rows = page.locator(".ranking td:first-child").all_text_contents()
-    require(rows[:-2] == policies, f"the table has {rows}")
-    legend = page.locator("svg").first.locator("text").all_text_contents()
-    require(set(policies) <= {label.strip() for label in legend}, "a policy is not plotted")
-    check_layout(page)
+    (check_board if "board" in result else check_device)(page, result)
 
 
 def main() -> None:
@@ -83,6 +121,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         log = str(Path(folder) / AWKWARD_LOG)
         subprocess.check_call([dpm, "generate", "bursty", "--requests", "2000", "-o", log])
+        board, parts = Path(folder) / "board.toml", Path(folder) / "parts.csv"
+        board.write_text(AWKWARD_BOARD)
+        rows = [f"{row * row},{AWKWARD_PART}\n" for row in range(200)]
+        parts.write_text("time_s,part\n" + "".join(rows))
         browser = playwright.chromium.launch(executable_path=chromium)
         for arguments in [
             ["--device", "camera", "--hold", "160"],
@@ -96,6 +138,8 @@ def main() -> None:
                 "1Ah",
             ],
             [log, "--device", "nrf24l01", "--blocking"],
+            ["--board", "tracker", "--battery-life", "3years"],
+            [str(parts), "--board", str(board)],
         ]:
             check(browser, dpm, Path(folder) / "report.html", arguments)
     print("The reports are sound.")

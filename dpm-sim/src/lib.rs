@@ -36,6 +36,7 @@
 //! | read your own log, or make a synthetic one | [`log`], [`workload`] |
 //! | describe a device in a datasheet's units, or take a preset | [`device`] |
 //! | run one policy, whole or step by step | [`Scenario`], [`Simulation`], [`PolicySpec`] |
+//! | run a whole board, for its battery life | [`board`] |
 //! | run a controller from `dpm solve` | [`controller`] |
 //! | rank every policy for a goal | [`compare`] |
 //! | measure a policy against the best fixed rule and the clairvoyant bound | [`Hindsight`] |
@@ -48,6 +49,7 @@
 //! | `proptest` | no | `Arbitrary` for [`Trace`] |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+pub mod board;
 mod catalog;
 pub mod compare;
 pub mod controller;

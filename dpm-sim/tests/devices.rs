@@ -1,7 +1,11 @@
-//! Device files give the right figures, or an error that names the key and its line.
+//! Device files give the right figures, or an error that names the key and its line; and the
+//! simulator does what they say.
 
+use dpm_policies::{AlwaysOn, FixedTimeout};
 use dpm_sim::device::{CAMERA, DISK, Description, FOUR_STATE, PRESETS};
-use dpm_traits::Duration;
+use dpm_sim::log::{self, Request, Tags, TraceBuilder};
+use dpm_sim::{Outcome, Scenario, Trace};
+use dpm_traits::{Duration, Instant};
 use std::io;
 
 /// A file of version 1 with every key. It must go on being read.
@@ -214,4 +218,95 @@ fn faults_in_the_keys_of_real_parts_name_their_line() {
     let (start, _) = RECEIVER.split_once("wake = ").unwrap();
     let error = read(format!("{start}wake = []")).unwrap_err();
     assert!(error.contains(":13: wake needs at least one"), "{error}");
+}
+
+fn sleep_at_once(description: &Description, arrivals_s: &[u64]) -> Outcome {
+    let trace = Trace::from_arrivals(arrivals_s.iter().map(|&secs| Instant::from_secs(secs)));
+    Scenario::new(&description.device, &trace).run(FixedTimeout::new(Duration::ZERO))
+}
+
+#[test]
+fn a_real_part_pays_for_its_tail_its_minimum_time_its_upkeep_and_its_late_wake() {
+    // Asleep from 11 s to 36 s, and from 48 s for five hours and more.
+    let outcome = sleep_at_once(&read(RECEIVER).unwrap(), &[0, 20, 20_048]);
+    let awake_j = (3.0 + 2.0 * 10.0) * 0.02 + (1.0 + 29.0) * 0.026;
+    let asleep_j = (25.0 + 20_000.0) * 60e-6 + 5.0 * 0.1;
+    assert!(
+        (outcome.totals.energy_j - awake_j - asleep_j).abs() < 1e-9,
+        "{outcome:?}"
+    );
+    assert_eq!(outcome.totals.latency_s, 1.0 + 18.0 + 30.0);
+}
+
+#[test]
+fn one_message_costs_what_the_manual_says() {
+    for (preset, expected_j) in [
+        ("nrf9160", 0.54),
+        ("nrf9160-rai", 0.12),
+        ("nrf9160-nb-iot", 0.62),
+    ] {
+        let modem = Description::preset(preset).unwrap();
+        let [two_j, three_j] =
+            [&[0, 60][..], &[0, 60, 120]].map(|log| sleep_at_once(&modem, log).totals.energy_j);
+        assert!(
+            (three_j - two_j - expected_j).abs() < 0.005,
+            "{preset}: {}",
+            three_j - two_j
+        );
+    }
+}
+
+#[test]
+fn the_nrf24l01_settles_before_every_packet() {
+    let radio = Description::preset("nrf24l01").unwrap().device;
+    let outcome = Scenario::new(&radio, &Trace::from_arrivals([Instant::ZERO])).run(AlwaysOn);
+    assert_eq!(outcome.max_latency, Duration::from_micros(130 + 165));
+}
+
+#[test]
+fn service_is_urgent_first_then_by_deadline_then_by_arrival_and_misses_are_counted() {
+    let csv = "time_s,source,deadline_s,urgent\n0,a,,0\n0.1,b,,0\n0.2,c,9,0\n0.3,d,1,0\n0.4,e,,1\n0.5,f,,0\n";
+    let trace = log::read(csv.as_bytes(), "log", &log::Options::default())
+        .unwrap()
+        .trace;
+    let outcome = Scenario::new(&CAMERA, &trace).run(AlwaysOn);
+    let classes = outcome.classes.iter().map(|class| {
+        let name = trace.source_name(class.source.unwrap()).unwrap();
+        (name, class.max_latency.as_micros() / 100_000, class.missed)
+    });
+    let expected = [
+        ("a", 10, 0),
+        ("b", 49, 0),
+        ("c", 38, 0),
+        ("d", 27, 1),
+        ("e", 16, 0),
+        ("f", 55, 0),
+    ];
+    assert_eq!(
+        (Vec::from_iter(classes), outcome.missed),
+        (expected.to_vec(), 1)
+    );
+}
+
+#[test]
+fn a_source_with_ever_new_deadlines_has_one_class_for_them() {
+    let mut builder = TraceBuilder::default();
+    for secs in 0..100 {
+        let tags = Tags {
+            deadline: (secs % 2 == 1).then_some(Duration::from_secs(secs)),
+            ..Tags::default()
+        };
+        builder.push_tagged(Request::at(Instant::from_secs(secs)), tags);
+    }
+    let classes = Scenario::new(&CAMERA, &builder.finish())
+        .run(AlwaysOn)
+        .classes;
+    let found = classes
+        .iter()
+        .map(|class| (class.served, class.deadline, class.longest_deadline));
+    let [shortest, longest] = [1, 99].map(|secs| Some(Duration::from_secs(secs)));
+    assert_eq!(
+        Vec::from_iter(found),
+        [(50, None, None), (50, shortest, longest)]
+    );
 }

@@ -28,5 +28,5 @@ pub use comparison::{Comparison, OtherHold, Tradeoff};
 pub use criterion::{Criterion, Excess};
 pub use holdout::Holdout;
 pub use ranking::Entry;
-pub use recipe::Recipe;
-pub use rust::{device_item, limits_expression, rust_lines};
+pub(crate) use recipe::{Recipe, goal_expression};
+pub use rust::rust_lines;

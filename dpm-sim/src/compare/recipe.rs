@@ -98,7 +98,7 @@ fn rule_expression(rule: FixedRule) -> String {
     text
 }
 
-fn goal_expression(goal: Goal) -> String {
+pub(crate) fn goal_expression(goal: Goal) -> String {
     let (constructor, value) = match goal.target() {
         Target::Price(price) => ("price", price.as_watts()),
         Target::Weight(millionths) => ("weight", f64::from(millionths) / 1e6),

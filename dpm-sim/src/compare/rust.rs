@@ -52,7 +52,7 @@ pub fn rust_lines(
 }
 
 /// A static called `name` that holds the device.
-pub fn device_item(description: &Description, name: &str) -> String {
+fn device_item(description: &Description, name: &str) -> String {
     let device = &description.device;
     let mut calls = vec![format!(
         ".idle_watts({:?}).busy_watts({:?}).service_secs({:?})",
@@ -113,7 +113,7 @@ fn time_call(method: &str, time: Duration) -> Option<String> {
 }
 
 /// An expression for `limits`, as they apply to `device`.
-pub fn limits_expression(limits: Limits, device: &Device) -> String {
+fn limits_expression(limits: Limits, device: &Device) -> String {
     let period = limits.cycle_period(device);
     let cycles = (!period.is_zero()).then(|| (86_400.0 / period.as_secs_f64()).round() as u32);
     let calls = [

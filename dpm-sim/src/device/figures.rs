@@ -3,6 +3,7 @@
 use super::document::line_number;
 use crate::units::{self, Unit};
 use dpm_log::input::Problem;
+use dpm_traits::Duration;
 use std::ops::Range;
 use toml::{Spanned, Value};
 
@@ -15,17 +16,30 @@ pub(crate) struct Figures<'a> {
 }
 
 impl<'a> Figures<'a> {
-    pub fn new(text: &'a str, supply: Option<&Figure>) -> Result<Self, Problem> {
-        let unsupplied = Self {
+    pub fn new(text: &'a str) -> Self {
+        Self {
             text,
             supply_v: None,
-        };
-        let supply_v = supply.map(|supply| unsupplied.supply(supply)).transpose()?;
-        Ok(Self { text, supply_v })
+        }
+    }
+
+    /// The same at another `supply`, if there is one.
+    pub fn with_supply(&self, supply: Option<&Figure>) -> Result<Self, Problem> {
+        let supply_v = supply.map(|supply| self.supply(supply)).transpose()?;
+        Ok(Self {
+            text: self.text,
+            supply_v: supply_v.or(self.supply_v),
+        })
     }
 
     pub fn fault(&self, span: Range<usize>, cause: impl Into<String>) -> Problem {
         Problem::at(line_number(self.text, span.start) as u64, cause)
+    }
+
+    /// Whether it is a number with no unit.
+    pub fn is_bare(figure: &Figure) -> bool {
+        let text = figure.get_ref().as_str();
+        text.is_none_or(|text| text.trim().parse::<f64>().is_ok())
     }
 
     fn supply(&self, figure: &Figure) -> Result<f64, Problem> {
@@ -39,6 +53,11 @@ impl<'a> Figures<'a> {
         Ok(self.quantity(figure, key, &[Unit::Second])?.0)
     }
 
+    pub fn duration(&self, figure: &Figure, key: &str) -> Result<Duration, Problem> {
+        Duration::from_secs_f64(self.seconds(figure, key)?)
+            .ok_or_else(|| self.fault(figure.span(), format!("{key} is too long")))
+    }
+
     pub fn watts(&self, figure: &Figure, key: &str) -> Result<f64, Problem> {
         self.electrical(figure, key, [Unit::Watt, Unit::Ampere])
     }
@@ -50,12 +69,8 @@ impl<'a> Figures<'a> {
     /// A power or an energy, which may be given as a current or a charge.
     fn electrical(&self, figure: &Figure, key: &str, units: [Unit; 2]) -> Result<f64, Problem> {
         let (value, unit) = self.quantity(figure, key, &units)?;
-        let is_bare = figure
-            .get_ref()
-            .as_str()
-            .is_none_or(|text| text.trim().parse::<f64>().is_ok());
         let cause = match self.supply_v {
-            Some(_) if is_bare && value != 0.0 => {
+            Some(_) if Self::is_bare(figure) && value != 0.0 => {
                 "needs its unit, since with a supply it could be in either of two"
             }
             _ if unit == units[0] => return Ok(value),

@@ -26,8 +26,16 @@ impl Description {
 
 fn read(input: &mut dyn Read, name: &str) -> Result<Description, Problem> {
     let text = document::text(input, "device")?;
-    let file: File = document::parse(&text)?;
-    let figures = Figures::new(&text, file.supply.as_ref())?;
+    describe(&document::parse(&text)?, &Figures::new(&text), name)
+}
+
+/// The device that a file, or a table in a board's file, describes.
+pub(crate) fn describe(
+    file: &File,
+    figures: &Figures<'_>,
+    name: &str,
+) -> Result<Description, Problem> {
+    let figures = figures.with_supply(file.supply.as_ref())?;
     if let Some(capacity) = file
         .capacity
         .as_ref()
@@ -37,9 +45,9 @@ fn read(input: &mut dyn Read, name: &str) -> Result<Description, Problem> {
     }
     Ok(Description {
         name: printable(file.name.as_deref().unwrap_or(name)),
-        device: device(&file, &figures)?,
-        state_names: state_names(&file, &figures)?,
-        capacity: file.capacity.map(Spanned::into_inner),
+        device: device(file, &figures)?,
+        state_names: state_names(file, &figures)?,
+        capacity: file.capacity.clone().map(Spanned::into_inner),
         supply_v: figures.supply_v,
     })
 }
@@ -65,7 +73,7 @@ fn device(file: &File, figures: &Figures<'_>) -> Result<Device, Problem> {
     if let Some(cycles) = cycles_per_day(file, figures)? {
         builder = builder.cycles_per_day(cycles);
     }
-    for state in &file.sleep {
+    for state in file.sleep.get_ref() {
         builder = add_state(builder, state.get_ref(), figures)?;
     }
     builder
@@ -168,7 +176,7 @@ fn cycles_per_day(file: &File, figures: &Figures<'_>) -> Result<Option<u32>, Pro
 
 fn state_names(file: &File, figures: &Figures<'_>) -> Result<Vec<String>, Problem> {
     let mut names = Vec::new();
-    for (number, state) in (1..).zip(&file.sleep) {
+    for (number, state) in (1..).zip(file.sleep.get_ref()) {
         let name = state
             .get_ref()
             .name
@@ -189,7 +197,7 @@ fn state_names(file: &File, figures: &Figures<'_>) -> Result<Vec<String>, Proble
 fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
     let state = error
         .depth()
-        .and_then(|depth| file.sleep.get(usize::from(depth)));
+        .and_then(|depth| file.sleep.get_ref().get(usize::from(depth)));
     let entry = |state: &Spanned<State>| {
         state
             .get_ref()
@@ -203,7 +211,7 @@ fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
         ("service_secs", _) => ("service", Some(file.service.span())),
         ("sleep_watts", _) => (
             "sleep.power",
-            state.map(|state| state.get_ref().power.span()),
+            Some(state.map_or(file.sleep.span(), |state| state.get_ref().power.span())),
         ),
         ("entry_secs", Some(state)) => ("entry.time", Some(entry(state))),
         ("entry_joules", Some(state)) => ("entry.energy", Some(entry(state))),
@@ -211,7 +219,7 @@ fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
         ("wake_joules", Some(state)) => ("wake.energy", Some(state.get_ref().wake.span())),
         ("late_wake", _) => {
             // Too many are the fault of the last list.
-            let mut lists = file.sleep.iter().rev();
+            let mut lists = file.sleep.get_ref().iter().rev();
             let state = state.or_else(|| {
                 lists.find(|state| matches!(state.get_ref().wake.get_ref(), Wakes::Listed(_)))
             });

@@ -21,9 +21,9 @@
 mod description;
 pub(crate) mod document;
 pub(crate) mod figures;
-mod file;
+pub(crate) mod file;
 mod presets;
-mod schema;
+pub(crate) mod schema;
 
 pub use description::Description;
-pub use presets::{CAMERA, DISK, FOUR_STATE, PRESETS};
+pub use presets::{CAMERA, DISK, FOUR_STATE, PRESETS, preset_names};

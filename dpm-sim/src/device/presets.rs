@@ -73,6 +73,11 @@ pub const PRESETS: &[(&str, &str)] = &[
     ("w25q128", include_str!("../../devices/w25q128.toml")),
 ];
 
+/// The names of the [`PRESETS`], with commas between them.
+pub fn preset_names() -> String {
+    Vec::from_iter(PRESETS.iter().map(|(name, _)| *name)).join(", ")
+}
+
 impl Description {
     /// The one of the [`PRESETS`] that has this name.
     pub fn preset(name: &str) -> Option<Self> {

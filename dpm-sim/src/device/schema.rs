@@ -9,7 +9,7 @@ use toml::Spanned;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(crate) struct File {
     #[serde(rename = "version")]
     _version: Option<i64>,
     pub name: Option<String>,
@@ -25,7 +25,7 @@ pub(super) struct File {
     pub rating: Option<Spanned<Rating>>,
     #[serde(default)]
     pub deepens_asleep: bool,
-    pub sleep: Vec<Spanned<State>>,
+    pub sleep: Spanned<Vec<Spanned<State>>>,
 }
 
 #[derive(Deserialize)]
@@ -33,7 +33,7 @@ pub(super) struct File {
     deny_unknown_fields,
     expecting = "a table like { cycles = 50000, lifetime = \"5 years\" }"
 )]
-pub(super) struct Rating {
+pub(crate) struct Rating {
     pub cycles: u64,
     pub lifetime: Figure,
 }
@@ -43,7 +43,7 @@ pub(super) struct Rating {
     deny_unknown_fields,
     expecting = "a [[sleep]] table with power and wake"
 )]
-pub(super) struct State {
+pub(crate) struct State {
     pub name: Option<String>,
     pub power: Figure,
     pub entry: Option<Spanned<Transition>>,
@@ -57,7 +57,7 @@ pub(super) struct State {
     deny_unknown_fields,
     expecting = "a table like { every = \"1 h\", energy = \"105 mJ\" }"
 )]
-pub(super) struct Upkeep {
+pub(crate) struct Upkeep {
     pub every: Figure,
     pub energy: Figure,
 }
@@ -67,7 +67,7 @@ pub(super) struct Upkeep {
     deny_unknown_fields,
     expecting = "a table like { first = \"10 s\", longest = \"1 h\" }"
 )]
-pub(super) struct BackOff {
+pub(crate) struct BackOff {
     pub first: Figure,
     pub longest: Figure,
 }
@@ -77,7 +77,7 @@ pub(super) struct BackOff {
     deny_unknown_fields,
     expecting = "a table like { time = \"2 ms\", power = \"8 mW\" }"
 )]
-pub(super) struct Transition {
+pub(crate) struct Transition {
     pub after: Option<Figure>,
     pub time: Figure,
     pub power: Option<Figure>,
@@ -85,7 +85,7 @@ pub(super) struct Transition {
 }
 
 /// One wake, or a list of them by the time asleep.
-pub(super) enum Wakes {
+pub(crate) enum Wakes {
     One(Transition),
     Listed(Vec<Spanned<Transition>>),
 }

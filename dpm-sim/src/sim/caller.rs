@@ -3,7 +3,7 @@
 use super::classes::Classes;
 use super::latencies::Latencies;
 use crate::Trace;
-use dpm_traits::{Duration, Instant, Priority, ServiceRequestor};
+use dpm_traits::{Demand, Duration, Instant, Priority, ServiceRequestor};
 use std::convert::Infallible;
 
 /// Sends each request as its index in the trace.
@@ -81,7 +81,7 @@ impl ServiceRequestor for Caller<'_> {
     }
 
     #[inline]
-    fn demand(&self, &index: &usize, _: Priority) -> dpm_traits::Demand {
+    fn demand(&self, &index: &usize, _: Priority) -> Demand {
         self.trace.demand(index)
     }
 

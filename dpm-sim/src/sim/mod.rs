@@ -11,3 +11,6 @@ mod scenario;
 pub use classes::ClassTotal;
 pub use outcome::{Outcome, StateTotal, Totals};
 pub use scenario::{Scenario, Simulation};
+
+pub(crate) use outcome::totalled_states;
+pub(crate) use scenario::SimulatedDriver;

@@ -94,36 +94,50 @@ pub struct Outcome {
     pub classes: Vec<ClassTotal>,
 }
 
+/// The states of [`Outcome::states`], in order.
+pub(crate) fn totalled_states(device: &Device) -> impl Iterator<Item = State> + use<> {
+    [State::Busy, State::Idle, State::Entering(0)]
+        .into_iter()
+        .chain((0..=device.deepest()).map(State::Asleep))
+        .chain([State::Waking(0)])
+}
+
 impl Outcome {
-    pub(super) fn new(manager: &PowerManager<impl Policy, &Device>, caller: &Caller<'_>) -> Self {
-        let (stats, device, latencies) = (manager.stats(), manager.device(), &caller.latencies);
-        let states = [State::Busy, State::Idle, State::Entering(0)]
-            .into_iter()
-            .chain((0..=device.deepest()).map(State::Asleep))
-            .chain([State::Waking(0)]);
-        let (busy, energy_j) = (stats.time(State::Busy), stats.total_joules());
+    /// As the manager has counted it.
+    pub(super) fn of(manager: &PowerManager<impl Policy, &Device>, caller: &Caller<'_>) -> Self {
+        let (stats, device) = (manager.stats(), manager.device());
+        let states = totalled_states(device).map(|state| StateTotal {
+            state,
+            time: stats.time(state),
+            energy_j: stats.joules(state),
+        });
+        Self::new(device, states.collect(), stats.cycles(), caller)
+    }
+
+    /// `states` has a total for each of the [`totalled_states`].
+    pub(crate) fn new(
+        device: &Device,
+        states: Vec<StateTotal>,
+        sleep_cycles: u64,
+        caller: &Caller<'_>,
+    ) -> Self {
+        let latencies = &caller.latencies;
         let classes = caller.classes.as_ref().map_or(Vec::new(), Classes::totals);
         Self {
             totals: Totals::new(
                 device,
                 latencies.count(),
-                stats.elapsed(),
-                busy,
-                energy_j,
+                (states.iter()).fold(Duration::ZERO, |sum, total| sum + total.time),
+                states[0].time,
+                states.iter().map(|total| total.energy_j).sum(),
                 latencies.total_secs(),
             ),
             lost: caller.lost,
             missed: classes.iter().map(|class| class.missed).sum(),
             p99_latency: latencies.percentile(99),
             max_latency: latencies.percentile(100),
-            sleep_cycles: stats.cycles(),
-            states: states
-                .map(|state| StateTotal {
-                    state,
-                    time: stats.time(state),
-                    energy_j: stats.joules(state),
-                })
-                .collect(),
+            sleep_cycles,
+            states,
             classes,
         }
     }

@@ -88,35 +88,31 @@ impl<'a> Scenario<'a> {
 
     /// Starts a run that can be watched, or meddled with, step by step.
     pub fn start<P: Policy>(&self, policy: P) -> Simulation<'a, P> {
-        let manager =
-            PowerManager::new(self.device, policy, Instant::ZERO).with_limits(self.limits);
-        let (caller, hardware) = (
-            Caller::new(
-                self.trace,
-                self.device.service_time(),
-                self.blocking,
-                Duration::ZERO,
-            ),
-            Hardware::new(self.device, self.trace),
-        );
-        let driver = Driver::new(
-            caller,
-            Queue::new(self.trace, self.capacity),
-            hardware,
-            manager,
-            Instant::ZERO,
-        );
         Simulation {
-            driver,
+            driver: self.driver(policy, Duration::ZERO),
             now: Instant::ZERO,
         }
     }
+
+    /// The device is idle at time zero, and the first request comes `delay` later.
+    pub(crate) fn driver<P: Policy>(&self, policy: P, delay: Duration) -> SimulatedDriver<'a, P> {
+        let (device, trace) = (self.device, self.trace);
+        Driver::new(
+            Caller::new(trace, device.service_time(), self.blocking, delay),
+            Queue::new(trace, self.capacity),
+            Hardware::new(device, trace),
+            PowerManager::new(device, policy, Instant::ZERO).with_limits(self.limits),
+            Instant::ZERO,
+        )
+    }
 }
+
+pub(crate) type SimulatedDriver<'a, P> = Driver<Caller<'a>, Queue<'a>, Hardware<'a>, P, &'a Device>;
 
 /// A run in progress.
 #[derive(Debug)]
 pub struct Simulation<'a, P> {
-    driver: Driver<Caller<'a>, Queue<'a>, Hardware<'a>, P, &'a Device>,
+    driver: SimulatedDriver<'a, P>,
     now: Instant,
 }
 
@@ -146,6 +142,6 @@ impl<'a, P: Policy> Simulation<'a, P> {
     /// Runs to the end.
     pub fn finish(mut self) -> Outcome {
         while self.step().is_some() {}
-        Outcome::new(&self.driver.manager, &self.driver.requestor)
+        Outcome::of(&self.driver.manager, &self.driver.requestor)
     }
 }

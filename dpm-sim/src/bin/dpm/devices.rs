@@ -1,12 +1,15 @@
-//! `dpm devices`, and the `--device` flag.
+//! `dpm devices`, and the flags `--device` and `--board`.
 
 use crate::table::Table;
 use anyhow::{Context, Result};
-use dpm_sim::device::{Description, PRESETS};
+use dpm_sim::board::TRACKER;
+use dpm_sim::device::{Description, PRESETS, preset_names};
 use dpm_sim::text::{printable, seconds, watts};
+use dpm_sim::units;
+use dpm_traits::Duration;
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct DeviceArgs {
@@ -17,24 +20,56 @@ pub struct DeviceArgs {
 
 impl DeviceArgs {
     pub fn load(&self) -> Result<Description> {
-        let name = printable(&self.device.to_string_lossy());
-        if let Some(preset) = Description::preset(&name) {
-            return Ok(preset);
-        }
-        let file = File::open(&self.device)
-            .with_context(|| format!("{}, nor a file that can be opened", no_preset(&name)))?;
-        Ok(Description::read(file, &name)?)
+        load(&self.device)
     }
 }
 
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("hardware").required(true))]
+pub struct DeviceOrBoardArgs {
+    /// A preset (see `dpm devices`), or a device file in TOML
+    #[arg(long, group = "hardware", value_name = "NAME|FILE")]
+    device: Option<PathBuf>,
+    /// A board file in TOML, or the synthetic `tracker`
+    #[arg(long, group = "hardware", value_name = "FILE")]
+    pub board: Option<PathBuf>,
+    /// How long a board's battery must last, such as 3years
+    #[arg(long, group = "goal", conflicts_with = "device", value_name = "TIME", value_parser = life, help_heading = "Goal (at most one)")]
+    pub battery_life: Option<Duration>,
+}
+
+impl DeviceOrBoardArgs {
+    pub fn load(&self) -> Result<Description> {
+        load(self.device.as_deref().context("--device is required")?)
+    }
+}
+
+fn life(text: &str) -> Result<Duration> {
+    // A bare 3 would be seconds, which any board outlasts.
+    let life = units::duration(text)?;
+    let is_clear = text.trim().parse::<f64>().is_err() && !life.is_zero();
+    is_clear
+        .then_some(life)
+        .context("give a time with its unit, such as 3years")
+}
+
+fn load(path: &Path) -> Result<Description> {
+    let name = printable(&path.to_string_lossy());
+    if let Some(preset) = Description::preset(&name) {
+        return Ok(preset);
+    }
+    let file = File::open(path)
+        .with_context(|| format!("{}, nor a file that can be opened", no_preset(&name)))?;
+    Ok(Description::read(file, &name)?)
+}
+
 fn no_preset(name: &str) -> String {
-    let names: Vec<_> = PRESETS.iter().map(|(name, _)| *name).collect();
-    format!("{name} is not a device preset ({})", names.join(", "))
+    format!("{name} is not a device preset ({})", preset_names())
 }
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print this preset's file, with its source and assumptions
+    /// Print this preset's file, with its source and assumptions; or the board `tracker`'s
     preset: Option<String>,
 }
 
@@ -42,6 +77,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     if let Some(wanted) = &args.preset {
         let (_, text) = PRESETS
             .iter()
+            .chain(&[("tracker", TRACKER)])
             .find(|(name, _)| name == wanted)
             .with_context(|| no_preset(&printable(wanted)))?;
         return Ok(out.write_all(text.as_bytes())?);
@@ -50,6 +86,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         "preset",
         "busy",
         "idle",
+        "tail",
         "state",
         "asleep",
         "wake",
@@ -66,6 +103,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             name.to_string(),
             watts(device.busy_power().as_watts()),
             watts(device.idle_power().as_watts()),
+            match device.tail() {
+                Duration::ZERO => String::new(),
+                tail => seconds(tail.as_secs_f64()),
+            },
         ];
         for (state, state_name) in device.sleep_states().iter().zip(state_names) {
             let mut row = std::mem::take(&mut awake).to_vec();

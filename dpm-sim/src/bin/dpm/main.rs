@@ -1,5 +1,6 @@
 //! The `dpm` command.
 
+mod board;
 mod classes;
 mod compare;
 mod devices;
@@ -43,7 +44,7 @@ enum Command {
     /// Find the controller with the least power for a model, or for a fitted workload and a device
     Solve(Box<solve::Args>),
     /// Describe a log, and say how it was read
-    Inspect(inspect::Args),
+    Inspect(Box<inspect::Args>),
     /// Write a seeded, synthetic log
     Generate(generate::Args),
     /// List the device presets, or print one as a file to start from
@@ -54,8 +55,14 @@ impl Command {
     /// Results go to `out`; notes and progress go to standard error.
     fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
         match self {
-            Self::Compare(args) => compare::run(args, out),
-            Self::Run(args) => run::run(args, out),
+            Self::Compare(args) => match &args.device.board {
+                Some(path) => board::compare(path, args, out),
+                None => compare::run(args, out),
+            },
+            Self::Run(args) => match &args.device.board {
+                Some(path) => board::run(path, args, out),
+                None => run::run(args, out),
+            },
             Self::Score(args) => score::run(args, out),
             Self::Fit(args) => fit::run(args, out),
             Self::Solve(args) => solve::run(args, out),

@@ -1,6 +1,6 @@
 //! The arguments of `dpm compare`.
 
-use crate::devices::DeviceArgs;
+use crate::devices::DeviceOrBoardArgs;
 use crate::log_args::LogArgs;
 use crate::output::Force;
 use crate::setup_args::{GoalArgs, LimitArgs};
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    pub device: DeviceArgs,
+    pub device: DeviceOrBoardArgs,
     /// Show how long a battery would feed this part alone: "7.4 Wh", or "2000 mAh" at its supply voltage
     #[arg(long, value_name = "CAPACITY", value_parser = capacity)]
     pub battery: Option<(f64, Unit)>,
@@ -21,7 +21,7 @@ pub struct Args {
     /// Write a self-contained page with plots
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
-    /// Write the plot of power against latency alone
+    /// Write the plot of power against latency alone; for a board, of the shares of energy
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
     #[command(flatten)]

@@ -1,6 +1,6 @@
 //! The arguments of `dpm run`.
 
-use crate::devices::DeviceArgs;
+use crate::devices::DeviceOrBoardArgs;
 use crate::log_args::LogArgs;
 use crate::output::Force;
 use crate::setup_args::{GoalArgs, LimitArgs};
@@ -9,11 +9,11 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy, such as shadow-q, oltp, timeout:10 or always-on
-    #[arg(long, value_name = "NAME")]
-    pub policy: PolicySpec,
+    /// The policy, such as shadow-q, oltp, timeout:10 or always-on. On a board it replaces every part's own
+    #[arg(long, value_name = "NAME", required_unless_present = "board")]
+    pub policy: Option<PolicySpec>,
     #[command(flatten)]
-    pub device: DeviceArgs,
+    pub device: DeviceOrBoardArgs,
     /// Seeds a policy that explores
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -8,7 +8,7 @@ mod text;
 pub use args::Args;
 
 use crate::states::{Timestamp, label};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use dpm_sim::device::Description;
 use dpm_sim::{Outcome, Scenario};
 use dpm_traits::Policy;
@@ -21,14 +21,15 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let goal = args.goal.goal(description.supply_v)?;
     let input = args.log.load()?;
     let scenario = args.limits.scenario(&description, &input.trace);
-    let mut policy = args.policy.build(&scenario, goal, args.seed)?;
+    let spec = args.policy.as_ref().context("--policy is required")?;
+    let mut policy = spec.build(&scenario, goal, args.seed)?;
     let outcome = timeline
         .stream(|file| run_into_timeline(&scenario, &mut *policy, &description, file))?
         .unwrap_or_else(|| scenario.run(&mut *policy));
     let study = Study {
         input: &input,
         description: &description,
-        policy: &args.policy,
+        policy: spec,
         scenario,
         goal,
         outcome,

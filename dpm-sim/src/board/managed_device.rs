@@ -1,0 +1,78 @@
+//! The device that each part's manager is given.
+
+use super::description::Board;
+use crate::device::Description;
+use dpm_traits::{ConfigError, Device, DeviceBuilder, Transition};
+
+impl Board {
+    /// The part at `index`, with the power that sleeping parts draw counted at their rail.
+    ///
+    /// A rail's policy then sees all that switching off saves, and the managers' totals add up to the
+    /// board's although none of them knows of the others.
+    pub(super) fn managed_device(&self, index: usize) -> Result<Description, ConfigError> {
+        let floor_w = |index: usize| {
+            let device = &self.parts[index].description.device;
+            device.sleep_state(device.deepest()).power.as_watts()
+        };
+        let part = &self.parts[index];
+        let given_w = part.rail.map_or(0.0, |_| floor_w(index));
+        let taken_w: f64 = self.parts_on(index).map(floor_w).sum();
+        let mut description = part.description.clone();
+        if given_w > 0.0 || taken_w > 0.0 {
+            description.device =
+                rebuilt(&description.device, taken_w - given_w, -given_w).build()?;
+        }
+        Ok(description)
+    }
+}
+
+/// `device`, but drawing `asleep_w` more while it is asleep and `awake_w` more at all other times.
+pub(super) fn rebuilt(device: &Device, awake_w: f64, asleep_w: f64) -> DeviceBuilder {
+    let cost = |transition: Transition| {
+        let secs = transition.time.as_secs_f64();
+        (
+            secs,
+            (transition.energy.as_joules() + awake_w * secs).max(0.0),
+        )
+    };
+    let mut builder = Device::builder()
+        .idle_watts(device.idle_power().as_watts() + awake_w)
+        .busy_watts(device.busy_power().as_watts() + awake_w)
+        .service_secs(device.service_time().as_secs_f64())
+        .tail_secs(device.tail().as_secs_f64())
+        .deepens_asleep(device.deepens_asleep());
+    let mut shallower_entry_joules = 0.0;
+    for (depth, state) in (0..).zip(device.sleep_states()) {
+        let ((entry_secs, mut entry_joules), mut wake) = (cost(state.entry), cost(state.wake));
+        // The builder wants these in order, and drawing less could upset that.
+        if device.deepens_asleep() {
+            entry_joules = entry_joules.max(shallower_entry_joules);
+            shallower_entry_joules = entry_joules;
+        }
+        builder = builder
+            .sleep_watts(state.power.as_watts() + asleep_w)
+            .entry_secs(entry_secs)
+            .entry_joules(entry_joules)
+            .wake_secs(wake.0)
+            .wake_joules(wake.1)
+            .min_time_secs(device.min_time(depth).as_secs_f64());
+        for late in device.late_wakes(depth) {
+            let (secs, joules) = cost(late.wake);
+            wake = (secs, joules.max(wake.1));
+            builder = builder.late_wake(late.after.as_secs_f64(), wake.0, wake.1);
+        }
+        if let Some(upkeep) = device.upkeep(depth) {
+            builder = builder.upkeep(upkeep.every.as_secs_f64(), upkeep.energy.as_joules());
+        }
+    }
+    if let Some(cycles) = device.cycles_per_day() {
+        builder = builder.cycles_per_day(cycles);
+    }
+    if let Some(timeout) = device.custom_transition_timeout() {
+        builder = builder.transition_timeout_secs(timeout.as_secs_f64());
+    }
+    if let Some((first, longest)) = device.custom_back_off() {
+        builder = builder.back_off_secs(first.as_secs_f64(), longest.as_secs_f64());
+    }
+    builder
+}

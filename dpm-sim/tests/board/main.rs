@@ -1,0 +1,16 @@
+//! Whole boards, through the library and the command.
+
+mod budget;
+mod changes;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+#[path = "../support/command.rs"]
+#[expect(dead_code, reason = "these tests all need a folder")]
+mod command;
+mod files;
+#[cfg(feature = "cli")]
+#[path = "../command/folder.rs"]
+mod folder;
+mod rails;
+mod setup;
