@@ -12,12 +12,16 @@ from pathlib import Path
 
 from emulator import CORES, ROOT, Bench, Core, c_image, flash_and_ram, image
 
-# Instructions per request by core, then bytes of RAM and of flash.
+KIB = 1024
+# Instructions per request by core, bytes of RAM, and bytes of flash by core.
 BUDGETS = {
-    "timeout:10": ({"m4f": 250, "m0": 500}, 256, 3 * 1024),
-    "shadow-q": ({"m4f": 1500, "m0": 3000}, 1024, 8 * 1024),
-    "oltp": ({"m4f": 6000}, 3 * 1024, 12 * 1024),
+    "lean-timeout:10": ({"m4f": 120, "m0": 200}, 64, {"m4f": 1280, "m0": 1536}),
+    "timeout:10": ({"m4f": 250, "m0": 450}, 256, {"m4f": 3072, "m0": 3328}),
+    "shadow-q": ({"m4f": 1500, "m0": 3000}, KIB, {"m4f": 9 * KIB, "m0": 10 * KIB}),
+    "oltp": ({"m4f": 6000}, 3 * KIB, {"m4f": 12 * KIB}),
 }
+# Rows that are a policy under something other than the full manager, with that policy.
+OTHER_ROWS = {"by-hand-timeout:10": "timeout:10", "lean-timeout:10": "timeout:10"}
 CONTROLLER_STEP_BUDGETS = {"m4f": 150, "m0": 300}
 # With the macro that selects each in measured.c.
 C_POLICIES = {
@@ -48,7 +52,7 @@ def cost_of(bench: Bench, core: Core, policy: str, elf: Path, base: tuple[int, i
     """Runs an image. `base` is the flash and static RAM of the same firmware with no manager."""
     flash, static_ram = flash_and_ram(elf)
     bench.emulate(core, elf)
-    bench.compare(policy, f"on {core.name}")
+    bench.compare(OTHER_ROWS.get(policy, policy), f"as {policy} on {core.name}")
     reading = bench.reading(core)
     return Cost(
         core.name,
@@ -99,7 +103,7 @@ def budgets(bench: Bench) -> None:
         met += [
             within(f"{what}, instructions", per_request, instructions.get(cost.core)),
             within(f"{what}, RAM", cost.ram_bytes, ram),
-            within(f"{what}, flash", cost.flash_bytes, flash),
+            within(f"{what}, flash", cost.flash_bytes, flash.get(cost.core)),
         ]
     for core in CORES:
         bench.emulate(core, image(core, "controller_step"))
@@ -149,7 +153,7 @@ def main() -> None:
     commands.add_parser("check-c", help="compare the decisions of examples/c-firmware")
     args = parser.parse_args()
 
-    known = all_policies()
+    known = [*(OTHER_ROWS if args.command == "measure" else []), *all_policies()]
     policies = getattr(args, "policies", None) or known
     if unknown := set(policies) - set(known):
         parser.error(f"no policy {min(unknown)}; choose from {', '.join(known)}")

@@ -171,9 +171,23 @@ impl Status {
         (self.action, self.cause, self.deadline) = (action, None, at);
     }
 
+    /// Plans [`Action::Serve`] or [`Action::Nothing`], for which the deadline means nothing.
+    #[inline(always)]
+    pub fn plan_untimed(&mut self, action: Action) {
+        (self.action, self.cause) = (action, None);
+    }
+
     #[inline(always)]
     pub fn plan_nothing(&mut self) {
-        self.plan(Action::Nothing, NEVER);
+        self.plan_untimed(Action::Nothing);
+    }
+
+    /// A plan for never is no plan.
+    #[inline(always)]
+    pub fn drop_endless_plan(&mut self) {
+        if self.deadline == NEVER {
+            self.action = Action::Nothing;
+        }
     }
 
     /// Puts the plan off until `at`, if it was sooner.

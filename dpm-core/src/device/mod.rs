@@ -7,5 +7,5 @@ mod quirks;
 
 pub use builder::DeviceBuilder;
 pub use model::Device;
-pub(crate) use model::{LinkedRules, Rules};
+pub(crate) use model::{Doubling, LinkedRules, Rules};
 pub use quirks::{LateWake, MAX_LATE_WAKES, Upkeep};

@@ -49,6 +49,9 @@ pub struct Device {
 pub(crate) struct Rules {
     pub bound: fn(&mut Record<Full>, &Device, Option<&Sleep>) -> bool,
     pub changing: fn(&mut Record<Full>, &Device, State),
+    pub arriving: fn(&mut Record<Full>, bool),
+    pub leaving: fn(&mut Record<Full>, u32),
+    pub releasing: fn(&mut Record<Full>),
 }
 
 pub(crate) type LinkedRules = Linked<Rules>;
@@ -62,7 +65,7 @@ pub(crate) struct Doubling {
 }
 
 impl Doubling {
-    #[inline(never)]
+    #[inline(always)]
     pub fn after(&self, doublings: u8) -> Duration {
         let mut wait = self.first;
         for _ in 0..doublings {

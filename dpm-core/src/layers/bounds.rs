@@ -12,6 +12,14 @@ use crate::time::{Duration, Instant};
 pub(crate) static RULES: Rules = Rules {
     bound: Record::bound,
     changing: Record::charge,
+    arriving: |record, is_undated| {
+        record.note_untried();
+        if is_undated && record.status.is(Flag::SomeDated) {
+            record.hold_among_dated(record.status.now);
+        }
+    },
+    leaving: Record::note_done,
+    releasing: Record::release,
 };
 
 impl Record<Full> {
@@ -32,13 +40,19 @@ impl Record<Full> {
             _ if self.has_only_failed() => self.plan_back_off(device, wish),
             _ => {}
         }
-        if release_at != NEVER && (release_at <= self.status.deadline.max(self.status.now)) {
+        let next = match self.status.action {
+            Action::Nothing => NEVER,
+            Action::Serve => self.status.now,
+            _ => self.status.deadline.max(self.status.now),
+        };
+        if release_at != NEVER && release_at <= next {
             self.status.plan(Action::Release, release_at);
         }
 
         let Record { status, layers } = &*self;
         is_locked
             || status.is(Flag::Unpowered)
+            || status.is(Flag::SomeDated)
             || self.is_backing_off()
             || layers.expected > status.pending_since.min(status.now)
             || layers.locks.by_depth != [0; 3]
@@ -136,10 +150,13 @@ impl Record<Full> {
     /// Bounds the wake, and plans to go deeper instead if the policy wishes that sooner.
     #[inline(always)]
     fn bound_asleep(&mut self, device: &Device, depth: u8, wish: Option<&Sleep>) {
+        self.status.action = Action::Wake;
         self.hasten_wake(device, depth);
         self.space_retry(device);
         let rested = after(self.status.since, device.min_time(depth));
         self.status.delay(Override::MinTime, rested);
+
+        self.status.drop_endless_plan();
 
         let wake = (self.status.action, self.status.cause, self.status.deadline);
         if self.status.is(Flag::Unpowered) {
@@ -185,6 +202,17 @@ impl Record<Full> {
         self.layers.limits.max_wait().map_or(NEVER, |cap| {
             self.wake_for(device, after(self.status.pending_since, cap))
         })
+    }
+
+    /// Ends the use that stands for the locks.
+    fn release(&mut self) {
+        let status = &mut self.status;
+        status.set(Flag::Locked, false);
+        status.set_pending(status.pending.wrapping_sub(1));
+        (self.layers.totals).end_waits(status.now, (!status.state.is_awake()).into());
+        if status.state == State::Idle {
+            status.since = status.now;
+        }
     }
 
     /// Books what a change to the state `to` costs beyond its time.

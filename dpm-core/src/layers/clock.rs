@@ -29,6 +29,15 @@ impl Record<Full> {
         }
     }
 
+    /// Moves the clock to `reading`. One that has gone back has been reset.
+    #[inline(always)]
+    pub fn follow(&mut self, reading: Instant) {
+        if reading != self.layers.reading {
+            self.advance(reading);
+            self.layers.reading = reading;
+        }
+    }
+
     /// What the caller's clock will read at `time`, or its last reading if that is past.
     #[inline(always)]
     pub fn reading_at(&self, time: Instant) -> Instant {

@@ -12,18 +12,18 @@ use crate::time::Instant;
 
 impl Record<Full> {
     /// Takes in a request that arrived at `since`, behind `others`, and found the device not awake.
+    /// An ordinary one needs only [`hold_among_dated`](Self::hold_among_dated), if there are any.
     #[inline(always)]
     pub fn hold(&mut self, device: &Device, since: Instant, demand: Demand, others: u32) {
         match (demand.priority, demand.deadline) {
             (Priority::Urgent, _) => self.status.set(Flag::Urgent, true),
             (_, Some(deadline)) => self.hold_until(device, since + deadline, others),
-            (_, None) if self.status.is(Flag::SomeDated) => self.hold_among_dated(since),
             (_, None) => {}
         }
     }
 
     #[inline(never)]
-    fn hold_among_dated(&mut self, since: Instant) {
+    pub fn hold_among_dated(&mut self, since: Instant) {
         self.status.set(Flag::AllDated, false);
         self.layers.mark = (self.layers.mark).min(after(since, self.layers.limits.hold()));
     }
@@ -79,14 +79,14 @@ impl Record<Full> {
     }
 
     /// Forgets all that was taken in.
-    #[inline(never)]
+    #[inline(always)]
     pub fn clear_holds(&mut self) {
         if self.status.is(Flag::SomeDated) && !self.is_backing_off() {
             // The time of the last wake has been lost, but the minimum awake time had passed.
             self.layers.mark = Instant::ZERO;
         }
-        for flag in [Flag::Urgent, Flag::SomeDated, Flag::AllDated] {
-            self.status.set(flag, false);
-        }
+        self.status.set(Flag::Urgent, false);
+        self.status.set(Flag::SomeDated, false);
+        self.status.set(Flag::AllDated, false);
     }
 }

@@ -1,10 +1,11 @@
 //! Transitions that fail, or are never confirmed.
 
 use super::memory::Full;
-use crate::device::Device;
+use crate::device::{Device, Doubling};
 use crate::event::Override;
 use crate::state::{Fault, State};
-use crate::status::{Action, Flag, NEVER, Record, after};
+use crate::status::{Action, Flag, Record};
+use crate::time::Instant;
 
 /// No wait can double more often than this before it saturates.
 const MOST_DOUBLINGS: u8 = 64;
@@ -53,34 +54,45 @@ impl Record<Full> {
     }
 
     /// Plans to stop waiting for the transition in progress.
-    #[inline(never)]
+    #[inline]
     pub fn plan_time_out(&mut self, device: &Device) {
-        let timeout = if self.has_failed(matches!(self.status.state, State::Waking(_))) {
-            device.transition_timeout_after(self.layers.failures.in_a_row)
-        } else {
-            device.transition_timeout()
-        };
-        self.status
-            .plan(Action::TimeOut, self.status.since + timeout);
+        self.status.plan(
+            Action::TimeOut,
+            self.status.now + device.transition_timeout(),
+        );
+        if self.status.is(Flag::Restricted)
+            && self.has_failed(matches!(self.status.state, State::Waking(_)))
+        {
+            self.status.deadline =
+                self.wait_out(&device.transition_timeout, self.layers.failures.in_a_row);
+        }
+    }
+
+    #[inline(never)]
+    fn wait_out(&self, wait: &Doubling, doublings: u8) -> Instant {
+        self.status.since + wait.after(doublings)
     }
 
     /// Puts off a transition that has just failed.
-    #[inline(never)]
+    #[inline]
     pub fn space_retry(&mut self, device: &Device) {
         let action = self.status.action;
         if matches!(action, Action::Sleep | Action::Wake) && self.has_failed(action == Action::Wake)
         {
-            let pause = device.back_off(self.layers.failures.in_a_row);
+            let doublings = self.layers.failures.in_a_row.saturating_sub(1);
             self.status
-                .delay(Override::Retry, after(self.status.since, pause));
+                .delay(Override::Retry, self.wait_out(&device.back_off, doublings));
         }
     }
 
-    /// A device in doubt is told again to sleep. If it is to be awake instead, it must be woken.
+    /// Bends the plan after a fault. A device in doubt is told again to sleep; if it is to be awake
+    /// instead, it must be woken.
     #[inline(always)]
-    pub fn settle_doubt(&mut self) {
+    pub fn recover(&mut self, device: &Device) {
+        self.space_retry(device);
+        self.status.set(Flag::Restricted, true);
         let status = &self.status;
-        let sleeps = status.action == Action::Sleep && status.deadline != NEVER;
+        let sleeps = status.action == Action::Sleep;
         if self.is_in_doubt() && (!sleeps || status.cause == Some(Override::Expected)) {
             self.status.plan(Action::Rouse, self.status.now);
         }

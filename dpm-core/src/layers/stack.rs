@@ -11,25 +11,14 @@ use crate::time::{Duration, Instant};
 impl Layers for Full {
     type Linked = LinkedRules;
 
-    /// A clock that has gone back has been reset.
-    #[inline(always)]
-    fn tick(record: &mut Record<Self>, reading: Instant) {
-        if reading != record.layers.reading {
-            record.advance(reading);
-            record.layers.reading = reading;
-        }
-    }
-
     #[inline(always)]
     fn reading_at(record: &Record<Self>, time: Instant) -> Instant {
         record.reading_at(time)
     }
 
     #[inline(always)]
-    fn changing(record: &mut Record<Self>, device: &Device, linked: LinkedRules, to: State) {
-        if record.status.is(Flag::Restricted)
-            && let Some(rules) = linked.0.or(device.rules.0)
-        {
+    fn leave(record: &mut Record<Self>, device: &Device, linked: LinkedRules, to: State) {
+        if let Some(rules) = linked.0 {
             (rules.changing)(record, device, to);
         }
     }
@@ -71,18 +60,14 @@ impl Layers for Full {
     fn bound(
         record: &mut Record<Self>,
         device: &Device,
-        linked: LinkedRules,
+        linked: &mut LinkedRules,
         wish: Option<&Sleep>,
     ) {
-        let is_bound = match linked.0.or(device.rules.0) {
-            Some(rules) => (rules.bound)(record, device, wish),
-            None => {
-                record.space_retry(device);
-                false
-            }
-        };
-        record.settle_doubt();
-        let has_fault = record.layers.failures.fault.is_some();
-        record.status.set(Flag::Restricted, is_bound || has_fault);
+        linked.0 = linked.0.or(device.rules.0);
+        let is_bound = (linked.0).is_some_and(|rules| (rules.bound)(record, device, wish));
+        record.status.set(Flag::Restricted, is_bound);
+        if record.layers.failures.fault.is_some() {
+            record.recover(device);
+        }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Totals {
     pub faults: u32,
 }
 
-/// Where the time in `state` is kept.
+/// Where the time in `state` is kept. Idle time is not.
 #[inline(always)]
 pub(crate) const fn slot(state: State) -> Option<usize> {
     match state {

@@ -88,8 +88,7 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         self.begin_use(priority);
         match self.status().state {
             State::Idle => self.plan_service(),
-            State::Asleep(_) => self.replan(),
-            // Work in progress cannot be interrupted, so the plan stands.
+            State::Asleep(_) => self.replan_asleep(),
             _ => {}
         }
     }
@@ -103,21 +102,25 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         self.replan_idle();
     }
 
-    /// The device has left its sleep state. If `is_use`, something outside has woken it, which the
+    /// The device has left its sleep state. If `is_use`, something outside has woken it with nothing pending, which the
     /// policy hears of as it would of a request that took no time.
     #[inline(always)]
     pub fn rise(&mut self, is_use: bool) {
-        if is_use {
-            self.begin_use(Priority::Urgent);
-        }
         let was_commanded = matches!(self.status().state, State::Waking(_));
+        let status = &mut self.record.status;
+        if is_use {
+            let idle = Some(between(status.pending_since, status.now));
+            (status.pending, status.pending_since) = (1, status.now);
+            let priority = Priority::Urgent;
+            self.tell(Event::Arrival { idle, priority });
+        }
         let took = self.enter(State::Idle);
         self.record.status.set_resting(None);
         self.tell(Event::Awake {
             took: was_commanded.then_some(took),
         });
         if is_use {
-            self.end_uses(1);
+            self.record.status.pending = 0;
             let took = Duration::ZERO;
             self.tell(Event::Served { count: 1, took });
         }
@@ -129,9 +132,10 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     pub fn rest(&mut self, depth: u8, was_commanded: bool) {
         let took = self.enter(State::Asleep(depth));
         self.record.status.set_resting(Some(depth));
-        self.announce(Event::Asleep {
+        self.tell(Event::Asleep {
             took: was_commanded.then_some(took),
         });
+        self.replan_asleep();
     }
 
     /// What it would be called if the command in progress failed.
@@ -149,19 +153,14 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     #[inline(always)]
     pub fn undo(&mut self, fault: Fault) {
         let to = self.status().resting().map_or(State::Idle, State::Asleep);
-        L::changing(&mut self.record, self.device.borrow(), self.linked, to);
-        // A transition that did not happen saved nothing, so its time counts as idle.
-        if fault != Fault::ServiceFailed {
-            self.record.status.state = State::Idle;
-        }
-        self.change(self.status().state, to);
+        self.enter(to);
         self.announce(Event::Failed(fault));
     }
 
     /// Changes state, and returns the time spent in the last.
-    #[inline(never)]
+    #[inline]
     pub fn enter(&mut self, to: State) -> Duration {
-        L::changing(&mut self.record, self.device.borrow(), self.linked, to);
+        L::leave(&mut self.record, self.device.borrow(), self.linked, to);
         self.change(self.status().state, to)
     }
 
@@ -178,11 +177,9 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     pub fn replan(&mut self) {
         match self.status().state {
             State::Idle => self.replan_idle(),
-            State::Busy => self.record.status.plan_nothing(),
             State::Asleep(_) => self.replan_asleep(),
-            State::Entering(_) | State::Waking(_) => {
-                L::await_transition(&mut self.record, self.device.borrow());
-            }
+            // Work in progress cannot be interrupted, so the plan stands.
+            State::Busy | State::Entering(_) | State::Waking(_) => {}
         }
     }
 
@@ -196,8 +193,9 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         let status = &mut self.record.status;
         match wish {
             Some(Sleep { at, depth }) => {
-                status.plan(Action::Sleep, at);
                 status.depth = depth.min(self.device.borrow().deepest());
+                status.plan(Action::Sleep, at);
+                status.drop_endless_plan();
             }
             None => status.plan_nothing(),
         }
@@ -206,11 +204,11 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
 
     #[inline(always)]
     fn plan_service(&mut self) {
-        self.record.status.plan(Action::Serve, Instant::ZERO);
+        self.record.status.plan_untimed(Action::Serve);
         self.bound_if_restricted();
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn replan_asleep(&mut self) {
         let wish = self.policy.wake(&self.context()).unwrap_or(NEVER);
         let status = &mut self.record.status;
@@ -219,10 +217,11 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
             if wish > status.now {
                 L::end_hold(&mut self.record);
             }
-        } else if wish <= status.since {
+        } else if wish != NEVER && wish <= status.since {
             // Time must pass in each idle cycle, or instant transitions could loop for ever.
             status.deadline = after(status.since, Duration::from_micros(1));
         }
+        self.record.status.drop_endless_plan();
         self.bound_if_restricted();
     }
 
@@ -233,35 +232,32 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn bound(&mut self) {
         let device = self.device.borrow();
         let asks = L::may_sleep(&self.record, device);
         let wish = asks.then(|| self.policy.sleep(&self.context())).flatten();
-        L::bound(&mut self.record, device, self.linked, wish.as_ref());
+        L::bound(&mut self.record, device, &mut self.linked, wish.as_ref());
     }
 
-    /// Moves to `reading`, and starts a service if one is due. Whatever else is due is `act`'s.
+    /// Starts a service if one is due. Whatever else is due is `act`'s.
     #[inline(always)]
-    pub fn poll(
-        &mut self,
-        reading: Instant,
-        act: impl FnOnce(&mut Self) -> Option<Command>,
-    ) -> Option<Command> {
-        L::tick(&mut self.record, reading);
+    pub fn decide(&mut self, act: impl FnOnce(&mut Self) -> Option<Command>) -> Next {
         let now = self.status().now;
         if self.timer().is_some_and(|timer| timer <= now) {
             self.announce(Event::Timer);
             let is_stalled = self.policy.timer().is_some_and(|timer| timer <= now);
             self.record.status.set(Flag::TimerStalled, is_stalled);
         }
-        if self.status().action == Action::Serve {
-            Some(self.serve())
-        } else if now < self.status().deadline {
-            None
-        } else {
-            act(self)
-        }
+        // Each arm ends on its own, so that the common ones skip what they cannot need.
+        let (command, poll_at) = match self.status().action {
+            Action::Serve => (Some(self.serve()), self.poll_at()),
+            Action::Nothing => (None, self.poll_at()),
+            _ if now < self.status().deadline => (None, self.poll_at()),
+            _ => (act(self), self.poll_at()),
+        };
+        Next { command, poll_at }
     }
 
     #[inline(always)]
@@ -275,12 +271,12 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     #[inline(always)]
     pub fn start_transition(&mut self) -> Option<Command> {
         let status = self.status();
+        let depth = status.depth;
         let (state, event, command) = match (status.action, status.state) {
-            _ if status.deadline == NEVER => return None,
             (Action::Sleep, _) => (
-                State::Entering(status.depth),
+                State::Entering(depth),
                 Event::Entering,
-                Command::Sleep(status.depth),
+                Command::Sleep(depth),
             ),
             (Action::Wake, State::Asleep(depth)) => {
                 (State::Waking(depth), Event::Waking, Command::Wake)
@@ -299,8 +295,12 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     #[inline(always)]
     pub fn poll_at(&self) -> Option<Instant> {
         let status = self.status();
-        let planned = status.action != Action::Nothing && status.deadline != NEVER;
-        let time = Instant::earliest(planned.then_some(status.deadline), self.timer())?;
+        let planned = match status.action {
+            Action::Nothing => None,
+            Action::Serve => Some(status.now),
+            _ => Some(status.deadline),
+        };
+        let time = Instant::earliest(planned, self.timer())?;
         Some(L::reading_at(&self.record, time))
     }
 

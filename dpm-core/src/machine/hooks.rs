@@ -11,12 +11,6 @@ pub(crate) trait Layers: Sized {
     /// Code that is linked only into firmware that needs it.
     type Linked: Copy + core::fmt::Debug;
 
-    /// Follows the caller's clock at a poll.
-    #[inline(always)]
-    fn tick(record: &mut Record<Self>, reading: Instant) {
-        record.status.now = reading;
-    }
-
     /// What the caller's clock will read at `time`.
     #[inline(always)]
     fn reading_at(record: &Record<Self>, time: Instant) -> Instant {
@@ -24,9 +18,9 @@ pub(crate) trait Layers: Sized {
         time
     }
 
-    /// The device is about to enter the state `to`, other than to start or end a service.
+    /// The device is about to leave its state for `to`, other than to start or finish a service.
     #[inline(always)]
-    fn changing(record: &mut Record<Self>, device: &Device, linked: Self::Linked, to: State) {
+    fn leave(record: &mut Record<Self>, device: &Device, linked: Self::Linked, to: State) {
         let _ = (record, device, linked, to);
     }
 
@@ -68,7 +62,7 @@ pub(crate) trait Layers: Sized {
     fn bound(
         record: &mut Record<Self>,
         device: &Device,
-        linked: Self::Linked,
+        linked: &mut Self::Linked,
         wish: Option<&Sleep>,
     ) {
         let _ = (record, device, linked, wish);

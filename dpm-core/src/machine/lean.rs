@@ -42,8 +42,9 @@ impl Layers for Lean {
 ///     .build());
 /// let mut manager = checked!(LeanManager::new(&DISK, BreakEven, Instant::ZERO));
 ///
-/// assert_eq!(manager.step(Instant::ZERO).poll_at, Some(Instant::from_secs(5)));
-/// assert_eq!(manager.step(Instant::from_secs(5)).command, Some(Command::Sleep(0)));
+/// assert_eq!(manager.decide().poll_at, Some(Instant::from_secs(5)));
+/// manager.advance(Instant::from_secs(5));
+/// assert_eq!(manager.decide().command, Some(Command::Sleep(0)));
 /// ```
 ///
 /// The compiler refuses a policy that may ask for limits or totals:
@@ -113,14 +114,16 @@ impl<P: Policy<Lean>> LeanManager<P> {
     /// Reports that a request has arrived. Fewer than 2³² may be pending.
     #[inline]
     pub fn request(&mut self, now: Instant) {
-        self.at(now).arrive(Priority::Normal);
+        self.advance(now);
+        self.0.arrive(Priority::Normal);
     }
 
     /// Reports that the request has been served, after [`Command::Serve`].
     #[inline]
     pub fn served(&mut self, now: Instant) {
+        self.advance(now);
         if self.state() == State::Busy {
-            self.at(now).finish(1);
+            self.0.finish(1);
         }
     }
 
@@ -128,43 +131,48 @@ impl<P: Policy<Lean>> LeanManager<P> {
     /// While it is waking, report [`failed`](Self::failed) instead.
     #[inline]
     pub fn asleep(&mut self, now: Instant) {
+        self.advance(now);
         let (depth, was_commanded) = match self.state() {
             State::Entering(depth) => (depth, true),
             State::Idle | State::Busy => (self.0.device.deepest(), false),
             State::Asleep(_) | State::Waking(_) => return,
         };
-        self.at(now).rest(depth, was_commanded);
+        self.0.rest(depth, was_commanded);
     }
 
     /// Reports that the device is awake: after [`Command::Wake`], or because it was found so.
     #[inline]
     pub fn awake(&mut self, now: Instant) {
+        self.advance(now);
         if !self.state().is_awake() {
             let is_use = matches!(self.state(), State::Asleep(_)) && self.pending() == 0;
-            self.at(now).rise(is_use);
+            self.0.rise(is_use);
         }
     }
 
     /// Reports that the last command has failed, and the device is as it was before. It is tried
     /// again after the device's first [back-off](Device::back_off), or with the next request.
     pub fn failed(&mut self, now: Instant) {
+        self.advance(now);
         let Some(fault) = self.0.fault_of_command() else {
             return;
         };
-        self.at(now).undo(fault);
-        let status = &mut self.0.record.status;
+        self.0.undo(fault);
         let retry_at = after(now, self.0.device.back_off.first);
-        status.plan(Action::Start, status.deadline.max(retry_at));
+        self.0.record.status.plan(Action::Start, retry_at);
     }
 
-    /// Returns the command that is due at `now`, if any, and when to ask again. Call it after each
-    /// report, and at the time that it gives, which may be past.
+    /// Reports only the time, as when the alarm goes off.
     #[inline]
-    pub fn step(&mut self, now: Instant) -> Next {
-        Next {
-            command: self.0.poll(now, Self::act),
-            poll_at: self.0.poll_at(),
-        }
+    pub fn advance(&mut self, now: Instant) {
+        self.0.record.status.now = now;
+    }
+
+    /// Returns the command that is due as of the last report, if any, and when to
+    /// [`advance`](Self::advance) and ask again. That time may be past.
+    #[inline]
+    pub fn decide(&mut self) -> Next {
+        self.0.decide(Self::act)
     }
 
     #[inline(never)]
@@ -179,11 +187,5 @@ impl<P: Policy<Lean>> LeanManager<P> {
             }
         }
         machine.start_transition()
-    }
-
-    #[inline(always)]
-    fn at(&mut self, now: Instant) -> &mut Machine<P, &'static Device, Lean> {
-        self.0.record.status.now = now;
-        &mut self.0
     }
 }

@@ -11,13 +11,18 @@ use crate::time::Instant;
 use core::borrow::Borrow;
 
 impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
-    /// [`poll`](Self::poll), then [`poll_at`](Self::poll_at), in fewer instructions.
+    /// Returns the command that is due as of the last report, if any, and when to
+    /// [`advance`](Self::advance) and ask again. It is the cheapest way to poll.
+    #[inline]
+    pub fn decide(&mut self) -> Next {
+        self.0.decide(Machine::act)
+    }
+
+    /// [`poll`](Self::poll) and [`poll_at`](Self::poll_at) in one call.
     #[inline]
     pub fn step(&mut self, now: Instant) -> Next {
-        Next {
-            command: self.0.poll(now, Machine::act),
-            poll_at: self.0.poll_at(),
-        }
+        self.0.record.follow(now);
+        self.decide()
     }
 
     /// Returns the command that is due at `now`, if any.
@@ -26,17 +31,19 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// up to `now`: a request that arrives just as a timeout ends is then served without sleeping.
     #[must_use = "start the command, or the manager waits for it in vain"]
     pub fn poll(&mut self, now: Instant) -> Option<Command> {
-        self.0.poll(now, Machine::act)
+        self.step(now).command
     }
 
     /// As [`poll`](Self::poll), but unless `may_sleep`, a sleep that is due stays due.
     #[inline]
     pub(crate) fn poll_if(&mut self, now: Instant, may_sleep: bool) -> Option<Command> {
-        self.0.poll(now, |machine| {
+        let act = |machine: &mut Machine<P, D, Full>| {
             let allowed =
                 may_sleep || !matches!(machine.status().action, Action::Sleep | Action::Release);
             allowed.then(|| machine.act())?
-        })
+        };
+        self.0.record.follow(now);
+        self.0.decide(act).command
     }
 
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only
@@ -63,18 +70,23 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
         if self.status().is(Flag::Restricted) || self.status().action == Action::TimeOut {
             self.catch_up();
             let status = &mut self.record.status;
-            if status.now < status.deadline {
-                return None;
-            } else if matches!(status.action, Action::Serve | Action::Retry) {
-                status.set(Flag::Retrying, status.action == Action::Retry);
-                return Some(self.serve());
+            let is_due = status.now >= status.deadline;
+            match status.action {
+                Action::Serve => return Some(self.serve()),
+                Action::Retry if is_due => {
+                    status.set(Flag::Retrying, true);
+                    return Some(self.serve());
+                }
+                _ if !is_due => return None,
+                _ => {}
             }
         }
         self.start_transition()
     }
 
     /// Does what is due and is no command.
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn catch_up(&mut self) {
         let status = self.status();
         match status.action {
@@ -89,9 +101,8 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
                 self.end_lock();
                 self.record.status.now = now;
             }
-            Action::Start => self.replan(),
             // A sleep that comes late may no longer fit before an announced event or a retry.
-            Action::Sleep if status.now > status.deadline => self.replan(),
+            Action::Start | Action::Sleep => self.replan(),
             _ => {}
         }
         if self.status().action == Action::Rouse {

@@ -9,12 +9,11 @@ use crate::status::{Action, Flag, Record, Status};
 use crate::time::Instant;
 use serde::Deserialize;
 
-/// Fields with an underscore are the plan, which is made afresh.
 #[derive(Deserialize)]
 pub(super) struct Saved {
     state: State,
     resting: Option<u8>,
-    _action: Action,
+    action: Action,
     _cause: Option<Override>,
     depth: u8,
     _restricted: bool,
@@ -26,7 +25,7 @@ pub(super) struct Saved {
     pending: u32,
     reading: Instant,
     now: Instant,
-    _deadline: Instant,
+    deadline: Instant,
     since: Instant,
     pending_since: Instant,
     /// The low and the high half of a 128-bit sum.
@@ -49,6 +48,8 @@ impl Saved {
         let mut status = Status::new(self.now);
         (status.state, status.depth, status.pending) = (self.state, self.depth, self.pending);
         (status.since, status.pending_since) = (self.since, self.pending_since);
+        // The time-out of a transition stands; any other plan is made afresh.
+        (status.action, status.deadline) = (self.action, self.deadline);
         status.set_resting(self.resting);
         status.set(Flag::TimerStalled, self.timer_stalled);
         status.set(Flag::Urgent, self.urgent);

@@ -7,7 +7,7 @@ use crate::layers::locks::{self, LockError, Reason};
 use crate::layers::memory::Full;
 use crate::machine::Machine;
 use crate::policy::Policy;
-use crate::state::{Priority, State};
+use crate::state::Priority;
 use crate::status::Flag;
 use crate::time::{Duration, Instant};
 use core::borrow::Borrow;
@@ -114,21 +114,12 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
 }
 
 impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn end_lock(&mut self) {
-        let record = &mut self.record;
-        let status = &mut record.status;
-        let was_granted = status.state.is_awake();
-        status.set(Flag::Locked, false);
-        record
-            .layers
-            .totals
-            .end_waits(status.now, (!was_granted).into());
-        if status.state == State::Idle {
-            status.since = status.now;
+        if let Some(rules) = self.linked.0 {
+            (rules.releasing)(&mut self.record);
         }
-        self.end_uses(1);
-        self.announce(if was_granted {
+        self.announce(if self.status().state.is_awake() {
             let took = Duration::ZERO;
             Event::Served { count: 1, took }
         } else {

@@ -22,7 +22,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     pub fn awake(&mut self, now: Instant) {
         let machine = &mut self.0;
         let record = &mut machine.record;
-        record.advance(now);
+        record.advance_quickly(now);
         let (status, fault) = (&record.status, record.layers.failures.fault);
         let is_use = match status.state {
             State::Idle if record.is_in_doubt() => {
@@ -59,7 +59,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// If no sleep was commanded, this is [`found_asleep`](Self::found_asleep) in the deepest state.
     pub fn asleep(&mut self, now: Instant) {
         let record = &mut self.0.record;
-        record.advance(now);
+        record.advance_quickly(now);
         let (depth, was_commanded) = match record.status.state {
             State::Entering(depth) => (depth, true),
             _ if record.is_in_doubt() => (record.status.depth, false),
@@ -125,6 +125,7 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
         self.rest(depth, was_commanded);
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn fail(&mut self, fault: Fault) {
         let record = &mut self.record;
@@ -134,6 +135,10 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
         } else if fault == Fault::WakeFailed && record.status.pending > 0 {
             // Whatever it was woken for has waited long enough.
             record.status.set(Flag::Urgent, true);
+        }
+        if fault != Fault::ServiceFailed {
+            // A transition that did not happen saved nothing, so its time counts as idle.
+            record.status.since = record.status.now;
         }
         self.undo(fault);
     }

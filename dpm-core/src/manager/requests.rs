@@ -36,7 +36,8 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ) -> Result<(), QueueFull> {
         let (demand, status) = (demand.into(), self.0.status());
         let room = (status.capacity).saturating_add((demand.priority == Priority::Urgent).into());
-        if status.pending >= room && (status.requests() >= room || status.pending == u32::MAX) {
+        if status.pending >= room && self.is_full(room) {
+            self.0.record.advance(now);
             self.count_lost(1);
             return Err(QueueFull);
         }
@@ -44,13 +45,28 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         Ok(())
     }
 
+    /// The lock that counts as pending takes no place in the queue.
+    #[cold]
+    #[inline]
+    fn is_full(&self, room: u32) -> bool {
+        self.pending() >= room || self.0.status().pending == u32::MAX
+    }
+
     /// Counts a request that the queue has taken.
     #[inline(always)]
     pub(crate) fn admit(&mut self, now: Instant, demand: Demand) {
+        if demand.deadline.is_some() && !self.state().is_awake() {
+            self.restrict(now);
+        }
         self.0.record.advance_quickly(now);
-        if self.0.status().is(Flag::Restricted) {
+        if let Some(rules) = self
+            .0
+            .linked
+            .0
+            .filter(|_| self.0.status().is(Flag::Restricted))
+        {
             self.before_use();
-            self.0.record.note_untried();
+            (rules.arriving)(&mut self.0.record, demand.deadline.is_none());
         }
         let machine = &mut self.0;
         let record = &mut machine.record;
@@ -123,7 +139,9 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         let record = &mut self.0.record;
         if record.status.is(Flag::Restricted) {
             record.succeed();
-            record.note_done(count);
+            if let Some(rules) = self.0.linked.0 {
+                (rules.leaving)(record, count);
+            }
         }
         let totals = &mut record.layers.totals;
         totals.end_waits(record.status.now, count);
@@ -171,7 +189,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         request: Waiting,
         rest: impl IntoIterator<Item = Waiting>,
     ) {
-        self.0.record.advance(now);
+        self.restrict(now);
         match self.pending() {
             0 => return,
             1 if self.state() == State::Busy => _ = self.0.enter(State::Idle),
@@ -190,6 +208,9 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
                     status.pending_since = since;
                 }
                 record.hold(device, since, waiting.demand, known);
+                if waiting.demand.deadline.is_none() && record.status.is(Flag::SomeDated) {
+                    record.hold_among_dated(since);
+                }
                 known = known.saturating_add(1);
             }
             // Requests of unknown age are not held.

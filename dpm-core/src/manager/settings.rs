@@ -90,9 +90,11 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         }
     }
 
-    /// Only moves the clock, so that the [totals](Self::stats) reach up to `now`.
+    /// Reports only the time, as when the alarm goes off, or so that the [totals](Self::stats) reach
+    /// up to `now`.
+    #[inline]
     pub fn advance(&mut self, now: Instant) {
-        self.0.record.advance(now);
+        self.0.record.advance_quickly(now);
     }
 
     /// Says that the clock was set: it now reads `now`, and `elapsed` has passed since the last

@@ -1,6 +1,7 @@
 //! What the images share: a link to the host, a stand-in for the camera's board, and meters.
 #![no_std]
 
+pub mod by_hand;
 pub mod host;
 pub mod meter;
 pub mod replay;

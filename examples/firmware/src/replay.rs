@@ -1,7 +1,7 @@
 //! Plays a trace against a stand-in for the camera's board, in simulated time.
 
 use crate::host::File;
-use dpm_traits::{Command, Duration, Instant, Policy, PowerManager};
+use dpm_traits::{Command, Duration, Instant, Lean, LeanManager, Policy, PowerManager};
 
 /// What has roused the firmware.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,29 +29,50 @@ pub trait Firmware {
 
 /// The plainest event loop.
 #[repr(C)]
-pub struct Plain<P> {
+pub struct Plain<M> {
     /// The manager.
-    pub manager: PowerManager<P>,
+    pub manager: M,
     /// Stands for a timer's register.
     pub alarm: Option<Instant>,
 }
 
-impl<P: Policy> Firmware for Plain<P> {
+impl<P: Policy> Firmware for Plain<PowerManager<P>> {
     // Never inlined, so that it is a call that can be timed.
     #[inline(never)]
     fn step(&mut self, news: News, now: Instant) -> Option<Command> {
         let manager = &mut self.manager;
         match news {
-            News::Alarm => {}
+            News::Alarm => manager.advance(now),
             // No capacity is set, so no request is refused.
             News::Request => _ = manager.request(now),
             News::Served => manager.served(now),
             News::Asleep => manager.asleep(now),
             News::Awake => manager.awake(now),
         }
-        let command = manager.poll(now);
-        self.alarm = manager.poll_at();
-        command
+        let next = manager.decide();
+        self.alarm = next.poll_at;
+        next.command
+    }
+
+    fn alarm(&self) -> Option<Instant> {
+        self.alarm
+    }
+}
+
+impl<P: Policy<Lean>> Firmware for Plain<LeanManager<P>> {
+    #[inline(never)]
+    fn step(&mut self, news: News, now: Instant) -> Option<Command> {
+        let manager = &mut self.manager;
+        match news {
+            News::Alarm => manager.advance(now),
+            News::Request => manager.request(now),
+            News::Served => manager.served(now),
+            News::Asleep => manager.asleep(now),
+            News::Awake => manager.awake(now),
+        }
+        let next = manager.decide();
+        self.alarm = next.poll_at;
+        next.command
     }
 
     fn alarm(&self) -> Option<Instant> {
@@ -87,7 +108,7 @@ pub fn replay(firmware: &mut (impl Firmware + ?Sized)) {
 
     while arrival.is_some() || pending > 0 {
         let end = work.map(|(end, ..)| end);
-        let Some(now) = earlier(earlier(arrival, end), firmware.alarm()) else {
+        let Some(now) = Instant::earliest(Instant::earliest(arrival, end), firmware.alarm()) else {
             return;
         };
         let news = if let Some((_, news, state)) = work.take_if(|_| end == Some(now)) {
@@ -116,10 +137,3 @@ pub fn replay(firmware: &mut (impl Firmware + ?Sized)) {
 const SERVICE: Duration = every_policy::CAMERA.service_time();
 const ENTRY: Duration = every_policy::CAMERA.sleep_state(0).entry.time;
 const WAKE: Duration = every_policy::CAMERA.sleep_state(0).wake.time;
-
-fn earlier(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
-    match (a, b) {
-        (Some(a), Some(b)) => Some(a.min(b)),
-        _ => a.or(b),
-    }
-}

@@ -4,23 +4,34 @@
 #![no_main]
 
 use core::hint::black_box;
+use dpm_firmware::by_hand::ByHand;
 use dpm_firmware::host;
+use dpm_policies::FixedTimeout;
 use dpm_firmware::meter::{Meter, stack_depth};
 use dpm_firmware::replay::{Firmware, News, Plain, replay};
-use dpm_traits::{Command, Goal, Instant, Policy, PowerManager};
+use dpm_traits::{Command, Duration, Goal, Instant, LeanManager, Policy, PowerManager, checked};
 use every_policy::{CAMERA, GOAL, Job, LIMITS, with_policy};
 
 dpm_firmware::forbid_panics!();
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    host::exit(match option_env!("DPM_POLICY") {
-        Some(name) => with_policy(name.as_bytes(), Measure),
-        None => {
-            measure(&mut Absent, 0);
-            true
+    const ROW: &[u8] = match option_env!("DPM_POLICY") {
+        Some(name) => name.as_bytes(),
+        None => b"",
+    };
+    match ROW {
+        b"" => measure(&mut Absent, 0),
+        b"by-hand-timeout:10" => measure(&mut ByHand::default(), size_of::<ByHand>()),
+        b"lean-timeout:10" => {
+            const POLICY: FixedTimeout = FixedTimeout::new(Duration::from_secs(10));
+            let manager = checked!(LeanManager::new(&CAMERA, POLICY, Instant::ZERO));
+            let (ram_bytes, alarm) = (size_of_val(&manager), None);
+            measure(&mut Plain { manager, alarm }, ram_bytes);
         }
-    })
+        name => host::exit(with_policy(name, Measure)),
+    }
+    host::exit(true)
 }
 
 struct Measure;
