@@ -92,8 +92,15 @@ arbitrary!(
         })
 );
 
+/// A late wake's three figures as times, the interval of upkeep, and a minimum time.
+type StateQuirks = (Option<[Duration; 3]>, Option<Duration>, Option<Duration>);
+
+/// A tail, and the quirks of each state.
+type Quirks = (Option<Duration>, [StateQuirks; MAX_SLEEP_STATES]);
+
 arbitrary!(
     /// From 100 nW to 1 kW, with one to four sleep states. Deeper ones need not be slower to leave.
+    /// One in three has a tail, late wakes, upkeep or minimum times.
     Device,
     (
         (watts(), 1..=3u8, any::<Duration>()),
@@ -102,15 +109,18 @@ arbitrary!(
         vec((1..=9u8, any::<[Duration; 3]>()), 1..=MAX_SLEEP_STATES),
         any::<bool>(),
         option::weighted(0.1, cycles_per_day()),
+        option::weighted(0.33, any::<Quirks>()),
     )
-        .prop_filter_map("too much energy", |((idle, busy, service), states, deepens, rating)| {
+        .prop_filter_map("too much energy", |((idle, busy, service), states, deepens, rating, quirks)| {
             let mut builder = Device::builder()
                 .idle_watts(idle)
                 .busy_watts(idle * f64::from(busy))
                 .service_secs(service.as_secs_f64())
                 .deepens_asleep(deepens);
             let (mut watts, mut entry) = (idle, 0.0);
-            for (tenths, times) in states {
+            let (tail, by_depth) = quirks.unwrap_or_default();
+            builder = builder.tail_secs(tail.unwrap_or_default().as_secs_f64());
+            for ((tenths, times), (late, upkeep, min_time)) in states.into_iter().zip(by_depth) {
                 let [step, wake, payback] = times.map(Duration::as_secs_f64);
                 watts *= f64::from(tenths) / 10.0;
                 entry = if deepens { entry + step } else { step };
@@ -119,7 +129,14 @@ arbitrary!(
                     .entry_secs(entry)
                     .entry_joules(entry * idle)
                     .wake_secs(wake)
-                    .wake_joules(payback * idle);
+                    .wake_joules(payback * idle)
+                    .min_time_secs(min_time.unwrap_or_default().as_secs_f64());
+                if let Some([after, slower, dearer]) = late.map(|times| times.map(Duration::as_secs_f64)) {
+                    builder = builder.late_wake(4.0 * after + 1.0, wake + slower, (payback + dearer) * idle);
+                }
+                if let Some(every) = upkeep.map(|every| every.as_secs_f64() + 1.0) {
+                    builder = builder.upkeep(every, every * watts / 4.0);
+                }
             }
             rating.map_or(builder, |cycles| builder.cycles_per_day(cycles)).build().ok()
         })

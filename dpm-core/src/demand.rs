@@ -89,7 +89,7 @@ impl From<Priority> for Demand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Waiting {
-    /// When it arrived, by the caller's clock.
+    /// When it arrived: by the caller's clock, or, under a [`Driver`](crate::Driver), by the manager's.
     pub since: Instant,
     /// What it asked for.
     pub demand: Demand,

@@ -2,7 +2,7 @@
 
 use crate::{
     Command, Device, Instant, Policy, PowerManager, Priority, Report, ServiceProvider,
-    ServiceQueue, ServiceRequestor, State, Waiting,
+    ServiceQueue, ServiceRequestor, State,
 };
 use core::borrow::Borrow;
 use core::num::NonZeroU8;
@@ -85,7 +85,7 @@ where
     ) -> Option<R::Request> {
         let (request, waiting) = self.queue.remove(&mut unwanted)?;
         let rest = (0..self.queue.len()).filter_map(|place| self.queue.waiting(place));
-        self.manager.withdraw(now, waiting, rest);
+        self.manager.withdraw_stamped(now, waiting, rest);
         Some(request)
     }
 
@@ -201,7 +201,7 @@ where
         let demand = self.requestor.demand(&request, priority);
         match self
             .queue
-            .push_with(request, Waiting { since: now, demand })
+            .push_with(request, self.manager.stamp(now, demand))
         {
             Ok(()) => {
                 self.manager.admit(now, demand);

@@ -68,6 +68,8 @@ impl From<Flags> for u8 {
     }
 }
 
+/// `resting` is a depth, or this plus the depth of a sleep that was never confirmed, or `AWAKE`.
+const DOUBTED: u8 = 0x80;
 const AWAKE: u8 = u8::MAX;
 
 /// The order is for Thumb, whose short loads reach bytes up to offset 31. The few fields that only
@@ -127,7 +129,26 @@ impl Status {
     /// The sleep state that the device has reached and not yet left.
     #[inline(always)]
     pub fn resting(&self) -> Option<u8> {
-        (self.resting != AWAKE).then_some(self.resting)
+        (self.resting < DOUBTED).then_some(self.resting)
+    }
+
+    /// The sleep state that the device may be in, though it counts as idle.
+    #[inline(always)]
+    pub fn doubted(&self) -> Option<u8> {
+        (DOUBTED..AWAKE)
+            .contains(&self.resting)
+            .then_some(self.resting % DOUBTED)
+    }
+
+    /// The depth that is reached or doubted, or else one beyond the deepest.
+    #[inline(always)]
+    pub fn last_depth(&self) -> u8 {
+        self.resting % DOUBTED
+    }
+
+    #[inline(always)]
+    pub fn doubt(&mut self, depth: u8) {
+        self.resting = DOUBTED | depth;
     }
 
     #[inline(always)]

@@ -1,11 +1,7 @@
 //! A device, and a script of all that happens to it.
 
-use super::audit::audit;
-use super::journal::{Entry, first_difference};
-use super::run::{Polling, run};
-use super::violation::{Rule, Violation, ensure};
 use dpm_traits::{
-    Device, Duration, Goal, Instant, Limits, Policy, Priority, Reason, Report, Target,
+    Demand, Device, Duration, Goal, Instant, Limits, Priority, Reason, Report, Target,
 };
 use std::fmt;
 
@@ -59,6 +55,19 @@ pub enum Action {
     Mishap(Mishap),
     /// The hardware reports this unasked.
     Report(Report),
+    /// A request arrives with a deadline or a source.
+    RequestWith(Demand),
+    /// A request arrives whose service fails until the last step is over.
+    BadRequest(Priority),
+    /// The caller withdraws the request that arrived this many before the last, if it still waits.
+    Withdraw(usize),
+    /// The caller forbids the states deeper than this.
+    LockDepth(u8),
+    /// The caller releases such a lock, which it may not hold.
+    UnlockDepth(u8),
+    /// From now on each wake takes this much longer than stated, up to ten minutes, and starts over
+    /// if it is commanded again.
+    SlowWakes(Duration),
 }
 
 /// How a command goes wrong.
@@ -73,34 +82,13 @@ pub enum Mishap {
     Error,
     /// A transition is never confirmed.
     Silent,
+    /// It is refused, and if it is a service, the provider gives the request up.
+    Hopeless,
+    /// A sleep is confirmed, but the device wakes again at once.
+    Bounce,
 }
 
 impl Case {
-    /// Runs `policy` under a real manager and driver, and has a separate model judge what they did.
-    ///
-    /// `twin` must equal `policy`. It gets the same steps with needless polls and questions between
-    /// them, and must be told and decide the same.
-    ///
-    /// # Errors
-    /// The first broken [`Rule`]. A timer left in the past, which the manager
-    /// survives, is reported only if all else holds.
-    pub fn check(&self, policy: impl Policy, twin: impl Policy) -> Result<(), Violation> {
-        let journal = run(self, policy, Polling::WhenDue)?;
-        audit(self, &journal)?;
-        if let Some(change) = first_difference(&journal, &run(self, twin, Polling::Needlessly)?) {
-            let detail = format!("{change} with extra polls and questions");
-            return Err(Violation::new(Rule::Repeatable, detail));
-        }
-        for &(now, entry) in &journal {
-            ensure!(
-                entry != Entry::TimerStuck,
-                Progress,
-                "at {now}, the policy's timer is still due after its event"
-            );
-        }
-        Ok(())
-    }
-
     /// Each case that lacks one step, with and without that step's time.
     pub(super) fn shorter(&self) -> Vec<Self> {
         let without = |index: usize, keep_time: bool| {
@@ -120,19 +108,31 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (device, limits) = (&self.device, &self.limits);
-        let [idle, busy] = [device.idle_power(), device.busy_power()].map(|power| watts(power));
+        let [idle, busy] = [device.idle_power(), device.busy_power()].map(watts);
         writeln!(
             f,
             "device: idle {idle}, busy {busy} for {}",
             device.service_time()
         )?;
-        for state in device.sleep_states() {
+        for (depth, state) in (0..).zip(device.sleep_states()) {
             let (power, entry, wake) = (watts(state.power), state.entry.time, state.wake.time);
             writeln!(
                 f,
                 "  asleep {power}, entry {entry}, wake {wake}, break-even {}",
                 state.break_even
             )?;
+            if !device.min_time(depth).is_zero() {
+                writeln!(f, "    for at least {}", device.min_time(depth))?;
+            }
+            if let Some(upkeep) = device.upkeep(depth) {
+                writeln!(f, "    upkeep every {}", upkeep.every)?;
+            }
+            for late in device.late_wakes(depth) {
+                writeln!(f, "    after {}, wake {}", late.after, late.wake.time)?;
+            }
+        }
+        if !device.tail().is_zero() {
+            writeln!(f, "  tail {}", device.tail())?;
         }
         if device.deepens_asleep() {
             writeln!(f, "  deepens asleep")?;
@@ -167,6 +167,7 @@ impl fmt::Display for Action {
             Self::Expect(span) => write!(f, "Expect({span})"),
             Self::SetClock(reading) => write!(f, "SetClock({reading})"),
             Self::Mishap(Mishap::Slow(extra)) => write!(f, "Mishap(Slow({extra}))"),
+            Self::SlowWakes(extra) => write!(f, "SlowWakes({extra})"),
             action => write!(f, "{action:?}"),
         }
     }

@@ -1,7 +1,7 @@
 //! All that can be seen of a run from outside the manager.
 
-use super::Action;
-use dpm_traits::{Command, Duration, Event, Instant, Priority, Report};
+use crate::case::Action;
+use dpm_traits::{Command, Demand, Duration, Event, Instant, Report};
 
 /// Times are true ones, whatever the caller's clock reads.
 pub(super) type Journal = Vec<(Instant, Entry)>;
@@ -16,9 +16,17 @@ pub(super) fn first_difference(journal: &Journal, other: &Journal) -> Option<Str
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Entry {
     Did(Action),
-    Arrived(usize, Priority),
+    Arrived(usize, Demand),
     Rejected(usize),
     Returned(usize),
+    /// The provider has said that the request which just failed can never be served.
+    Hopeless,
+    GivenUp(usize),
+    Withdrawn(usize),
+    /// Whether the policy would sleep at all, when asked with requests pending.
+    WouldSleep(bool),
+    /// One poll of the driver has commanded more than one sleep.
+    SleptTwice,
     /// With the request, if it is one to serve.
     Commanded(Command, Option<usize>),
     /// An error counts as a refusal.
@@ -41,6 +49,7 @@ pub(super) struct Books {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Counts {
     pub served: u64,
+    pub locks: u64,
     pub lost: u32,
     pub cycles: u64,
     pub faults: u32,

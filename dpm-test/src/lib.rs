@@ -11,6 +11,7 @@
 
 mod audit;
 mod case;
+mod check;
 mod journal;
 mod managed;
 mod model;
@@ -34,6 +35,7 @@ use dpm_traits::snapshot::Persist;
 use dpm_traits::{Device, Policy, ServiceProvider};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestError, TestRunner};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Runs the policies that `make` returns through random [`Case`]s; see [`Case::check`].
@@ -61,16 +63,20 @@ pub fn check_persist<P: Policy + Persist>(make: impl Fn(&Case) -> P) -> Result<(
 /// the request of a given number.
 ///
 /// # Errors
-/// The smallest list of orders found that breaks a [`Rule`].
+/// The smallest list of orders found that breaks a [`Rule`]. A provider that never once serves,
+/// sleeps or wakes breaks [`Rule::Answers`].
 pub fn check_provider<S: ServiceProvider>(
     device: &Device,
     make: impl Fn() -> S,
     request: impl Fn(usize) -> S::Request,
 ) -> Result<(), Failure<Orders>> {
-    search(
-        |orders| orders.check(device, make(), &request),
-        Orders::shorter,
-    )
+    let done = Cell::new(provider::Done::default());
+    let check = |orders: &Orders| {
+        done.set(done.get().or(orders.carry_out(device, make(), &request)?));
+        Ok(())
+    };
+    search(check, Orders::shorter)?;
+    done.get().check()
 }
 
 /// Puts the drivers that `make` returns under a `Managed`, alone or on a rail, through random

@@ -1,20 +1,24 @@
 //! The device's state and bill, worked out from commands and reports alone.
 
-use super::journal::Books;
-use dpm_traits::{Command, Device, Duration, Instant, Report, State};
+use crate::journal::Books;
+use dpm_traits::{Device, Duration, Fault, Instant, Report, State};
 
-pub(super) struct Model<'a> {
-    device: &'a Device,
+pub(crate) struct Model<'a> {
+    pub device: &'a Device,
     pub now: Instant,
     pub state: State,
     pub since: Instant,
     pub awake_since: Instant,
     /// The sleep state reached and not yet left.
     pub resting: Option<u8>,
-    /// The last command to fail, until one succeeds.
-    pub failed: Option<Command>,
-    /// Whether that failure is the last thing that happened to the device.
+    /// The state of a sleep that was never confirmed, while the device counts as awake.
+    pub doubted: Option<u8>,
+    /// The last fault and how many there have been in a row, until a command succeeds.
+    pub fault: Option<(Fault, u8)>,
+    /// Whether that fault is the last thing that happened to the device.
     pub just_failed: bool,
+    /// How long the last stay asleep lasted.
+    pub slept: Duration,
     pub books: Books,
 }
 
@@ -27,8 +31,10 @@ impl<'a> Model<'a> {
             since: Instant::ZERO,
             awake_since: Instant::ZERO,
             resting: None,
-            failed: None,
+            doubted: None,
+            fault: None,
             just_failed: false,
+            slept: Duration::ZERO,
             books: Books::default(),
         }
     }
@@ -37,7 +43,16 @@ impl<'a> Model<'a> {
         let watts = match self.state {
             State::Idle => self.device.idle_power().as_watts(),
             State::Busy => self.device.busy_power().as_watts(),
-            State::Asleep(depth) => self.device.sleep_state(depth).power.as_watts(),
+            State::Asleep(depth) => {
+                if let Some(upkeep) = self.device.upkeep(depth) {
+                    let rounds = |until: Instant| {
+                        (until - self.since).as_micros() / upkeep.every.as_micros()
+                    };
+                    let more = rounds(self.now + span) - rounds(self.now);
+                    self.books.joules += more as f64 * upkeep.energy.as_joules();
+                }
+                self.device.sleep_state(depth).power.as_watts()
+            }
             State::Entering(_) | State::Waking(_) => 0.0,
         };
         self.books.joules += watts * span.as_secs_f64();
@@ -46,82 +61,120 @@ impl<'a> Model<'a> {
     }
 
     pub fn enter(&mut self, state: State) {
+        if let (State::Asleep(depth), State::Waking(_) | State::Idle) = (self.state, state) {
+            self.slept = self.now - self.since;
+            let [usual, actual] = [Duration::ZERO, self.slept]
+                .map(|slept| self.device.wake_after(depth, slept).energy.as_joules());
+            self.books.joules += actual - usual;
+        }
         (self.state, self.since, self.just_failed) = (state, self.now, false);
     }
 
-    pub fn hear(&mut self, report: Report) {
+    /// Follows a report, and returns whether it was of a wake from outside. `is_used` says whether
+    /// any request or lock is pending.
+    pub fn hear(&mut self, report: Report, is_used: bool) -> bool {
         match (report, self.state) {
             (Report::Served, State::Busy) => {
-                self.failed = None;
+                self.fault = None;
                 self.enter(State::Idle);
             }
             (Report::Asleep, State::Entering(depth)) => {
-                self.failed = None;
+                self.fault = None;
                 self.rest(depth);
             }
-            (Report::Asleep, State::Idle | State::Busy) => self.rest(self.device.deepest()),
-            (Report::Awake, _) if self.resting.is_some() => self.rise(),
-            (Report::Awake | Report::Refused, State::Entering(depth)) => {
-                self.undo(Command::Sleep(depth))
+            (Report::Asleep, State::Idle | State::Busy) => self.find_asleep(),
+            (Report::Awake, state) if self.resting.is_some() => {
+                let was_commanded = matches!(state, State::Waking(_)) || self.has_failed(true);
+                let is_from_outside = !was_commanded && !is_used;
+                let has_bounced = matches!(state, State::Asleep(_))
+                    && self.now - self.since < Duration::from_millis(1);
+                self.rise();
+                if is_from_outside && has_bounced {
+                    self.fail(Fault::SleepRefused);
+                }
+                return is_from_outside;
             }
-            (Report::Asleep | Report::Refused, State::Waking(_)) => self.undo(Command::Wake),
+            (Report::Awake, state) => {
+                self.doubted = None;
+                if let State::Entering(_) = state {
+                    self.undo(Fault::SleepRefused);
+                }
+            }
+            (Report::Refused, State::Entering(_)) => self.undo(Fault::SleepRefused),
+            (Report::Asleep | Report::Refused, State::Waking(_)) => self.undo(Fault::WakeFailed),
             (Report::Refused, State::Busy) => {
                 self.enter(State::Idle);
-                self.fail(Command::Serve);
+                self.fail(Fault::ServiceFailed);
             }
             _ => {}
         }
+        false
     }
 
-    /// When the transition in progress will have gone unconfirmed for too long.
-    pub fn gives_up_at(&self) -> Option<Instant> {
-        matches!(self.state, State::Entering(_) | State::Waking(_))
-            .then(|| self.since + self.device.transition_timeout())
+    /// Takes a device that counts as awake to be asleep.
+    pub fn find_asleep(&mut self) {
+        self.fault = self.fault.filter(|_| self.doubted.is_none());
+        self.rest(self.doubted.unwrap_or(self.device.deepest()));
     }
 
-    pub fn time_out(&mut self) {
-        match self.state {
-            _ if self.gives_up_at().is_none_or(|at| self.now < at) => {}
-            State::Entering(depth) => {
-                self.fail(Command::Sleep(depth));
-                self.rest(depth);
-            }
-            _ => self.undo(Command::Wake),
+    /// Whether the last command failed, and was a wake or a sleep as `is_wake` says.
+    pub fn has_failed(&self, is_wake: bool) -> bool {
+        match self.fault {
+            None | Some((Fault::ServiceFailed, _)) => false,
+            Some((fault, _)) => is_wake == (fault == Fault::WakeFailed),
         }
     }
 
-    /// The least pause before a retry.
-    pub fn retry_pause(&self) -> Duration {
-        let states = self.device.sleep_states().iter();
-        states
-            .flat_map(|state| [state.entry.time, state.wake.time])
-            .fold(Duration::from_millis(10), Ord::max)
+    /// The pause that is owed before a wake or a sleep.
+    pub fn pause(&self, is_wake: bool) -> Duration {
+        let failures = self.fault.filter(|_| self.has_failed(is_wake));
+        failures.map_or(Duration::ZERO, |(_, count)| self.device.back_off(count))
+    }
+
+    /// Gives up on a transition that has gone unconfirmed for too long.
+    pub fn time_out(&mut self) {
+        let (is_wake, fault) = match self.state {
+            State::Entering(_) => (false, Fault::SleepUnconfirmed),
+            State::Waking(_) => (true, Fault::WakeFailed),
+            _ => return,
+        };
+        let failures = self.fault.filter(|_| self.has_failed(is_wake));
+        let timeout =
+            (self.device).transition_timeout_after(failures.map_or(0, |(_, count)| count));
+        if self.now >= self.since + timeout {
+            if let (State::Entering(depth), None) = (self.state, self.resting) {
+                self.doubted = Some(depth);
+            }
+            self.undo(fault);
+        }
     }
 
     fn rest(&mut self, depth: u8) {
         let entry = |depth| self.device.sleep_state(depth).entry.energy.as_joules();
         self.books.joules += entry(depth) - self.resting.map_or(0.0, entry);
         self.books.counts.cycles += u64::from(self.resting.is_none());
-        self.resting = Some(depth);
+        (self.resting, self.doubted) = (Some(depth), None);
         self.enter(State::Asleep(depth));
     }
 
     fn rise(&mut self) {
         let wake = |depth| self.device.sleep_state(depth).wake.energy.as_joules();
         self.books.joules += self.resting.take().map_or(0.0, wake);
-        (self.awake_since, self.failed) = (self.now, None);
+        (self.awake_since, self.fault) = (self.now, None);
         self.enter(State::Idle);
     }
 
-    fn undo(&mut self, transition: Command) {
+    fn undo(&mut self, fault: Fault) {
         let wasted = self.now - self.since;
         self.books.joules += self.device.idle_power().as_watts() * wasted.as_secs_f64();
         self.enter(self.resting.map_or(State::Idle, State::Asleep));
-        self.fail(transition);
+        self.fail(fault);
     }
 
-    fn fail(&mut self, command: Command) {
+    fn fail(&mut self, fault: Fault) {
         self.books.counts.faults += 1;
-        (self.failed, self.just_failed) = (Some(command), true);
+        let before = self.fault.filter(|&(last, _)| last == fault);
+        let in_a_row = before.map_or(1, |(_, count)| count.saturating_add(1));
+        (self.fault, self.just_failed) = (Some((fault, in_a_row)), true);
     }
 }

@@ -1,6 +1,6 @@
 //! Legal commands for a provider, and what it owes for each.
 
-use super::violation::{Violation, ensure};
+use super::violation::{Failure, Rule, Violation, ensure};
 use dpm_traits::{Command, Device, Duration, Instant, Report, ServiceProvider};
 use std::fmt;
 
@@ -31,19 +31,29 @@ impl Orders {
     /// a transition within the device's timeout and a service within a day, and answer only once.
     ///
     /// # Errors
-    /// The first broken [`Rule`](super::Rule).
+    /// The first broken [`Rule`].
     pub fn check<S: ServiceProvider>(
         &self,
         device: &Device,
         provider: S,
         request: impl Fn(usize) -> S::Request,
     ) -> Result<(), Violation> {
+        self.carry_out(device, provider, request).map(drop)
+    }
+
+    pub(crate) fn carry_out<S: ServiceProvider>(
+        &self,
+        device: &Device,
+        provider: S,
+        request: impl Fn(usize) -> S::Request,
+    ) -> Result<Done, Violation> {
         let mut bench = Bench {
             device,
             provider,
             now: Instant::ZERO,
             depth: None,
             open: None,
+            done: Done::default(),
         };
         for (number, order) in self.0.iter().enumerate() {
             bench
@@ -52,7 +62,8 @@ impl Orders {
         }
         bench
             .idle(device.transition_timeout())
-            .map_err(|violation| violation.at(bench.now))
+            .map_err(|violation| violation.at(bench.now))?;
+        Ok(bench.done)
     }
 
     /// Each list that lacks one order.
@@ -63,6 +74,35 @@ impl Orders {
     }
 }
 
+/// Whether a provider has ever carried out a service, a sleep and a wake.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Done([bool; 3]);
+
+impl Done {
+    pub fn or(self, other: Self) -> Self {
+        Self([0, 1, 2].map(|kind| self.0[kind] || other.0[kind]))
+    }
+
+    /// Any one command may fail, but not every one of a kind.
+    pub fn check(self) -> Result<(), Failure<Orders>> {
+        let kinds = [Command::Serve, Command::Sleep(0), Command::Wake];
+        let Some((command, _)) = kinds.into_iter().zip(self.0).find(|&(_, done)| !done) else {
+            return Ok(());
+        };
+        let first = (command == Command::Wake).then_some(Command::Sleep(0));
+        let orders = first.into_iter().chain([command]).map(|command| Order {
+            after: Duration::ZERO,
+            command,
+            first_poll: Duration::ZERO,
+        });
+        let detail = format!("no {command:?} was carried out in any case");
+        Err(Failure {
+            violation: Violation::new(Rule::Answers, detail),
+            case: Box::new(Orders(orders.collect())),
+        })
+    }
+}
+
 struct Bench<'a, S> {
     device: &'a Device,
     provider: S,
@@ -70,6 +110,7 @@ struct Bench<'a, S> {
     depth: Option<u8>,
     /// The command that awaits its answer.
     open: Option<Command>,
+    done: Done,
 }
 
 impl<S: ServiceProvider> Bench<'_, S> {
@@ -167,6 +208,12 @@ impl<S: ServiceProvider> Bench<'_, S> {
 
     fn hear(&mut self, report: Report) -> Result<(), Violation> {
         let open = self.open.take();
+        match (report, open) {
+            (Report::Served, Some(Command::Serve)) => self.done.0[0] = true,
+            (Report::Asleep, Some(Command::Sleep(_))) => self.done.0[1] = true,
+            (Report::Awake, Some(Command::Wake)) => self.done.0[2] = true,
+            _ => {}
+        }
         match (report, open) {
             (Report::Asleep, Some(Command::Sleep(depth))) => self.depth = Some(depth),
             (Report::Asleep, _) => self.depth = self.depth.or(Some(self.device.deepest())),

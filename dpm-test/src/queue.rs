@@ -1,64 +1,95 @@
-//! A queue on the heap, bounded or not.
+//! The plainest queue that keeps deadlines and counts failures.
 
-use dpm_traits::{Priority, ServiceQueue};
-use std::collections::VecDeque;
+use dpm_traits::{Instant, Priority, ServiceQueue, Waiting};
 
-#[derive(Debug)]
-pub(crate) struct Queue<T> {
-    in_service: Option<T>,
-    urgent: VecDeque<T>,
-    normal: VecDeque<T>,
+struct Queued {
+    request: usize,
+    waiting: Waiting,
+    failures: u8,
+}
+
+pub(crate) struct Queue {
+    in_service: Option<Queued>,
+    /// In the order of service.
+    rest: Vec<Queued>,
     capacity: Option<usize>,
 }
 
-impl<T> Queue<T> {
+impl Queue {
     pub fn new(capacity: Option<u32>) -> Self {
-        let capacity = capacity.map(|capacity| capacity as usize);
         Self {
             in_service: None,
-            urgent: VecDeque::new(),
-            normal: VecDeque::new(),
-            capacity,
+            rest: Vec::new(),
+            capacity: capacity.map(|capacity| capacity as usize),
         }
+    }
+
+    fn insert(&mut self, queued: Queued) {
+        self.rest.push(queued);
+        (self.rest).sort_by_key(|queued| (queued.failures, queued.waiting.rank()));
     }
 }
 
-impl<T> ServiceQueue for Queue<T> {
-    type Request = T;
+impl ServiceQueue for Queue {
+    type Request = usize;
 
-    #[inline]
-    fn push(&mut self, job: T, priority: Priority) -> Result<(), T> {
-        let urgent = priority == Priority::Urgent;
-        if self
-            .capacity
-            .is_some_and(|capacity| self.len() >= capacity + usize::from(urgent))
-        {
-            return Err(job);
+    fn push(&mut self, request: usize, priority: Priority) -> Result<(), usize> {
+        let (since, demand) = (Instant::ZERO, priority.into());
+        self.push_with(request, Waiting { since, demand })
+    }
+
+    fn push_with(&mut self, request: usize, waiting: Waiting) -> Result<(), usize> {
+        let spare = usize::from(waiting.demand.priority == Priority::Urgent);
+        if self.capacity.is_some_and(|room| self.len() >= room + spare) {
+            return Err(request);
         }
-        if urgent {
-            &mut self.urgent
-        } else {
-            &mut self.normal
-        }
-        .push_back(job);
+        self.insert(Queued {
+            request,
+            waiting,
+            failures: 0,
+        });
         Ok(())
     }
 
-    #[inline]
-    fn begin(&mut self) -> Option<&T> {
-        if self.in_service.is_none() {
-            self.in_service = self.urgent.pop_front().or_else(|| self.normal.pop_front());
+    fn begin(&mut self) -> Option<&usize> {
+        if self.in_service.is_none() && !self.rest.is_empty() {
+            self.in_service = Some(self.rest.remove(0));
         }
-        self.in_service.as_ref()
+        self.in_service.as_ref().map(|queued| &queued.request)
     }
 
-    #[inline]
-    fn finish(&mut self) -> Option<T> {
-        self.in_service.take()
+    fn finish(&mut self) -> Option<usize> {
+        self.in_service.take().map(|queued| queued.request)
+    }
+
+    fn set_aside(&mut self) -> Result<(), usize> {
+        if let Some(mut queued) = self.in_service.take() {
+            queued.failures = queued.failures.saturating_add(1);
+            self.insert(queued);
+        }
+        Ok(())
+    }
+
+    fn failures(&self) -> Option<u8> {
+        Some(self.in_service.as_ref().map_or(0, |queued| queued.failures))
+    }
+
+    fn remove(&mut self, unwanted: &mut dyn FnMut(&usize) -> bool) -> Option<(usize, Waiting)> {
+        let place = self
+            .rest
+            .iter()
+            .position(|queued| unwanted(&queued.request))?;
+        let queued = self.rest.remove(place);
+        Some((queued.request, queued.waiting))
+    }
+
+    fn waiting(&self, place: usize) -> Option<Waiting> {
+        let queued = self.in_service.iter().chain(&self.rest).nth(place);
+        queued.map(|queued| queued.waiting)
     }
 
     fn len(&self) -> usize {
-        usize::from(self.in_service.is_some()) + self.urgent.len() + self.normal.len()
+        usize::from(self.in_service.is_some()) + self.rest.len()
     }
 
     fn capacity(&self) -> Option<usize> {

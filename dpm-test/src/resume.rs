@@ -1,16 +1,17 @@
 //! Loses the manager's RAM after every poll, and carries on from a snapshot.
 
-use super::Case;
 use super::journal::first_difference;
 use super::run::{Manager, Polling, run, run_with};
 use super::stage::Spy;
 use super::violation::{Rule, Violation};
+use crate::case::Case;
 use dpm_traits::snapshot::{Persist, Reader, Writer};
 use dpm_traits::{Goal, Instant, Policy, PowerManager};
 
 impl Case {
     /// Runs a policy from `make` twice: straight through, and made anew and resumed from a snapshot
-    /// after every poll.
+    /// after every poll. A third run also loses the provider in the middle of a service, and must
+    /// still answer every request.
     ///
     /// # Errors
     /// [`Rule::Resumes`] if a snapshot does not fit or is refused, or the two runs differ.
@@ -19,13 +20,15 @@ impl Case {
         make: impl Fn() -> P,
     ) -> Result<(), Violation> {
         let steady = run(self, make(), Polling::WhenDue)?;
-        let resumed = run_with(self, make(), Polling::WhenDue, &|manager, now, goal| {
-            self.replace(manager, make(), now, goal)
-        })?;
-        match first_difference(&steady, &resumed) {
-            Some(change) => Err(broken(format!("{change} once resumed"))),
-            None => Ok(()),
+        let resumed = |polling| {
+            run_with(self, make(), polling, &|manager, now, goal| {
+                self.replace(manager, make(), now, goal)
+            })
+        };
+        if let Some(change) = first_difference(&steady, &resumed(Polling::WhenDue)?) {
+            return Err(broken(format!("{change} once resumed")));
         }
+        resumed(Polling::WithFreshProvider).map(drop)
     }
 
     fn replace<P: Policy + Persist>(

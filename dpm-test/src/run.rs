@@ -3,9 +3,11 @@
 use super::journal::{Books, Counts, Entry, Journal};
 use super::stage::{Caller, Hardware, Spy, Stage};
 use super::violation::{Violation, ensure};
-use super::{Action, Case};
+use crate::case::{Action, Case};
 use crate::queue::Queue;
-use dpm_traits::{Device, Driver, Duration, Goal, Instant, Policy, PowerManager, Reason};
+use dpm_traits::{
+    Device, Driver, Duration, Goal, Instant, Policy, PowerManager, Priority, Reason, State,
+};
 use std::cell::RefCell;
 
 /// A policy may ask for a poll every microsecond of a day. After this many, the caller is late.
@@ -15,6 +17,8 @@ const POLLS_PER_WAIT: usize = 200;
 pub(super) enum Polling {
     WhenDue,
     Needlessly,
+    /// When due; and the provider is replaced in the middle of the last service.
+    WithFreshProvider,
 }
 
 pub(super) type Manager<'a, P> = PowerManager<Spy<'a, P>, Device>;
@@ -24,7 +28,7 @@ type AfterPoll<'a, P> =
     &'a dyn Fn(&mut Manager<'_, P>, Instant, Option<Goal>) -> Result<(), Violation>;
 
 struct Run<'a, P> {
-    driver: Driver<Caller<'a>, Queue<usize>, Hardware<'a>, Spy<'a, P>, Device>,
+    driver: Driver<Caller<'a>, Queue, Hardware<'a>, Spy<'a, P>, Device>,
     after_poll: AfterPoll<'a, P>,
     goal: Option<Goal>,
     stage: &'a RefCell<Stage>,
@@ -69,8 +73,23 @@ pub(super) fn run_with<P: Policy>(
         patience: 100 + 10 * case.steps.len(),
         clock: (Instant::ZERO, Instant::ZERO),
     };
-    run.play(case)
-        .map_err(|violation| violation.at(run.now()))?;
+    let at = |violation: Violation| violation.at(stage.borrow().now);
+    run.play(case).map_err(at)?;
+    if polling == Polling::WithFreshProvider {
+        run.act(Action::Request(Priority::Urgent)).map_err(at)?;
+        run.drain(|run| run.driver.manager.state() == State::Busy)
+            .map_err(at)?;
+        let now = run.reading();
+        let (caller, queue, _, manager) = run.driver.into_parts();
+        run.driver = Driver::new(
+            caller,
+            queue,
+            Hardware::new(&stage, &case.device),
+            manager,
+            now,
+        );
+    }
+    run.close().map_err(at)?;
     drop(run);
     Ok(stage.into_inner().journal)
 }
@@ -83,18 +102,32 @@ impl<P: Policy> Run<'_, P> {
             }
             self.act(step.action)?;
         }
-        let answered = |run: &Self| run.driver.manager.pending() == 0;
+        self.settle()?;
+        self.stage.borrow_mut().bad.clear();
+        Ok(())
+    }
+
+    /// Runs on until `done`, or until nothing is pending, or for very long.
+    fn drain(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), Violation> {
+        let done = |run: &Self| run.driver.manager.pending() == 0 || done(run);
         for _ in 0..self.patience {
-            self.wait(Duration::DAY * 30, answered)?;
-            if answered(self) {
+            self.wait(Duration::DAY * 30, done)?;
+            if done(self) {
                 break;
             }
         }
-        self.settle()?;
+        self.settle()
+    }
+
+    fn close(&mut self) -> Result<(), Violation> {
+        self.drain(|_| false)?;
+        let left = self.driver.manager.pending();
+        ensure!(left == 0, Requests, "{left} requests never got an answer");
 
         let stats = self.driver.manager.stats();
         let counts = Counts {
             served: stats.served(),
+            locks: stats.uses() - stats.served(),
             lost: stats.lost(),
             cycles: stats.cycles(),
             faults: stats.faults(),
@@ -112,8 +145,36 @@ impl<P: Policy> Run<'_, P> {
         self.note(Entry::Did(action));
         let (now, reading) = (self.now(), self.reading());
         let manager = &mut self.driver.manager;
+        let arrive = |demand, is_bad| self.stage.borrow_mut().arrivals.push_back((demand, is_bad));
         match action {
-            Action::Request(priority) => self.stage.borrow_mut().arrivals.push_back(priority),
+            Action::Request(priority) => arrive(priority.into(), false),
+            Action::RequestWith(demand) => arrive(demand, false),
+            Action::BadRequest(priority) => arrive(priority.into(), true),
+            Action::Withdraw(before_last) => {
+                let unwanted = self
+                    .stage
+                    .borrow()
+                    .demands
+                    .len()
+                    .checked_sub(before_last + 1);
+                let entries = self.stage.borrow().journal.len();
+                if let Some(request) = self
+                    .driver
+                    .withdraw(reading, |&request| Some(request) == unwanted)
+                {
+                    // Ahead of what the policy was told of it.
+                    (self.stage.borrow_mut().journal)
+                        .insert(entries, (now, Entry::Withdrawn(request)));
+                }
+            }
+            Action::SlowWakes(extra) => {
+                // A timeout that the user has set does not grow.
+                if manager.device().custom_transition_timeout().is_none() {
+                    self.driver.provider.slower_wakes = extra.min(Duration::from_secs(600));
+                }
+            }
+            Action::LockDepth(depth) => _ = manager.lock_depth(reading, depth),
+            Action::UnlockDepth(depth) => _ = manager.unlock_depth(reading, depth),
             Action::Mishap(mishap) => self.driver.provider.mishaps.push_back(mishap),
             Action::Report(report) => self.driver.provider.unasked.push_back(report),
             Action::PollAfter(span) => {
@@ -156,7 +217,7 @@ impl<P: Policy> Run<'_, P> {
                     next - Duration::from_micros(1),
                 ] {
                     self.stage.borrow_mut().now = early;
-                    _ = self.driver.poll(self.reading());
+                    self.poll();
                 }
             }
             self.stage.borrow_mut().now = next;
@@ -167,6 +228,12 @@ impl<P: Policy> Run<'_, P> {
         self.settle()?;
         self.oversleep(end);
         Ok(())
+    }
+
+    fn poll(&mut self) {
+        self.stage.borrow_mut().sleeps = 0;
+        // The hardware's errors are scripted, and already in the journal.
+        _ = self.driver.poll(self.reading());
     }
 
     fn oversleep(&mut self, until: Instant) {
@@ -182,9 +249,8 @@ impl<P: Policy> Run<'_, P> {
                 Progress,
                 "polls or commands go on without time passing"
             );
-            // The hardware's errors are scripted, and already in the journal.
             let reading = self.reading();
-            _ = self.driver.poll(reading);
+            self.poll();
             (self.after_poll)(&mut self.driver.manager, reading, self.goal)?;
             if self.due().is_none_or(|due| due > self.now()) {
                 break;

@@ -1,10 +1,10 @@
 //! The parts around the manager in a case. They keep true time, and write to one journal.
 
-use super::Mishap;
 use super::journal::{Entry, Journal};
+use crate::case::Mishap;
 use dpm_traits::{
-    Command, ConfigError, Context, Device, Duration, Event, Goal, Instant, Policy, Priority,
-    Report, ServiceProvider, ServiceRequestor, Sleep,
+    Command, ConfigError, Context, Demand, Device, Duration, Event, Goal, Instant, Policy,
+    Priority, Report, ServiceProvider, ServiceRequestor, Sleep,
 };
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -14,8 +14,14 @@ use std::convert::Infallible;
 pub(super) struct Stage {
     pub now: Instant,
     pub journal: Journal,
-    pub arrivals: VecDeque<Priority>,
-    arrived: usize,
+    /// Each with whether its service fails.
+    pub arrivals: VecDeque<(Demand, bool)>,
+    /// What each request so far asked for.
+    pub demands: Vec<Demand>,
+    /// The requests whose service fails.
+    pub bad: Vec<usize>,
+    /// The sleeps commanded in this poll of the driver.
+    pub sleeps: usize,
 }
 
 impl Stage {
@@ -32,12 +38,21 @@ impl ServiceRequestor for Caller<'_> {
 
     fn poll(&mut self, _: Instant) -> Result<Option<(usize, Priority)>, Infallible> {
         let mut stage = self.0.borrow_mut();
-        Ok(stage.arrivals.pop_front().map(|priority| {
-            let request = stage.arrived;
-            stage.arrived += 1;
-            stage.note(Entry::Arrived(request, priority));
-            (request, priority)
+        Ok(stage.arrivals.pop_front().map(|(demand, is_bad)| {
+            let request = stage.demands.len();
+            stage.demands.push(demand);
+            stage.bad.extend(is_bad.then_some(request));
+            stage.note(Entry::Arrived(request, demand));
+            (request, demand.priority)
         }))
+    }
+
+    fn demand(&self, &request: &usize, _: Priority) -> Demand {
+        self.0.borrow().demands[request]
+    }
+
+    fn given_up(&mut self, _: Instant, request: usize) {
+        self.0.borrow_mut().note(Entry::GivenUp(request));
     }
 
     fn rejected(&mut self, _: Instant, request: usize) {
@@ -55,7 +70,12 @@ pub(super) struct Hardware<'a> {
     /// The state that it was last told to enter, and the one that it last confirmed.
     target: u8,
     depth: Option<u8>,
+    /// When it last confirmed a sleep.
+    asleep_since: Instant,
     work: Option<(Instant, Report)>,
+    /// That of the last command.
+    mishap: Option<Mishap>,
+    pub slower_wakes: Duration,
     pub mishaps: VecDeque<Mishap>,
     pub unasked: VecDeque<Report>,
     /// Ends a spin that would otherwise never leave the driver.
@@ -70,7 +90,10 @@ impl<'a> Hardware<'a> {
             device,
             target: 0,
             depth: None,
+            asleep_since: Instant::ZERO,
             work: None,
+            mishap: None,
+            slower_wakes: Duration::ZERO,
             mishaps,
             unasked,
             reports_left: 0,
@@ -85,12 +108,13 @@ impl<'a> Hardware<'a> {
         let mut stage = self.stage.borrow_mut();
         stage.note(command);
         let (done_at, mishap) = (stage.now + takes, self.mishaps.pop_front());
+        self.mishap = mishap;
         self.work = match mishap {
             Some(Mishap::Slow(extra)) => Some((done_at + extra, report)),
-            Some(Mishap::Refused) => Some((done_at, Report::Refused)),
+            Some(Mishap::Refused | Mishap::Hopeless) => Some((done_at, Report::Refused)),
             Some(Mishap::Error) => None,
-            Some(Mishap::Silent) if report != Report::Served => None,
-            Some(Mishap::Silent) | None => Some((done_at, report)),
+            Some(Mishap::Silent) if matches!(report, Report::Asleep | Report::Awake) => None,
+            Some(Mishap::Silent | Mishap::Bounce) | None => Some((done_at, report)),
         };
         if mishap == Some(Mishap::Error) {
             stage.note(Entry::Heard(Report::Refused));
@@ -108,6 +132,12 @@ impl ServiceProvider for Hardware<'_> {
         let entry = |depth| self.device.sleep_state(depth).entry.time;
         let takes = entry(depth) - self.depth.map_or(Duration::ZERO, entry);
         self.target = depth;
+        let mut stage = self.stage.borrow_mut();
+        stage.sleeps += 1;
+        if stage.sleeps == 2 {
+            stage.note(Entry::SleptTwice);
+        }
+        drop(stage);
         self.start(
             Entry::Commanded(Command::Sleep(depth), None),
             takes,
@@ -116,21 +146,33 @@ impl ServiceProvider for Hardware<'_> {
     }
 
     fn wake(&mut self, _: Instant) -> Result<(), ()> {
-        let takes = self
-            .device
-            .sleep_state(self.depth.unwrap_or(self.target))
-            .wake
-            .time;
+        let slept = self.stage.borrow().now - self.asleep_since;
+        let wake = (self.device).wake_after(self.depth.unwrap_or(self.target), slept);
+        let takes = wake.time + self.slower_wakes;
         self.start(Entry::Commanded(Command::Wake, None), takes, Report::Awake)
     }
 
     fn serve(&mut self, _: Instant, &request: &usize) -> Result<(), ()> {
         let takes = self.device.service_time();
+        let is_bad = self.stage.borrow().bad.contains(&request);
+        let report = if is_bad {
+            Report::Refused
+        } else {
+            Report::Served
+        };
         self.start(
             Entry::Commanded(Command::Serve, Some(request)),
             takes,
-            Report::Served,
+            report,
         )
+    }
+
+    fn gives_up(&mut self, _: &usize) -> bool {
+        let is_hopeless = self.mishap.take() == Some(Mishap::Hopeless);
+        if is_hopeless {
+            self.stage.borrow_mut().note(Entry::Hopeless);
+        }
+        is_hopeless
     }
 
     fn poll(&mut self, _: Instant) -> Result<Option<Report>, ()> {
@@ -146,7 +188,16 @@ impl ServiceProvider for Hardware<'_> {
             self.reports_left -= 1;
             stage.note(Entry::Heard(report));
             match report {
-                Report::Asleep => self.depth = Some(self.target),
+                Report::Asleep => {
+                    (self.depth, self.asleep_since) = (Some(self.target), stage.now);
+                    if self
+                        .mishap
+                        .take_if(|mishap| *mishap == Mishap::Bounce)
+                        .is_some()
+                    {
+                        self.unasked.push_front(Report::Awake);
+                    }
+                }
                 Report::Awake => self.depth = None,
                 Report::Served | Report::Refused => {}
             }
@@ -172,7 +223,12 @@ impl<P> Spy<'_, P> {
 
 impl<P: Policy> Policy for Spy<'_, P> {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        self.ask(|policy| policy.sleep(cx))
+        let wish = self.ask(|policy| policy.sleep(cx));
+        if cx.pending() > 0 {
+            let would = wish.is_some_and(|wish| wish.at.as_micros() < u64::MAX);
+            self.stage.borrow_mut().note(Entry::WouldSleep(would));
+        }
+        wish
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {

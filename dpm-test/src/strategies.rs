@@ -1,8 +1,10 @@
 //! Random cases and orders.
 
-use super::{Action, Case, Mishap, Order, Orders, Step};
+use crate::case::{Action, Case, Mishap, Step};
+use crate::provider::{Order, Orders};
 use dpm_traits::{
-    Command, Device, Duration, Goal, Instant, Limits, MAX_SLEEP_STATES, Priority, Reason, Report,
+    Command, Demand, Device, Duration, Goal, Instant, Limits, MAX_SLEEP_STATES, Priority, Reason,
+    Report, Source,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -22,16 +24,28 @@ fn action() -> impl Strategy<Value = Action> {
         Just(Mishap::Refused),
         Just(Mishap::Error),
         Just(Mishap::Silent),
+        Just(Mishap::Hopeless),
+        Just(Mishap::Bounce),
         span().prop_map(Mishap::Slow),
     ];
     prop_oneof![
-        40 => any::<Priority>().prop_map(Action::Request),
+        36 => any::<Priority>().prop_map(Action::Request),
+        12 => (span(), option::of(0..4u16)).prop_map(|(deadline, source)| {
+            let mut demand = Demand::within(deadline * 4);
+            demand.source = source.map(Source::new);
+            Action::RequestWith(demand)
+        }),
+        1 => any::<Priority>().prop_map(Action::BadRequest),
+        4 => (0..3usize).prop_map(Action::Withdraw),
+        1 => (0..2u8).prop_map(Action::LockDepth),
+        2 => (0..2u8).prop_map(Action::UnlockDepth),
+        1 => prop_oneof![Just(0), 0..200u64].prop_map(|secs| Action::SlowWakes(Duration::from_secs(secs))),
         5 => span().prop_map(Action::PollAfter),
         1 => reason().prop_map(Action::Lock),
         8 => reason().prop_map(Action::Unlock),
         2 => span().prop_map(Action::LockFor),
         4 => span().prop_map(Action::Expect),
-        5 => mishap.prop_map(Action::Mishap),
+        7 => mishap.prop_map(Action::Mishap),
         3 => sample::select(reports).prop_map(Action::Report),
         3 => any::<Limits>().prop_map(Action::SetLimits),
         1 => any::<Goal>().prop_map(Action::SetGoal),
@@ -39,7 +53,7 @@ fn action() -> impl Strategy<Value = Action> {
     ]
 }
 
-/// Up to 80 steps, more than half of them requests.
+/// Up to 80 steps, over half of them requests.
 impl Arbitrary for Case {
     type Parameters = ();
     type Strategy = BoxedStrategy<Self>;

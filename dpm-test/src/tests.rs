@@ -4,7 +4,9 @@ use super::audit::audit;
 use super::journal::{Entry, Journal};
 use super::run::{Polling, run};
 use super::{Action, Case, Rule, Step};
-use dpm_traits::{Command, Context, Duration, Instant, Limits, Policy, Priority, Report, Sleep};
+use dpm_traits::{
+    Command, Context, Demand, Duration, Event, Instant, Limits, Policy, Priority, Report, Sleep,
+};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -107,7 +109,7 @@ fn requests_that_are_dropped_doubled_reordered_or_wrongly_refused_are_caught() {
         })
     });
     let all_normal = edited(|entry| match entry {
-        Entry::Arrived(request, _) => vec![Entry::Arrived(request, Priority::Normal)],
+        Entry::Arrived(request, _) => vec![Entry::Arrived(request, Priority::Normal.into())],
         entry => vec![entry],
     });
     is_caught(Rule::Requests, "in place of", all_normal);
@@ -164,16 +166,12 @@ fn each_limit_that_is_not_kept_is_caught() {
 
 #[test]
 fn ignored_locks_hints_and_new_limits_are_caught() {
-    is_caught(
-        Rule::Limits,
-        "for a lock",
-        deaf_to(|action| matches!(action, Action::Lock(_))),
-    );
-    is_caught(
-        Rule::Limits,
-        "while locked",
-        deaf_to(|action| matches!(action, Action::LockFor(_))),
-    );
+    // The policy is told of each lock, but the device is not kept awake.
+    let unlocked = edited(|entry| match entry {
+        Entry::Did(Action::LockFor(span)) => vec![Entry::Did(Action::LockFor(span * 2))],
+        entry => vec![entry],
+    });
+    is_caught(Rule::Uses, "goes on", unlocked);
     is_caught(
         Rule::Limits,
         "announced",
@@ -198,4 +196,53 @@ fn wrong_totals_are_caught() {
         });
         is_caught(Rule::Totals, detail, forge);
     }
+}
+
+#[test]
+fn ignored_deadlines_depth_locks_and_withdrawals_are_caught() {
+    let sooner = edited(|entry| match entry {
+        Entry::Arrived(request, demand) if demand.deadline.is_some() => {
+            vec![Entry::Arrived(request, Demand::within(Duration::ZERO))]
+        }
+        entry => vec![entry],
+    });
+    is_caught(Rule::Limits, "for a deadline", sooner);
+    let is_depth_lock = |action| matches!(action, Action::LockDepth(_));
+    is_caught(Rule::Limits, "deeper than a lock", deaf_to(is_depth_lock));
+    let unnoticed = edited(|entry| vec![entry; usize::from(!matches!(entry, Entry::Withdrawn(_)))]);
+    is_caught(Rule::Uses, "goes on", unnoticed);
+}
+
+#[test]
+fn uses_that_bypass_the_policy_are_caught() {
+    is_caught(
+        Rule::Uses,
+        "not told",
+        deaf_to(|action| matches!(action, Action::Lock(_))),
+    );
+    let unheard = edited(|entry| {
+        let is_arrival = matches!(entry, Entry::Told(Event::Arrival { .. }));
+        vec![entry; usize::from(!is_arrival)]
+    });
+    is_caught(Rule::Uses, "not told", unheard);
+}
+
+#[test]
+fn a_back_off_that_is_spent_awake_is_caught() {
+    /// Never sleeps with requests pending.
+    struct Vigilant;
+    impl Policy for Vigilant {
+        fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+            Greedy.sleep(cx).filter(|_| cx.pending() == 0)
+        }
+    }
+    is_caught(Rule::Limits, "through the back-off", |case| {
+        let mut journal = run(case, Vigilant, Polling::WhenDue).unwrap();
+        for (_, entry) in &mut journal {
+            if let Entry::WouldSleep(would) = entry {
+                *would = true;
+            }
+        }
+        journal
+    });
 }

@@ -9,8 +9,8 @@ use std::fmt;
 pub enum Rule {
     /// Nothing panics.
     NoPanic,
-    /// Each request is served once, in order with urgent ones first, or finds the queue full and is
-    /// handed back.
+    /// Each request is served once, in the order of service, or is handed back: because it found
+    /// the queue full, was given up, or was withdrawn.
     Requests,
     /// Each command is possible in the device's state, and retries are spaced.
     Commands,
@@ -31,6 +31,8 @@ pub enum Rule {
     /// A `Suspend` reaches the state that it reports. Its part is awake whenever it is used, has
     /// power whenever it is not asleep, and sleeps in the end.
     Power,
+    /// The policy hears of every use, once: each request, lock, and wake from outside.
+    Uses,
 }
 
 /// A broken [`Rule`].

@@ -22,6 +22,12 @@ impl Record<Full> {
         }
     }
 
+    /// Whether the device must be awake at a known time: for an announced event, or for a retry.
+    #[inline(always)]
+    pub fn has_date_to_keep(&self) -> bool {
+        self.status.pending > 0 || self.status.pending_since < self.layers.expected
+    }
+
     /// When to stop waiting for the announced event, unless a use has ended since its time.
     #[inline(always)]
     pub fn end_of_grace(&self, device: &Device) -> Option<Instant> {

@@ -53,10 +53,18 @@ impl Record<Full> {
     /// `count` requests are about to leave from service.
     #[inline(never)]
     pub fn note_done(&mut self, count: u32) {
-        let failures = &mut self.layers.failures;
-        match u32::from(failures.untried).checked_sub(count) {
-            Some(left) if !self.status.is(Flag::Retrying) => failures.untried = left as u8,
-            _ => self.end_back_off(),
+        let Record { status, layers } = self;
+        let failures = &mut layers.failures;
+        if status.is(Flag::Retrying) {
+            // Whatever made them fail may be over, so the next is tried at once.
+            (failures.back_offs, layers.mark) = (1, status.now);
+            status.set(Flag::Retrying, false);
+        } else {
+            failures.untried =
+                (failures.untried).saturating_sub(count.try_into().unwrap_or(u8::MAX));
+        }
+        if status.requests().saturating_sub(count) <= failures.untried.into() {
+            self.end_back_off();
         }
     }
 

@@ -47,9 +47,4 @@ impl Record<Full> {
             self.layers.reading
         }
     }
-
-    /// When the caller's clock read `reading`, or the present if it has yet to.
-    pub fn time_of(&self, reading: Instant) -> Instant {
-        self.status.now - (self.layers.reading - reading)
-    }
 }

@@ -23,11 +23,6 @@ impl Record<Full> {
             failures, totals, ..
         } = &mut self.layers;
         totals.faults = totals.faults.saturating_add(1);
-        // After a refusal the device is as it was before, which may still be in doubt.
-        let fault = match (failures.fault, fault) {
-            (Some(doubt @ Fault::SleepUnconfirmed), Fault::SleepRefused) => doubt,
-            _ => fault,
-        };
         let before = if failures.fault.replace(fault) == Some(fault) {
             failures.in_a_row.min(MOST_DOUBLINGS)
         } else {
@@ -35,13 +30,6 @@ impl Record<Full> {
         };
         failures.in_a_row = before + 1;
         self.status.set(Flag::Restricted, true);
-    }
-
-    /// Whether the device counts as idle, but may be asleep.
-    #[inline(always)]
-    pub fn is_in_doubt(&self) -> bool {
-        self.layers.failures.fault == Some(Fault::SleepUnconfirmed)
-            && self.status.state == State::Idle
     }
 
     /// Whether the last command failed, and was a wake or a sleep as `is_wake` says.
@@ -93,7 +81,7 @@ impl Record<Full> {
         self.status.set(Flag::Restricted, true);
         let status = &self.status;
         let sleeps = status.action == Action::Sleep;
-        if self.is_in_doubt() && (!sleeps || status.cause == Some(Override::Expected)) {
+        if status.doubted().is_some() && (!sleeps || status.cause == Some(Override::Expected)) {
             self.status.plan(Action::Rouse, self.status.now);
         }
     }

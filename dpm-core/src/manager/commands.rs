@@ -102,11 +102,14 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
                 self.record.status.now = now;
             }
             // A sleep that comes late may no longer fit before an announced event or a retry.
-            Action::Start | Action::Sleep => self.replan(),
+            Action::Sleep if status.now > status.deadline && self.record.has_date_to_keep() => {
+                self.replan()
+            }
+            Action::Start => self.replan(),
             _ => {}
         }
-        if self.status().action == Action::Rouse {
-            self.fall_asleep(self.status().depth, false);
+        if let (Action::Rouse, Some(depth)) = (self.status().action, self.status().doubted()) {
+            self.fall_asleep(depth, false);
             self.record.status.plan(Action::Wake, Instant::ZERO);
         }
     }

@@ -20,8 +20,10 @@ use core::borrow::Borrow;
 ///
 /// 1. Report what happens, with the time: [`request`](Self::request), [`served`](Self::served),
 ///    [`asleep`](Self::asleep), [`awake`](Self::awake) or [`failed`](Self::failed).
-/// 2. After any call that changes it, call [`step`](Self::step). Start the command that it returns,
-///    and call it again at the time that it gives.
+/// 2. After any call that changes it, call [`decide`](Self::decide), and start the command that it
+///    returns. At the time that it gives, [`advance`](Self::advance) and decide again.
+///
+/// [`poll`](Self::poll) and [`poll_at`](Self::poll_at) do the same in two calls.
 ///
 /// It alone decides which transitions are legal, and it applies limits and locks after the policy
 /// has spoken. It counts requests; the queue that holds them is yours. For a plain timeout with no
@@ -111,5 +113,46 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         record.advance(now);
         record.status.set(Flag::Restricted, true);
         record
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::event::Sleep;
+
+    struct Awake;
+
+    impl Policy for Awake {
+        fn sleep(&self, _: &Context<'_>) -> Option<Sleep> {
+            None
+        }
+    }
+
+    #[test]
+    fn sleeps_beyond_the_four_billionth_are_still_charged() {
+        let awake = Device::builder()
+            .idle_watts(1.0)
+            .busy_watts(1.0)
+            .service_secs(0.0);
+        let device = awake
+            .sleep_watts(0.0)
+            .wake_secs(0.0)
+            .wake_joules(2.0)
+            .build()
+            .unwrap();
+        let mut manager = PowerManager::new(device, Awake, Instant::ZERO);
+        manager.0.record.layers.totals.cycles[0] = u32::MAX;
+        for _ in 0..3 {
+            manager.asleep(Instant::ZERO);
+            manager.awake(Instant::ZERO);
+        }
+        let (stats, cycles) = (manager.stats(), (1 << 32) + 2);
+        assert_eq!((stats.cycles(), stats.cycles_to(0)), (cycles, u32::MAX));
+        assert_eq!(stats.total_joules(), 2.0 * cycles as f64);
+        assert_eq!(
+            stats.total_attojoules(),
+            u128::from(cycles) * 2_000_000_000_000_000_000
+        );
     }
 }

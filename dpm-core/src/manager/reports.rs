@@ -25,24 +25,22 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         record.advance_quickly(now);
         let (status, fault) = (&record.status, record.layers.failures.fault);
         let is_use = match status.state {
-            State::Idle if record.is_in_doubt() => {
-                record.layers.failures.fault = Some(Fault::SleepRefused);
+            State::Busy => return,
+            State::Idle if status.doubted().is_none() => return,
+            State::Idle => {
+                record.status.set_resting(None);
                 return machine.replan();
             }
-            State::Idle | State::Busy => return,
             State::Entering(_) if status.resting().is_none() => {
-                record
-                    .layers
-                    .failures
-                    .fault
-                    .take_if(|fault| *fault == Fault::SleepUnconfirmed);
+                record.status.set_resting(None);
                 return machine.fail(Fault::SleepRefused);
             }
             State::Waking(_) => false,
             // After a wake that timed out, this is its confirmation.
             _ => status.pending == 0 && fault != Some(Fault::WakeFailed),
         };
-        let has_bounced = is_use && status.time_in_state() < BOUNCE;
+        let has_bounced =
+            is_use && matches!(status.state, State::Asleep(_)) && status.time_in_state() < BOUNCE;
         record.succeed();
         if has_bounced {
             record.fail(Fault::SleepRefused);
@@ -62,8 +60,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         record.advance_quickly(now);
         let (depth, was_commanded) = match record.status.state {
             State::Entering(depth) => (depth, true),
-            _ if record.is_in_doubt() => (record.status.depth, false),
-            _ => (record.status.resting().unwrap_or(u8::MAX), false),
+            _ => (record.status.last_depth(), false),
         };
         self.0.fall_asleep(depth, was_commanded);
     }
@@ -104,7 +101,7 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
         let depth = depth.min(self.device.borrow().deepest());
         let record = &mut self.record;
         match record.status.state {
-            _ if was_commanded || record.is_in_doubt() => record.succeed(),
+            _ if was_commanded || record.status.doubted().is_some() => record.succeed(),
             State::Waking(_) => return self.fail(Fault::WakeFailed),
             State::Asleep(known) if known == depth => return,
             _ => {}
@@ -131,6 +128,10 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
         let record = &mut self.record;
         record.fail(fault);
         if record.status.resting().is_none() {
+            if let (Fault::SleepUnconfirmed, State::Entering(depth)) = (fault, record.status.state)
+            {
+                record.status.doubt(depth);
+            }
             record.clear_holds();
         } else if fault == Fault::WakeFailed && record.status.pending > 0 {
             // Whatever it was woken for has waited long enough.

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::event::Event;
 use crate::policy::Policy;
 use crate::state::{Fault, Priority, QueueFull, State};
-use crate::status::{Action, Flag};
+use crate::status::{Action, Flag, Record};
 use crate::time::Instant;
 use core::borrow::Borrow;
 
@@ -189,20 +189,50 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         request: Waiting,
         rest: impl IntoIterator<Item = Waiting>,
     ) {
-        self.restrict(now);
+        self.0.record.advance(now);
+        let Record { status, layers } = &self.0.record;
+        let (own_now, reading) = (status.now, layers.reading);
+        let on_own_clock = |waiting: Waiting| Waiting {
+            since: own_now - (reading - waiting.since),
+            ..waiting
+        };
+        self.withdraw_stamped(
+            now,
+            on_own_clock(request),
+            rest.into_iter().map(on_own_clock),
+        );
+    }
+
+    /// What to queue with a request that arrives at `now`. It is on the manager's own clock, so it
+    /// stays right if the caller's is set.
+    #[inline]
+    pub(crate) fn stamp(&self, now: Instant, demand: Demand) -> Waiting {
+        let Record { status, layers } = &self.0.record;
+        let since = status.now + (now - layers.reading);
+        Waiting { since, demand }
+    }
+
+    /// [`withdraw`](Self::withdraw), for requests that have been [stamped](Self::stamp).
+    pub(crate) fn withdraw_stamped(
+        &mut self,
+        now: Instant,
+        request: Waiting,
+        rest: impl Iterator<Item = Waiting>,
+    ) {
+        let now = self.restrict(now).status.now;
         match self.pending() {
             0 => return,
             1 if self.state() == State::Busy => _ = self.0.enter(State::Idle),
             _ => {}
         }
-        self.drop_requests(self.0.record.time_of(request.since), 1);
+        self.drop_requests(request.since.min(now), 1);
 
         let (record, device) = (&mut self.0.record, self.0.device.borrow());
         if !record.status.state.is_awake() {
             record.clear_holds();
             let mut known = 0;
             for waiting in rest {
-                let since = record.time_of(waiting.since);
+                let since = waiting.since.min(now);
                 let status = &mut record.status;
                 if known == 0 || since < status.pending_since {
                     status.pending_since = since;

@@ -110,7 +110,8 @@ fn a_late_poll_acts_at_once() {
 fn the_end_of_time_saturates_and_requests_are_still_served() {
     let end = Instant::from_micros(u64::MAX);
     let mut manager = Rig::board().manager;
-    (0..3).for_each(|_| manager.request(at(0)).unwrap());
+    manager.request(at(0)).unwrap();
+    (0..2).for_each(|_| manager.request(end).unwrap());
     assert_eq!(manager.poll(end), Some(Serve));
     manager.served_batch(end, 3);
     assert_eq!(manager.stats().total_latency(), Duration::MAX);
@@ -143,16 +144,18 @@ fn a_small_reading_after_a_huge_one_is_in_the_past() {
 #[test]
 fn a_sleep_that_is_polled_late_still_heeds_an_announced_event() {
     // The sleep is due at 10 s, and entering and leaving take 10 s.
+    let end_of_grace = Instant::from_micros(31_250_001);
     for (now, command, next) in [
-        (19, Some(Sleep(0)), 19 + 49),
-        (20, None, 30),
-        (30, Some(Sleep(0)), 30 + 49),
+        (19, Some(Sleep(0)), at(19 + 49)),
+        (20, None, end_of_grace),
+        (31, None, end_of_grace),
+        (32, Some(Sleep(0)), at(32 + 49)),
     ] {
         let mut manager = Rig::board().manager;
         manager.expect(at(0), secs(30));
         assert_eq!(
             (manager.poll(at(now)), manager.poll_at()),
-            (command, Some(at(next)))
+            (command, Some(next))
         );
     }
 }

@@ -106,7 +106,7 @@ pub fn driver(queue: Queue, requests: &str) -> TestDriver {
     )
 }
 
-fn hear(driver: &mut TestDriver, time: u64, report: Report) {
+pub fn hear(driver: &mut TestDriver, time: u64, report: Report) {
     driver.provider.news.push_back(Ok(report));
     driver.poll(at(time)).unwrap();
 }
@@ -135,12 +135,13 @@ fn a_request_stays_queued_until_confirmed_and_a_failed_one_is_offered_again() {
     driver.poll(at(0)).unwrap();
     driver.provider.news.push_back(Err(Broken));
     assert_eq!(driver.poll(at(1)), Err(DriverError::Provider(Broken)));
-    assert_eq!((driver.queue().len(), driver.poll_at()), (2, Some(at(7))));
+    hear(&mut driver, 2, Report::Served);
+    assert_eq!((driver.queue().len(), driver.poll_at()), (1, Some(at(7))));
     driver.poll(at(7)).unwrap();
     hear(&mut driver, 8, Report::Served);
     assert_eq!(
         (&*driver.provider.log, &*driver.requestor.served),
-        ("aab", "a")
+        ("aba", "ba")
     );
 }
 

@@ -124,7 +124,10 @@ fn an_announced_event_that_does_not_come_or_is_withdrawn_ends_in_sleep() {
     rig.until(at(20)).expect(at(20), secs(50));
     rig.until(at(30)).expect(at(30), Duration::ZERO);
     rig.until(at(100));
-    assert_eq!(rig.log, [(at(8), Sleep(0))]);
+    assert_eq!(
+        rig.log,
+        [(at(8) + Duration::from_micros(1_250_001), Sleep(0))]
+    );
 }
 
 #[test]
@@ -221,5 +224,26 @@ fn a_lock_or_an_announcement_has_no_force_at_the_instant_that_it_ends() {
     manager.lock_for(at(0), Reason::of::<0>(), secs(5));
     manager.expect(at(0), secs(5));
     manager.asleep(at(5));
+    assert_eq!(manager.poll(at(5)), None);
     assert_eq!((manager.locks().count(), manager.poll_at()), (0, None));
+}
+
+#[test]
+fn of_two_announced_events_the_sooner_is_kept_in_either_order() {
+    for (first, second) in [(15, 90), (90, 15)] {
+        let mut manager = Rig::board().manager;
+        manager.expect(at(0), secs(first));
+        manager.expect(at(0), secs(second));
+        assert_eq!(manager.context().expected(), Some(at(15)));
+    }
+}
+
+#[test]
+fn an_event_that_came_a_little_early_makes_way_for_the_next() {
+    let mut rig = Rig::board();
+    rig.manager.expect(at(0), secs(15));
+    let early = Instant::from_millis(14_990);
+    rig.request(early);
+    rig.manager.expect(early, secs(60));
+    assert_eq!(rig.manager.context().expected(), Some(early + secs(60)));
 }

@@ -213,14 +213,14 @@ fn a_limit_that_changes_nothing_is_not_reported() {
 }
 
 #[test]
-fn of_two_causes_to_wake_at_once_the_hold_is_named() {
+fn of_two_causes_to_wake_at_once_the_urgent_request_is_named() {
     let mut rig = Rig::new(&BOARD, Rule::greedy(), Limits::new().with_hold(secs(5)));
     rig.request(at(10));
     rig.until(at(15))
         .request_with(at(15), Priority::Urgent)
         .unwrap();
     rig.until(at(16));
-    assert_eq!(overrides(&rig), [Override::Hold]);
+    assert_eq!(overrides(&rig), [Override::Urgent]);
 }
 
 #[test]

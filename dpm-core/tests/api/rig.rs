@@ -64,8 +64,8 @@ impl Rule {
     }
 }
 
-impl Policy for Rule {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+impl<L> Policy<L> for Rule {
+    fn sleep(&self, cx: &Context<'_, L>) -> Option<Sleep> {
         let depth = match cx.state() {
             _ if !self.stepwise => u8::MAX,
             State::Asleep(depth) => depth + 1,
@@ -77,11 +77,11 @@ impl Policy for Rule {
         })
     }
 
-    fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        cx.waiting_since().filter(|_| !self.holds)
+    fn wake(&self, cx: &Context<'_, L>) -> Option<Instant> {
+        cx.wake_on_demand().filter(|_| !self.holds)
     }
 
-    fn on_event(&mut self, event: Event, _: &Context<'_>) {
+    fn on_event(&mut self, event: Event, _: &Context<'_, L>) {
         self.events.push(event);
     }
 }
@@ -157,6 +157,7 @@ impl Rig {
             Some((_, Command::Wake)) => self.manager.awake(now),
             None => {}
         }
+        let slept = now - self.manager.context().since();
         let Some(command) = self.manager.poll(now) else {
             return;
         };
@@ -164,7 +165,7 @@ impl Rig {
         let device = self.manager.device();
         let takes = match self.manager.state() {
             State::Entering(depth) => device.sleep_state(depth).entry.time,
-            State::Waking(depth) => device.sleep_state(depth).wake.time,
+            State::Waking(depth) => device.wake_after(depth, slept).time,
             _ => device.service_time(),
         };
         match self.answer {

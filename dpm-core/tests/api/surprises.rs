@@ -22,7 +22,8 @@ fn service_by_a_sleeping_device_shows_it_awake_and_counts_only_what_was_pending(
         );
         assert_eq!(manager.stats().total_latency(), secs(10) * pending);
         let told = matches!(manager.policy().events.last(), Some(Event::Served { .. }));
-        assert_eq!(told, served > 0);
+        // With nothing pending, it was woken from outside, which is a use too.
+        assert_eq!(told, served > 0 || pending == 0);
     }
 }
 

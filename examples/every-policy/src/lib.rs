@@ -47,7 +47,7 @@ pub fn manager<P: Policy>(policy: P) -> PowerManager<P> {
 /// Something to do with a policy of any type.
 pub trait Job {
     /// Does it. `make` gives a policy that has learned nothing, or `None` if it refuses the goal.
-    fn run<P: Policy + Persist>(self, make: impl Fn(Goal) -> Option<P>);
+    fn run<P: Policy + Persist + 'static>(self, make: impl Fn(Goal) -> Option<P>);
 }
 
 macro_rules! policies {

@@ -65,6 +65,8 @@ pub(super) struct Agent<E, R> {
     /// By situation, then by load.
     rows: [[Row; 2]; 3],
     pub learned: Learned,
+    /// The manager's total of upkeep and late wakes at the last decision.
+    surcharge: u64,
     pub estimator: E,
     pub rng: R,
 }
@@ -102,6 +104,7 @@ impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
             idle_watts,
             rows: array::from_fn(|_| array::from_fn(|_| Row::random(&mut rng))),
             learned,
+            surcharge: 0,
             estimator,
             rng,
         }
@@ -147,6 +150,11 @@ impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
             Event::Served { .. } | Event::Awake { .. } if cx.pending() == 0 => {
                 Some(Situation::Idle)
             }
+            Event::Withdrawn if cx.pending() == 0 => match cx.state() {
+                State::Idle => Some(Situation::Idle),
+                State::Asleep(_) => Some(Situation::AsleepEmpty),
+                _ => None,
+            },
             Event::Asleep { .. } if cx.pending() == 0 => Some(Situation::AsleepEmpty),
             Event::Asleep { .. } => Some(Situation::AsleepWithWork),
             _ => None,
@@ -158,7 +166,10 @@ impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
         let (last, load) = (self.learned.decision, self.estimator.predict());
         let (action, best) = self.choose(situation, load);
 
-        let usage = self.learned.meter.read(cx);
+        let mut usage = self.learned.meter.read(cx);
+        let surcharge = cx.stats().surcharge_picojoules();
+        usage.joules += surcharge.wrapping_sub(self.surcharge) as f32 * 1e-12;
+        self.surcharge = surcharge;
         // An action that took no time still counts for a moment, or its energy would be free.
         let steps = within(usage.secs / self.step_secs, 0.01, f32::MAX);
         let cost = Cost {
@@ -218,8 +229,8 @@ impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
         let last = self.learned.decision;
         if last.situation == Situation::Idle && matches!(cx.state(), State::Asleep(_)) {
             let stats = cx.stats();
-            let mean = stats.total_latency().as_secs_f32()
-                / (stats.served().max(1) as f32 * self.step_secs);
+            let mean =
+                stats.total_latency().as_secs_f32() / (stats.uses().max(1) as f32 * self.step_secs);
             mean * mean * exp(-BETA * f32::from(last.action))
         } else if usage.served > 0.0 {
             usage.latency / (usage.served * self.step_secs)
@@ -231,13 +242,14 @@ impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
 
 impl<E: Persist, R: Persist> Persist for Agent<E, R> {
     const MAX_BYTES: usize =
-        6 * max_bytes::<Row>() + max_bytes::<Learned>() + E::MAX_BYTES + R::MAX_BYTES;
+        6 * max_bytes::<Row>() + max_bytes::<(Learned, u64)>() + E::MAX_BYTES + R::MAX_BYTES;
 
     fn save(&self, out: &mut Writer<'_>) {
         out.identity(&self.actions);
         // Row by row, so that restoring needs little stack.
         self.rows.iter().flatten().for_each(|row| out.state(row));
         out.state(&self.learned);
+        out.state(&self.surcharge);
         self.estimator.save(out);
         self.rng.save(out);
     }
@@ -248,6 +260,11 @@ impl<E: Persist, R: Persist> Persist for Agent<E, R> {
             .flatten()
             .for_each(|row| input.state(row));
         input.state(&mut self.learned);
+        if input.format() > 1 {
+            input.state(&mut self.surcharge);
+        } else {
+            input.migrate(|()| self.surcharge = 0);
+        }
         self.estimator.restore(input);
         self.rng.restore(input);
     }

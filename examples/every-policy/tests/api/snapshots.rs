@@ -1,37 +1,19 @@
 //! Snapshots of every policy.
 
-use dpm_sim::PolicySpec;
 use dpm_traits::rand_core::Rng;
 use dpm_traits::snapshot::{Persist, SnapshotError};
 use dpm_traits::{
     Duration, Goal, Instant, Limits, Policy, PortableRng, PowerManager, Reason, State,
 };
 use every_policy::script::{Seen, play};
-use every_policy::{CAMERA, GOAL, Job, LIMITS, NAMES, manager, with_policy};
-use std::{env, fs, path::Path};
-
-/// Runs the body once for each policy, with its name and a function from a goal to a policy.
-macro_rules! for_each_policy {
-    (|$name:ident, $make:ident| $body:block) => {
-        struct Test(&'static str);
-        impl Job for Test {
-            fn run<P: Policy + Persist>(self, $make: impl Fn(Goal) -> Option<P>) {
-                let $name = self.0;
-                $body
-            }
-        }
-        for name in NAMES {
-            assert!(with_policy(name.as_bytes(), Test(name)));
-        }
-    };
-}
+use every_policy::{GOAL, LIMITS, manager};
 
 fn codes(seed: u64, count: usize) -> impl Iterator<Item = [u8; 2]> {
     let mut rng = PortableRng::new(seed);
     (0..count).map(move |_| (rng.next_u32() as u16).to_le_bytes())
 }
 
-fn run<P: Policy>(manager: &mut PowerManager<P>, now: &mut Instant, seed: u64) -> Vec<Seen> {
+pub fn run<P: Policy>(manager: &mut PowerManager<P>, now: &mut Instant, seed: u64) -> Vec<Seen> {
     codes(seed, 1_000)
         .map(|code| play(manager, now, code))
         .collect()
@@ -43,19 +25,9 @@ fn trained<P: Policy>(policy: Option<P>) -> (PowerManager<P>, Instant) {
     (manager, now)
 }
 
-fn saved<P: Policy + Persist>(manager: &PowerManager<P>) -> Vec<u8> {
+pub fn saved<P: Policy + Persist>(manager: &PowerManager<P>) -> Vec<u8> {
     let mut buffer = vec![0; PowerManager::<P>::SNAPSHOT_BYTES];
     manager.save(&mut buffer).unwrap().to_vec()
-}
-
-#[test]
-fn the_list_has_every_policy_of_the_command() {
-    for spec in PolicySpec::all(&CAMERA) {
-        assert!(
-            NAMES.contains(&&*spec.to_string()),
-            "add {spec} to src/lib.rs"
-        );
-    }
 }
 
 #[test]
@@ -166,53 +138,5 @@ fn a_restart_keeps_the_totals_and_drops_requests_and_locks() {
         assert_eq!(totals(&new), totals(&old), "{name}");
         run(&mut new, &mut { Instant::ZERO }, 1);
         assert!(new.stats().served() > old.stats().served() + 50, "{name}");
-    });
-}
-
-fn sample_path(name: &str) -> std::path::PathBuf {
-    let file = name.replace(':', "-").replace('+', "").replace(".json", "") + ".bin";
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/samples")
-        .join(file)
-}
-
-/// After a release, a sample that no longer opens is a break of the format.
-#[test]
-fn each_stored_sample_opens_with_its_own_policy_and_no_other() {
-    for_each_policy!(|name, make| {
-        let opens = |sample: &[u8]| {
-            let mut manager = manager(make(GOAL).unwrap());
-            let body = |snapshot: &[u8]| snapshot[20..snapshot.len() - 4].to_vec();
-            manager
-                .resume(Instant::from_micros(u64::MAX), sample)
-                .is_ok()
-                && manager.stats().served() > 50
-                && body(&saved(&manager)) == body(sample)
-        };
-        let path = sample_path(name);
-        if env::var_os("DPM_BLESS").is_some() && !fs::read(&path).is_ok_and(|old| opens(&old)) {
-            fs::write(&path, saved(&trained(make(GOAL)).0)).unwrap();
-        }
-        assert!(
-            fs::read(&path).is_ok_and(|sample| opens(&sample)),
-            "{name}: if the format is meant to change, run `DPM_BLESS=1 cargo test -p every-policy`"
-        );
-    });
-    each_policy_refuses_the_others();
-}
-
-fn each_policy_refuses_the_others() {
-    for_each_policy!(|name, make| {
-        // These two differ only in their tuning.
-        let kind = |name: &'static str| name.trim_end_matches("-paper");
-        for other in NAMES.iter().filter(|other| kind(other) != kind(name)) {
-            let sample = fs::read(sample_path(other)).unwrap();
-            let refusal = manager(make(GOAL).unwrap()).resume(Instant::ZERO, &sample);
-            assert_eq!(
-                refusal,
-                Err(SnapshotError::OtherPolicy),
-                "{other} into {name}"
-            );
-        }
     });
 }
