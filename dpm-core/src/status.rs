@@ -173,7 +173,9 @@ impl Status {
 
     /// Whether the plan is a wake that was kept back because the device's rail was off.
     pub fn awaits_power(&self) -> bool {
-        self.action == Action::Nothing && matches!(self.state, State::Asleep(_))
+        self.action == Action::Nothing
+            && matches!(self.state, State::Asleep(_))
+            && self.deadline != NEVER
     }
 
     /// The number of requests at which a hold ends.

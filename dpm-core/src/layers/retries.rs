@@ -68,6 +68,7 @@ impl Record<Full> {
         if matches!(action, Action::Sleep | Action::Wake) && self.has_failed(action == Action::Wake)
         {
             let doublings = self.layers.failures.in_a_row.saturating_sub(1);
+            self.status.deadline = self.status.deadline.max(self.status.now);
             self.status
                 .delay(Override::Retry, self.wait_out(&device.back_off, doublings));
         }

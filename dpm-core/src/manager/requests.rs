@@ -59,14 +59,11 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
             self.restrict(now);
         }
         self.0.record.advance_quickly(now);
-        if let Some(rules) = self
-            .0
-            .linked
-            .0
-            .filter(|_| self.0.status().is(Flag::Restricted))
-        {
+        if self.0.status().is(Flag::Restricted) {
             self.before_use();
-            (rules.arriving)(&mut self.0.record, demand.deadline.is_none());
+            if let Some(rules) = self.0.linked.0 {
+                (rules.arriving)(&mut self.0.record, demand.deadline.is_none());
+            }
         }
         let machine = &mut self.0;
         let record = &mut machine.record;
