@@ -10,7 +10,7 @@ use core::fmt;
 use dpm_traits::snapshot::Persist;
 use dpm_traits::{
     ConfigError, Demand, Duration, Fault, Goal, Instant, Limits, LockError, Policy, PowerManager,
-    Reason, State,
+    QueueFull, Reason, State,
 };
 
 /// Where a part runs: its clock, its rail, and how those who wait are told of a change.
@@ -20,16 +20,15 @@ pub trait Host<const N: usize> {
 
     fn now(&self) -> Instant;
 
-    /// Calls [`Part::join`], if the part has a rail.
-    fn join<P: Policy>(&self, part: &mut Part<P, N>, wakers: &Self::Wakers) -> Option<Instant>;
+    /// Comes before each change, to [`Part::join`] a part that has a rail.
+    fn join<P: Policy>(&self, part: &mut Part<P, N>, wakers: &Self::Wakers);
 
-    /// Follows each change. `alarm` is when the part must next be stepped.
+    /// Follows each change, and returns when the part must next be stepped.
     fn notify<P: Policy>(
         &self,
-        part: &Part<P, N>,
+        part: &mut Part<P, N>,
         wakers: &mut Self::Wakers,
-        alarm: Option<Instant>,
-    );
+    ) -> Option<Instant>;
 }
 
 #[repr(C)]
@@ -188,10 +187,10 @@ impl<T, E, P: Policy, H: Host<N>, const N: usize> Control<T, E, P, H, N> {
             self.host.join(&mut locked.part, &locked.wakers);
             // Read under the lock: the manager takes a clock that goes back to have been reset.
             let result = change(locked, self.host.now(), section);
-            let for_rail = self.host.join(&mut locked.part, &locked.wakers);
-            let alarm = Instant::earliest(locked.part.poll_at(), for_rail);
-            self.host.notify(&locked.part, &mut locked.wakers, alarm);
-            (result, alarm)
+            (
+                result,
+                self.host.notify(&mut locked.part, &mut locked.wakers),
+            )
         })
     }
 
@@ -234,11 +233,10 @@ impl<T, E, P: Policy, H: Host<N>, const N: usize> Control<T, E, P, H, N> {
         section: Section<'_>,
         demand: Demand,
     ) -> Result<Arrival<'_, T>, Error<E>> {
-        if part.try_use(now, demand) {
-            self.lend(section).map(Arrival::Served).ok_or(Error::InUse)
-        } else {
-            let place = part.enqueue(now, demand);
-            place.map(Arrival::Waits).or(Err(Error::TooManyWaiters))
+        match part.arrive(now, demand) {
+            Ok(None) => self.lend(section).map(Arrival::Served).ok_or(Error::InUse),
+            Ok(Some(place)) => Ok(Arrival::Waits(place)),
+            Err(QueueFull) => Err(Error::TooManyWaiters),
         }
     }
 
@@ -269,13 +267,10 @@ pub(crate) enum Arrival<'a, T> {
 }
 
 impl<E, P: Policy, W, const N: usize> Locked<E, P, W, N> {
-    /// Ends a transition, whose loan of the driver has been dropped.
+    /// Keeps the error of a transition, and returns whether it has succeeded.
     #[inline]
-    pub fn finish(&mut self, now: Instant, outcome: Result<(), E>) {
-        self.part.finish(now, outcome.is_ok());
-        if let Err(error) = outcome {
-            self.error = Some(error);
-        }
+    pub fn record(&mut self, outcome: Result<(), E>) -> bool {
+        outcome.map_err(|error| self.error = Some(error)).is_ok()
     }
 }
 

@@ -83,6 +83,8 @@ impl Caller {
 pub struct Line<const N: usize> {
     /// Those who have not been refused.
     waiting: u8,
+    /// How many of those are retries.
+    retries: u8,
     arrivals: u8,
     places: Places<Option<Caller>, N>,
 }
@@ -91,6 +93,7 @@ impl<const N: usize> Line<N> {
     pub const fn new() -> Self {
         Self {
             waiting: 0,
+            retries: 0,
             arrivals: 0,
             places: Places::empty(),
         }
@@ -111,6 +114,7 @@ impl<const N: usize> Line<N> {
 
     pub fn enter(&mut self, place: Place, since: Instant, demand: Demand, is_retry: bool) {
         self.waiting = self.waiting.wrapping_add(1);
+        self.retries = self.retries.wrapping_add(is_retry.into());
         self.arrivals = self.arrivals.wrapping_add(1);
         *self.places.get_mut(place) = Some(Caller {
             since,
@@ -125,18 +129,17 @@ impl<const N: usize> Line<N> {
     }
 
     /// Frees the place, and returns its request unless that had been refused.
+    #[inline]
     pub fn leave(&mut self, place: Place) -> Option<Waiting> {
-        let waiting = self.request(place);
+        let waiting = self.stop_waiting(place);
         *self.places.get_mut(place) = None;
-        self.waiting = self.waiting.wrapping_sub(waiting.is_some().into());
         waiting
     }
 
     /// Leaves word for the caller in this place, and returns its request, if one waits there.
     pub fn refuse(&mut self, place: Place, refusal: Refusal) -> Option<Waiting> {
-        let waiting = self.request(place)?;
+        let waiting = self.stop_waiting(place)?;
         self.places.get_mut(place).as_mut()?.refusal = Some(refusal);
-        self.waiting = self.waiting.wrapping_sub(1);
         Some(waiting)
     }
 
@@ -153,21 +156,39 @@ impl<const N: usize> Line<N> {
     }
 
     pub fn has_only_retries(&self) -> bool {
-        let mut callers = Places::<(), N>::all().filter_map(|place| self.caller(place));
-        callers.all(|caller| caller.is_retry)
+        self.waiting == self.retries
     }
 
     /// The next to be served.
     pub fn first(&self) -> Option<Place> {
-        let order = |place| {
-            let caller = self.caller(place)?;
-            let later_arrivals = self.arrivals.wrapping_sub(caller.number);
-            let rank = caller.waiting().rank();
-            let key = (caller.is_retry, rank, caller.since, !later_arrivals);
-            Some((key, place))
-        };
-        let callers = Places::<(), N>::all().filter_map(order);
-        callers.min_by_key(|&(key, _)| key).map(|(_, place)| place)
+        // The usual case: one call of `get`.
+        let spare = Places::<(), N>::SPARE;
+        if self.waiting == 1 && self.caller(spare).is_some() {
+            return Some(spare);
+        }
+        let mut first = None;
+        for place in Places::<(), N>::all() {
+            if let Some(caller) = self.caller(place)
+                && first.is_none_or(|(_, other)| self.is_ahead(caller, other))
+            {
+                first = Some((place, caller));
+            }
+        }
+        first.map(|(place, _)| place)
+    }
+
+    fn is_ahead(&self, one: &Caller, other: &Caller) -> bool {
+        let rank = |caller: &Caller| (caller.is_retry, caller.waiting().rank(), caller.since);
+        let age = |caller: &Caller| self.arrivals.wrapping_sub(caller.number);
+        (rank(one), age(other)) < (rank(other), age(one))
+    }
+
+    #[inline]
+    fn stop_waiting(&mut self, place: Place) -> Option<Waiting> {
+        let caller = *self.caller(place)?;
+        self.waiting = self.waiting.wrapping_sub(1);
+        self.retries = self.retries.wrapping_sub(caller.is_retry.into());
+        Some(caller.waiting())
     }
 
     fn request(&self, place: Place) -> Option<Waiting> {

@@ -6,8 +6,8 @@ use crate::tie::{Tie, is_surely_awake};
 use core::borrow::Borrow;
 use dpm_traits::snapshot::Persist;
 use dpm_traits::{
-    Demand, Device, Duration, Instant, LockError, Policy, PowerManager, Priority, QueueFull,
-    Reason, State,
+    Command, Demand, Device, Duration, Instant, LockError, Policy, PowerManager, Priority,
+    QueueFull, Reason, State,
 };
 
 /// A transition for the owner of a [`Part`] to carry out, and then to [`finish`](Part::finish).
@@ -51,8 +51,8 @@ struct History {
 /// This is the state machine under both kinds of `Managed`. Use it to build another kind, as the C
 /// library does. `N` callers can wait, and one more that is urgent.
 ///
-/// A caller tries [`try_use`](Self::try_use). Failing that it [`enqueue`](Self::enqueue)s, and
-/// calls [`take`](Self::take) until that answers. It ends its use with [`release`](Self::release).
+/// A caller [`arrive`](Self::arrive)s. If it is given a place to wait in, it calls
+/// [`take`](Self::take) until that answers. It ends its use with [`release`](Self::release).
 /// After any call, and at [`poll_at`](Self::poll_at), call [`step`](Self::step).
 ///
 /// ```
@@ -70,8 +70,7 @@ struct History {
 /// assert_eq!(part.step(at(1)), Some(Work::Suspend(0)));
 /// part.finish(at(1), true);
 ///
-/// assert!(!part.try_use(at(5), Demand::URGENT));
-/// let place = part.enqueue(at(5), Demand::URGENT)?;
+/// let place = part.arrive(at(5), Demand::URGENT)?.expect("it is asleep");
 /// assert_eq!(part.step(at(5)), Some(Work::Resume));
 /// part.finish(at(5), true);
 /// assert_eq!(part.take(at(5), place), Some(Ok(())));
@@ -87,17 +86,12 @@ pub struct Part<P, const N: usize, D = &'static Device> {
     /// Kept until nobody has the driver.
     found: Option<Found>,
     /// A transition was cut short and none has succeeded since, so the part may be in any state.
-    /// If the manager takes it to be asleep, it is suspended again to make sure.
     is_torn: bool,
-    /// How often that has failed.
-    mending_failures: u8,
     history: History,
     tie: Tie,
     rail_history: History,
     /// How many parts hold this one as their rail; `None` until the first has been joined.
     children: Option<u8>,
-    /// When to suspend a torn part or, while that is under way, when to stop waiting.
-    mend_at: Instant,
     line: Line<N>,
     manager: PowerManager<P, D>,
 }
@@ -122,8 +116,6 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
                 None
             },
             is_torn: false,
-            mending_failures: 0,
-            mend_at: Instant::ZERO,
             history,
             tie: Tie::new(),
             rail_history: history,
@@ -149,17 +141,21 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
         matches!(self.user, User::Caller | User::Transition)
     }
 
-    /// Begins a use, if the part is idle and nobody waits. Otherwise it changes nothing.
+    /// Begins a use and returns `None`, if the part is idle and nobody waits. Otherwise it is
+    /// [`enqueue`](Self::enqueue).
+    ///
+    /// # Errors
+    /// As for `enqueue`.
     #[inline]
-    #[must_use]
-    pub fn try_use(&mut self, now: Instant, demand: Demand) -> bool {
-        self.is_free()
-            && self.line.is_empty()
-            && self.manager.request_with(now, demand).is_ok()
-            && {
-                self.begin_use(now);
-                true
-            }
+    pub fn arrive(&mut self, now: Instant, demand: Demand) -> Result<Option<Place>, QueueFull> {
+        let must_wait = !self.is_free() || !self.line.is_empty();
+        let place = must_wait.then(|| self.vacancy(now, demand)).transpose()?;
+        self.manager.request_with(now, demand)?;
+        match place {
+            Some(place) => self.line.enter(place, now, demand, false),
+            None => self.begin_use(now),
+        }
+        Ok(place)
     }
 
     /// Adds a caller to those who wait. It must later [`take`](Self::take) or
@@ -168,11 +164,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     /// # Errors
     /// If it finds no place. It is counted as lost.
     pub fn enqueue(&mut self, now: Instant, demand: Demand) -> Result<Place, QueueFull> {
-        self.start(now);
-        let Some(place) = self.line.vacancy(demand.priority) else {
-            self.manager.count_lost(1);
-            return Err(QueueFull);
-        };
+        let place = self.vacancy(now, demand)?;
         self.manager.request_with(now, demand)?;
         self.line.enter(place, now, demand, false);
         Ok(place)
@@ -245,84 +237,41 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
         if self.user == User::Transition || self.awaits_caller() {
             return None;
         }
-        if !self.is_changing() {
-            // The state says which command that was.
-            _ = self.manager.poll(now);
-        }
-        let work = match self.manager.state() {
-            State::Entering(depth) => Work::Suspend(depth),
-            State::Waking(_) => Work::Resume,
-            State::Asleep(depth) if self.is_torn && now >= self.mend_at => {
-                let device = self.manager.device();
-                self.mend_at = now + device.transition_timeout_after(self.mending_failures);
-                Work::Suspend(depth)
-            }
-            _ => return None,
+        let work = match self.manager.poll(now)? {
+            Command::Sleep(depth) => Work::Suspend(depth),
+            Command::Wake => Work::Resume,
+            // A retry's turn has come.
+            Command::Serve => return None,
         };
-        self.user = User::Transition;
+        self.begin_transition();
         Some(work)
     }
 
-    /// When to call [`step`](Self::step) next, if nothing else is called first. During a transition
-    /// it is when to call [`has_timed_out`](Self::has_timed_out).
+    /// When to call [`step`](Self::step) next, if nothing else is called first.
     #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
-        match self.user {
-            User::Transition if self.is_asleep() => Some(self.mend_at),
-            User::NobodyYet => Some(Instant::ZERO),
-            User::Nobody if self.is_changing() => Some(Instant::ZERO),
-            User::Nobody if self.awaits_caller() => None,
-            _ => {
-                let must_mend = self.is_torn && self.is_asleep();
-                Instant::earliest(self.manager.poll_at(), must_mend.then_some(self.mend_at))
-            }
-        }
+        self.manager.poll_at().filter(|_| !self.awaits_caller())
     }
 
     /// Ends the transition. A resume that has not succeeded refuses every caller that waits.
+    #[inline]
     pub fn finish(&mut self, now: Instant, has_succeeded: bool) {
         if self.user != User::Transition {
             return;
         }
-        if has_succeeded {
-            self.is_torn = false;
-            match self.manager.state() {
-                State::Waking(_) => self.wake_up(now),
-                _ => self.manager.asleep(now),
+        self.is_torn &= !has_succeeded;
+        let is_resume = matches!(self.manager.state(), State::Waking(_));
+        match (is_resume, has_succeeded) {
+            (true, true) => self.wake_up(now),
+            (false, true) => self.manager.asleep(now),
+            (_, false) => {
+                self.manager.failed(now);
+                if is_resume {
+                    self.refuse_all(now, Refusal::Failed);
+                }
             }
-        } else {
-            self.fail(now);
         }
         self.put_down(now);
-    }
-
-    /// Whether the transition has taken too long. If so, stop it, and then
-    /// [`abandon`](Self::abandon) it.
-    pub fn has_timed_out(&mut self, now: Instant) -> bool {
-        let state = self.manager.state();
-        let has_timed_out = match state {
-            _ if self.user != User::Transition => false,
-            State::Asleep(_) => now >= self.mend_at,
-            _ => self.manager.poll(now).is_some() || self.manager.state() != state,
-        };
-        if has_timed_out {
-            self.tear();
-            match state {
-                State::Asleep(_) => self.fail(now),
-                State::Waking(_) => self.refuse_all(now, Refusal::TimedOut),
-                _ => {}
-            }
-        }
-        has_timed_out
-    }
-
-    /// Takes the driver back from a transition that will not finish. Unless that had timed out,
-    /// [`step`](Self::step) returns it again.
-    pub fn abandon(&mut self, now: Instant) {
-        if self.user == User::Transition {
-            self.tear();
-            self.put_down(now);
-        }
     }
 
     /// Reports a change of state that nobody asked for. It takes effect once nobody has the driver.
@@ -414,8 +363,21 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     }
 
     /// The caller who may begin its use now.
+    #[inline(always)]
     pub(crate) fn next_caller(&self) -> Option<Place> {
         self.awaits_caller().then(|| self.line.first())?
+    }
+
+    pub(crate) fn is_torn(&self) -> bool {
+        self.is_torn
+    }
+
+    pub(crate) fn tear(&mut self) {
+        self.is_torn = true;
+    }
+
+    pub(crate) fn begin_transition(&mut self) {
+        self.user = User::Transition;
     }
 
     pub(crate) fn is_in_transition(&self) -> bool {
@@ -429,15 +391,18 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
 
     /// A retry waits until the manager, at the end of the back-off, has commanded a service.
     fn may_begin(&self, place: Place) -> bool {
-        self.is_free() && (self.manager.state() == State::Busy || !self.line.is_retry(place))
+        self.is_free() && (!self.line.is_retry(place) || self.is_busy())
     }
 
     /// The manager is not polled then, so that service starts when a caller takes the driver.
     #[inline]
     fn awaits_caller(&self) -> bool {
-        !self.line.is_empty()
-            && self.is_free()
-            && (self.manager.state() == State::Busy || !self.line.has_only_retries())
+        !self.line.is_empty() && self.is_free() && (!self.line.has_only_retries() || self.is_busy())
+    }
+
+    #[inline]
+    fn is_busy(&self) -> bool {
+        matches!(self.manager.state(), State::Busy)
     }
 
     #[inline]
@@ -446,55 +411,40 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     }
 
     #[inline]
-    fn is_changing(&self) -> bool {
-        matches!(self.manager.state(), State::Entering(_) | State::Waking(_))
+    fn vacancy(&mut self, now: Instant, demand: Demand) -> Result<Place, QueueFull> {
+        self.start(now);
+        self.line.vacancy(demand.priority).ok_or_else(|| {
+            self.manager.count_lost(1);
+            QueueFull
+        })
     }
 
     #[inline]
     fn begin_use(&mut self, now: Instant) {
         _ = self.manager.poll(now);
-        debug_assert_eq!(self.manager.state(), State::Busy);
+        debug_assert!(self.is_busy());
         self.user = User::Caller;
     }
 
-    fn tear(&mut self) {
-        if !self.is_torn {
-            (self.is_torn, self.mending_failures, self.mend_at) = (true, 0, Instant::ZERO);
-        }
-    }
-
-    /// The transition has left the part as it was.
-    #[cold]
-    fn fail(&mut self, now: Instant) {
-        let state = self.manager.state();
-        self.manager.failed(now);
-        match state {
-            State::Waking(_) => self.refuse_all(now, Refusal::Failed),
-            // It was torn before, so nobody may use it without a resume.
-            State::Entering(depth) if self.is_torn && self.is_awake() => {
-                self.manager.found_asleep(now, depth);
-            }
-            State::Asleep(_) => {
-                self.mending_failures = self.mending_failures.saturating_add(1);
-                self.mend_at = now + self.manager.device().back_off(self.mending_failures);
-            }
-            _ => {}
-        }
-    }
-
     /// Does what `new`, being `const`, cannot.
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, now: Instant) {
-        if self.user == User::NobodyYet {
-            if self.manager.pending() > 0 {
-                self.manager.set_pending(now, 0);
-            }
-            self.put_down(now);
+        if matches!(self.user, User::NobodyYet) {
+            self.forget_earlier_life(now);
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    fn forget_earlier_life(&mut self, now: Instant) {
+        if self.manager.pending() > 0 {
+            self.manager.set_pending(now, 0);
+        }
+        self.put_down(now);
+    }
+
     #[inline]
-    fn put_down(&mut self, now: Instant) {
+    pub(crate) fn put_down(&mut self, now: Instant) {
         self.user = User::Nobody;
         if let Some(found) = self.found {
             self.take_up(now, found);
@@ -517,7 +467,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     }
 
     #[cold]
-    fn refuse_all(&mut self, now: Instant, refusal: Refusal) {
+    pub(crate) fn refuse_all(&mut self, now: Instant, refusal: Refusal) {
         self.history.refusals = self.history.refusals.wrapping_add(1);
         for place in Places::<(), N>::all() {
             if let Some(waiting) = self.line.refuse(place, refusal) {

@@ -1,6 +1,7 @@
 //! Wakes the tasks that wait for an async part.
 
 use super::clock::{Clock, Supply};
+use super::mending::Mending;
 use crate::control::Host;
 use crate::line::{Place, Places};
 use crate::part::Part;
@@ -20,6 +21,7 @@ pub struct Wakers<const N: usize> {
     runner: Option<Waker>,
     /// When the runner will next look.
     alarm: Instant,
+    pub(super) mending: Mending,
     callers: Places<Option<Waker>, N>,
     /// The runners of the parts that wait for this one as their rail.
     children: Places<Option<Waker>, N>,
@@ -36,6 +38,7 @@ impl<const N: usize> Wakers<N> {
             runner: None,
             // Due, so that the runner yields first, and the parts on a rail take hold before it sleeps.
             alarm: Instant::ZERO,
+            mending: Mending::new(),
             callers: Places::empty(),
             children: Places::empty(),
         }
@@ -88,7 +91,7 @@ impl<const N: usize> Wakers<N> {
         Places::<(), N>::all().for_each(|place| wake(self.children.get_mut(place)));
     }
 
-    #[inline(never)]
+    #[inline]
     fn notify<P: Policy>(&mut self, part: &Part<P, N>, alarm: Instant) {
         if self.refusals != part.refusals() {
             self.wake_refused(part);
@@ -132,12 +135,19 @@ impl<C: Supply, const N: usize> Host<N> for Async<C> {
     }
 
     #[inline]
-    fn join<P: Policy>(&self, part: &mut Part<P, N>, wakers: &Wakers<N>) -> Option<Instant> {
-        self.0.power(part, wakers.runner.as_ref())
+    fn join<P: Policy>(&self, part: &mut Part<P, N>, wakers: &Wakers<N>) {
+        self.0.power(part, wakers.runner.as_ref());
     }
 
-    #[inline]
-    fn notify<P: Policy>(&self, part: &Part<P, N>, wakers: &mut Wakers<N>, alarm: Option<Instant>) {
+    // One copy for all kinds of turn saves 0.7 KB on a Cortex-M4.
+    #[inline(never)]
+    fn notify<P: Policy>(&self, part: &mut Part<P, N>, wakers: &mut Wakers<N>) -> Option<Instant> {
+        let for_rail = self.0.power(part, wakers.runner.as_ref());
+        let mut alarm = Instant::earliest(part.poll_at(), for_rail);
+        if part.is_torn() {
+            alarm = Instant::earliest(alarm, wakers.mending.poll_at(part));
+        }
         wakers.notify(part, alarm.unwrap_or(NEVER));
+        alarm
     }
 }

@@ -100,7 +100,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
             // A request that arrives just as a timeout ends gets in before the sleep. And other
             // tasks get their turn even if transitions take no time.
             let now = self.clock().now();
-            if self.peek(|locked| locked.wakers.is_runner_due(now)) {
+            if self.peek(|locked| locked.part.is_awake() && locked.wakers.is_runner_due(now)) {
                 yield_now().await;
             }
             match poll_fn(|cx| Poll::Ready(self.step(cx))).await {
@@ -125,7 +125,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     ) {
         self.turn(|locked, now, section| {
             locked.wakers.set_runner(cx.waker());
-            let work = locked.part.step(now)?;
+            let work = locked.wakers.mending.step(&mut locked.part, now)?;
             let transition = Transition {
                 driver: self.lend(section),
                 control: &self.control,
@@ -156,7 +156,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
             let look = |cx: &mut Context<'_>| {
                 Poll::Ready(self.turn(|locked, now, _| {
                     locked.wakers.set_runner(cx.waker());
-                    locked.part.has_timed_out(now)
+                    locked.wakers.mending.has_timed_out(&mut locked.part, now)
                 }))
             };
             match poll_fn(look).await {
@@ -266,11 +266,10 @@ struct Transition<'a, T, E, P: Policy, C: Supply, const N: usize> {
 impl<T, E, P: Policy, C: Supply, const N: usize> Drop for Transition<'_, T, E, P, C, N> {
     fn drop(&mut self) {
         self.driver = None;
-        self.control
-            .turn(|locked, now, _| match self.outcome.take() {
-                Some(outcome) => locked.finish(now, outcome),
-                None => locked.part.abandon(now),
-            });
+        self.control.turn(|locked, now, _| {
+            let has_succeeded = self.outcome.take().map(|outcome| locked.record(outcome));
+            (locked.wakers.mending).finish(&mut locked.part, now, has_succeeded);
+        });
     }
 }
 

@@ -3,6 +3,7 @@
 mod clock;
 mod host;
 mod managed;
+mod mending;
 mod suspend;
 
 pub use clock::{Clock, Supply};

@@ -69,7 +69,12 @@ pub trait Supply {
     /// Polls all the rails from here up.
     #[doc(hidden)]
     #[inline]
-    fn poll_rails(&self) -> Option<Instant> {
+    fn poll_rails(&self) {}
+
+    /// When one of those rails must next be polled.
+    #[doc(hidden)]
+    #[inline]
+    fn alarm(&self) -> Option<Instant> {
         None
     }
 
@@ -102,15 +107,16 @@ impl<C: Supply, const N: usize> Host<N> for Blocking<C> {
     }
 
     #[inline]
-    fn join<P: Policy>(&self, part: &mut Part<P, N>, (): &()) -> Option<Instant> {
-        self.0.power(part)
+    fn join<P: Policy>(&self, part: &mut Part<P, N>, (): &()) {
+        self.0.power(part);
     }
 
-    #[inline]
-    fn notify<P: Policy>(&self, part: &Part<P, N>, (): &mut (), alarm: Option<Instant>) {
+    #[inline(always)]
+    fn notify<P: Policy>(&self, part: &mut Part<P, N>, (): &mut ()) -> Option<Instant> {
+        let for_rail = self.0.power(part);
         // A poll can do nothing until the driver is back.
-        if let Some(at) = alarm.filter(|_| !part.is_in_transition()) {
-            self.0.clock().set_alarm(at);
-        }
+        let alarm =
+            Instant::earliest(part.poll_at(), for_rail).filter(|_| !part.is_in_transition());
+        alarm.inspect(|&at| self.0.clock().set_alarm(at))
     }
 }

@@ -98,13 +98,10 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// those too, or see [`Clock::set_alarm`]. An early call does nothing, and a late one acts at
     /// once. It polls the part's rails as well.
     pub fn poll(&self) -> Option<Instant> {
-        if C::IS_RAIL {
-            // Lets the part take hold of its rail, and the rail wake, before the part's own turn.
-            self.update(|_, _| ());
-            self.host.0.poll_rails();
+        match self.drive(None) {
+            Turn::Wait(alarm) => alarm,
+            _ => None,
         }
-        let alarm = self.step();
-        Instant::earliest(alarm, self.host.0.poll_rails())
     }
 
     /// Gives the driver back, awake or asleep.
@@ -115,55 +112,66 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     #[inline]
     fn get_now(&self, demand: Demand) -> Got<'_, T, T::Error, P, C, N> {
         let (arrival, _) = self.turn(|locked, now, section| {
-            if locked.part.is_in_use() {
+            if locked.part.is_in_use() || self.host.0.is_interrupted() {
                 return Err(Error::InUse);
             }
             self.arrive(&mut locked.part, now, section, demand)
         });
-        match arrival? {
-            Arrival::Served(driver) => Ok(driver),
-            Arrival::Waits(place) => self.wait(place),
-        }
-        .map(|driver| self.guard(driver))
-    }
-
-    /// Does the transitions that the caller in `place` needs. It has left that place on return.
-    fn wait(&self, place: Place) -> Result<Loan<'_, T>, Error<T::Error>> {
-        loop {
-            let alarm = self.poll();
-            let (answer, _) = self.turn(|locked, now, section| {
-                let answer = self.take(locked, now, section, place);
-                if answer.is_none() && (locked.part.is_in_use() || self.host.0.is_interrupted()) {
-                    locked.part.withdraw(now, place);
-                    return Some(Err(Error::InUse));
+        let driver = match arrival? {
+            Arrival::Served(driver) => driver,
+            Arrival::Waits(place) => loop {
+                match self.drive(Some(place)) {
+                    Turn::Answer(answer) => break answer?,
+                    Turn::Wait(Some(alarm)) => self.host.0.clock().wait_until(alarm),
+                    _ => {}
                 }
-                answer
-            });
-            if let Some(answer) = answer {
-                return answer;
-            }
-            if let Some(alarm) = alarm {
-                self.host.0.clock().wait_until(alarm);
-            }
-        }
+            },
+        };
+        Ok(self.guard(driver))
     }
 
-    fn step(&self) -> Option<Instant> {
-        let ((work, is_in_transition), alarm) = self.turn(|locked, now, section| {
-            let work = locked.part.step(now);
-            let work = work.and_then(|work| Some((work, self.lend(section)?)));
-            (work, locked.part.is_in_transition())
-        });
-        let Some((work, mut driver)) = work else {
-            return alarm.filter(|_| !is_in_transition);
-        };
-        let outcome = match work {
-            Work::Suspend(depth) => driver.suspend(depth),
-            Work::Resume => driver.resume(),
-        };
-        drop(driver);
-        self.turn(|locked, now, _| locked.finish(now, outcome)).1
+    /// Carries out at most one transition, and then answers the caller, if there is one and it need
+    /// not wait. One at most, so that a part which bounces awake cannot trap the main loop.
+    #[inline(never)]
+    fn drive(&self, caller: Option<Place>) -> Turn<'_, T, T::Error> {
+        if C::IS_RAIL {
+            // Lets the part take hold of its rail, and the rail wake, before the part's own turn.
+            self.update(|_, _| ());
+            self.host.0.poll_rails();
+        }
+        let mut outcome = None;
+        loop {
+            let (turn, alarm) = self.turn(|locked, now, section| {
+                if let Some(outcome) = outcome.take() {
+                    let has_succeeded = locked.record(outcome);
+                    locked.part.finish(now, has_succeeded);
+                } else if let Some(work) = locked.part.step(now) {
+                    return self
+                        .lend(section)
+                        .map_or(Turn::Wait(None), |driver| Turn::Work(work, driver));
+                }
+                match caller.and_then(|place| self.take(locked, now, section, place)) {
+                    Some(answer) => Turn::Answer(answer),
+                    None if locked.part.is_in_transition() => Turn::Wait(None),
+                    None => Turn::Wait(locked.part.poll_at()),
+                }
+            });
+            outcome = Some(match turn {
+                Turn::Work(Work::Suspend(depth), mut driver) => driver.suspend(depth),
+                Turn::Work(Work::Resume, mut driver) => driver.resume(),
+                Turn::Wait(_) if C::IS_RAIL => {
+                    return Turn::Wait(Instant::earliest(alarm, self.host.0.alarm()));
+                }
+                turn => return turn,
+            });
+        }
     }
+}
+
+enum Turn<'a, T, E> {
+    Work(Work, Loan<'a, T>),
+    Answer(Result<Loan<'a, T>, Error<E>>),
+    Wait(Option<Instant>),
 }
 
 /// A place in line for a blocking [`Managed`]. Dropping it withdraws the request.
@@ -259,8 +267,12 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Supply
         self.update(|rail, now| part.join(now, rail, lead))
     }
 
-    fn poll_rails(&self) -> Option<Instant> {
-        self.poll()
+    fn poll_rails(&self) {
+        self.poll();
+    }
+
+    fn alarm(&self) -> Option<Instant> {
+        Instant::earliest(self.turn(|_, _, _| ()).1, self.host.0.alarm())
     }
 
     fn is_interrupted(&self) -> bool {
