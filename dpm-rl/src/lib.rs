@@ -49,7 +49,10 @@
 //! | `oapp` (default) | `Oapp` | moves that learner's weight to hold a mean latency or power |
 //! | `ann` (default) | `GapPredictor`, `GapClassifier` | are neural workload estimators for those |
 //! | `timeout-n` | `TimeoutN` | is the same authors' earlier learner |
-//! | `async` | `runner` | runs a [`Driver`] on any executor |
+//! | `embedded-hal` (default) | `LoadSwitch` | is a rail behind one pin; and a [`Managed`] has its driver's `SpiDevice` and `I2c` |
+//! | `embedded-io` (default) | | gives a [`Managed`] its driver's `Read` and `Write` |
+//! | `embedded-storage` (default) | `ManagedFlash` | has its driver's `NorFlash` |
+//! | `embassy-time` | `EmbassyClock` | is the clock of a [`Managed`] under embassy |
 //! | `defmt` | | implements `defmt::Format` for public types |
 //!
 //! A feature that you do not use costs no flash.
@@ -78,6 +81,7 @@ mod timeout_learning;
 
 #[cfg(feature = "ann")]
 pub use dpm_ann::{GapClassifier, GapPredictor};
+pub use dpm_runtime::*;
 pub use dpm_traits::*;
 #[cfg(any(feature = "oltp", feature = "timeout-n"))]
 pub use timeout_learning::*;
