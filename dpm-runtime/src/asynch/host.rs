@@ -143,10 +143,7 @@ impl<C: Supply, const N: usize> Host<N> for Async<C> {
     #[inline(never)]
     fn notify<P: Policy>(&self, part: &mut Part<P, N>, wakers: &mut Wakers<N>) -> Option<Instant> {
         let for_rail = self.0.power(part, wakers.runner.as_ref());
-        let mut alarm = Instant::earliest(part.poll_at(), for_rail);
-        if part.is_torn() {
-            alarm = Instant::earliest(alarm, wakers.mending.poll_at(part));
-        }
+        let alarm = Instant::earliest(wakers.mending.poll_at(part), for_rail);
         wakers.notify(part, alarm.unwrap_or(NEVER));
         alarm
     }

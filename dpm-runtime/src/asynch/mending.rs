@@ -36,6 +36,10 @@ impl Mending {
             State::Entering(depth) => Work::Suspend(depth),
             State::Waking(_) => Work::Resume,
             State::Asleep(depth) if now >= self.at => {
+                // A wake that is due settles the matter too.
+                if let Some(work) = part.step(now) {
+                    return Some(work);
+                }
                 let device = part.manager().device();
                 self.at = now + device.transition_timeout_after(self.failures);
                 Work::Suspend(depth)
@@ -46,13 +50,16 @@ impl Mending {
         Some(work)
     }
 
-    /// When the runner must look at a torn part, apart from [`Part::poll_at`].
+    /// [`Part::poll_at`], or sooner if a torn part needs it.
     #[inline]
     pub fn poll_at<P: Policy, const N: usize>(&self, part: &Part<P, N>) -> Option<Instant> {
-        match part.manager().state() {
-            State::Asleep(_) => Some(self.at),
-            State::Entering(_) | State::Waking(_) if !part.is_in_use() => Some(Instant::ZERO),
-            _ => None,
+        let usual = part.poll_at();
+        match (part.is_torn(), part.manager().state(), part.is_in_use()) {
+            // Whatever the manager has planned must wait for this suspend.
+            (true, State::Asleep(_), true) => Some(self.at),
+            (true, State::Asleep(_), false) => Instant::earliest(usual, Some(self.at)),
+            (true, State::Entering(_) | State::Waking(_), false) => Some(Instant::ZERO),
+            _ => usual,
         }
     }
 

@@ -91,7 +91,7 @@ fn a_part_whose_suspend_was_cut_short_is_resumed_before_it_is_used() {
         tasks.run_to(at + 5);
         let log = rig.log();
         assert!(
-            log[2].ends_with("resumes") && log[3].ends_with("caller"),
+            log[log.len() - 2].ends_with("resumes") && log[log.len() - 1].ends_with("caller"),
             "{log:?}"
         );
     }
