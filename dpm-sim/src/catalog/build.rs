@@ -1,6 +1,7 @@
 //! From a policy's name to the policy.
 
 use super::error::PolicyError;
+use super::forecast;
 use super::list::PolicySpec;
 use crate::sim::Scenario;
 use dpm_hmm::ControllerPolicy;
@@ -40,6 +41,8 @@ impl PolicySpec {
                 return Err(ConfigError::new("depth", problem).into());
             }
             Self::FixedRule(rule) => Box::new(rule.policy()),
+            Self::ShadowQForecast(places) => forecast::build(places, device, goal)
+                .ok_or_else(|| PolicyError::Unknown(self.to_string()))?,
             Self::Controller(ref file) => {
                 file.check_device(device)
                     .map_err(|error| PolicyError::File(error.to_string()))?;

@@ -29,6 +29,7 @@ pub enum PolicyError {
 
 fn names() -> String {
     let with_argument = [
+        "shadow-q-forecast",
         "timeout:SECONDS",
         "n-policy:N",
         "fixed-rule:SECONDS",

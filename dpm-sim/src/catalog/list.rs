@@ -3,6 +3,7 @@
 //! One entry here gives a policy its name in the command, its row in `dpm compare` and the
 //! benchmark. The Rust that `dpm compare` prints is the text of the entry's own expression.
 
+use super::forecast::MOST_PLACES;
 use crate::controller::ControllerFile;
 use crate::hindsight::FixedRule;
 use dpm_policies::{
@@ -74,6 +75,9 @@ macro_rules! catalog {
             NPolicy(u32),
             /// `fixed-rule:SECONDS`, followed by any of `,depth=N`, `,batch=N` and `,hold=SECONDS`.
             FixedRule(FixedRule),
+            /// `shadow-q-forecast`, with 64 places for timers, or `shadow-q-forecast:N` with 2, 4, 8,
+            /// 16 or 32.
+            ShadowQForecast(u8),
             /// `controller:FILE`, which `dpm solve` wrote. Parsing this name reads the file.
             Controller(ControllerFile),
         }
@@ -149,6 +153,7 @@ impl PolicySpec {
         let timeout = device.break_even();
         let mut all = Vec::from_iter(LISTED.iter().map(|listed| listed.spec.clone()));
         all.splice(1..1, [Self::Timeout(timeout), Self::NPolicy(4)]);
+        all.push(Self::ShadowQForecast(MOST_PLACES));
         all.push(Self::FixedRule(FixedRule {
             timeout: Some(timeout),
             depth: device.deepest(),
@@ -188,6 +193,9 @@ impl PolicySpec {
     }
 
     fn nature(&self) -> Nature {
-        self.listed().map_or(Nature::Fixed, |listed| listed.nature)
+        match self {
+            Self::ShadowQForecast(_) => Nature::Steers,
+            _ => self.listed().map_or(Nature::Fixed, |listed| listed.nature),
+        }
     }
 }

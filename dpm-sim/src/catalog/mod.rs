@@ -2,8 +2,10 @@
 
 mod build;
 mod error;
+mod forecast;
 mod list;
 mod names;
 
 pub use error::PolicyError;
+pub(crate) use forecast::FORECAST_PLACES;
 pub use list::PolicySpec;

@@ -1,6 +1,7 @@
 //! A policy's name, read and written.
 
 use super::error::PolicyError;
+use super::forecast::{FORECAST_PLACES, MOST_PLACES};
 use super::list::{LISTED, PolicySpec};
 use crate::controller::ControllerFile;
 use crate::hindsight::FixedRule;
@@ -26,6 +27,13 @@ impl FromStr for PolicySpec {
             "fixed-rule" => read_rule(argument)
                 .map(Self::FixedRule)
                 .ok_or_else(|| needs("figures such as 2s,depth=0,batch=4,hold=1min")),
+            "shadow-q-forecast" if name == text => Ok(Self::ShadowQForecast(MOST_PLACES)),
+            "shadow-q-forecast" => match argument.parse() {
+                Ok(places) if FORECAST_PLACES.contains(&places) => {
+                    Ok(Self::ShadowQForecast(places))
+                }
+                _ => Err(needs("2, 4, 8, 16, 32 or 64 places")),
+            },
             "controller" if argument.is_empty() => Err(needs("a file from `dpm solve --output`")),
             "controller" => ControllerFile::read(argument.as_ref())
                 .map(Self::Controller)
@@ -46,6 +54,8 @@ impl fmt::Display for PolicySpec {
             Self::Timeout(timeout) => write!(f, "timeout:{}", timeout.as_secs_f64()),
             Self::NPolicy(batch) => write!(f, "n-policy:{batch}"),
             Self::FixedRule(rule) => write_rule(rule, f),
+            Self::ShadowQForecast(MOST_PLACES) => f.write_str("shadow-q-forecast"),
+            Self::ShadowQForecast(places) => write!(f, "shadow-q-forecast:{places}"),
             Self::Controller(file) => write!(f, "controller:{}", file.name),
             _ => f.write_str(self.listed().ok_or(fmt::Error)?.name),
         }

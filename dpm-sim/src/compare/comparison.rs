@@ -6,6 +6,7 @@ use super::holdout::{Adviser, Holdout, halves};
 use super::prices::{self, Sweep};
 use super::ranking::{Entry, best_rule, ranked};
 use super::rounds::{self, Round};
+use super::sizing::forecast_places;
 use crate::catalog::{PolicyError, PolicySpec};
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::{Outcome, Scenario, Totals};
@@ -49,6 +50,8 @@ pub struct Comparison {
     pub recommended: Entry,
     /// The tuned rule's trial against a learner, if the rule ranks first and a learner meets the goal.
     pub holdout: Option<Holdout>,
+    /// The fewest places with which `shadow-q-forecast` comes within 1% of its ranked run.
+    pub forecast_places: Option<u8>,
     /// Why each policy that is not ranked could not run.
     pub skipped: Vec<(PolicySpec, PolicyError)>,
     /// The totals of never sleeping.
@@ -141,8 +144,13 @@ impl Comparison {
 
         let criterion = rounds[0].criterion;
         let tuned_rule = best_rule(&hindsight, &criterion);
-        let (tuned, bound) = rayon::join(
-            || scenario.run(tuned_rule),
+        let ((tuned, forecast_places), bound) = rayon::join(
+            || {
+                (
+                    scenario.run(tuned_rule),
+                    forecast_places(&ranking, scenario, &criterion, seed),
+                )
+            },
             || Bound::new(&hindsight, middle, criterion.price()),
         );
         Self {
@@ -151,6 +159,7 @@ impl Comparison {
             ranking,
             recommended,
             holdout,
+            forecast_places,
             skipped: results[0]
                 .iter()
                 .filter_map(|(policy, result)| Some((policy.clone(), result.clone().err()?)))

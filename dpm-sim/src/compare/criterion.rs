@@ -103,6 +103,12 @@ impl Criterion {
             .unwrap_or(Ordering::Equal)
     }
 
+    /// Whether `run` keeps the goal as well as `rival` does, and is within 1% of it otherwise.
+    pub(super) fn is_near(&self, run: &Totals, rival: &Totals) -> bool {
+        let [lost, excess, least] = self.key(rival);
+        self.key(run) <= [lost, excess, least + TOLERANCE * least.abs()]
+    }
+
     /// The requests lost, the excess over the target, and what is to be least.
     fn key(&self, run: &Totals) -> [f64; 3] {
         let lost = self.always_on.served.saturating_sub(run.served) as f64;

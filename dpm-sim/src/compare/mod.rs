@@ -22,6 +22,7 @@ mod ranking;
 mod recipe;
 mod rounds;
 mod rust;
+mod sizing;
 
 pub use bound::Bound;
 pub use comparison::{Comparison, OtherHold, Tradeoff};

@@ -11,7 +11,7 @@ pub struct Recipe {
     /// The arguments of `cargo add`.
     pub add: &'static str,
     /// The policy's type.
-    pub kind: &'static str,
+    pub kind: String,
     /// Bindings, of which the last is `policy`. They may use `DEVICE` and `limits`.
     pub statements: Vec<String>,
 }
@@ -54,8 +54,8 @@ impl Recipe {
 }
 
 /// The arguments of `cargo add`, the type, and the expression.
-fn parts(policy: &PolicySpec, goal: Goal, seed: u64) -> (&'static str, &'static str, String) {
-    match *policy {
+fn parts(policy: &PolicySpec, goal: Goal, seed: u64) -> (&'static str, String, String) {
+    let (add, kind, source) = match *policy {
         PolicySpec::Timeout(timeout) => (
             "dpm-policies",
             "FixedTimeout",
@@ -67,6 +67,10 @@ fn parts(policy: &PolicySpec, goal: Goal, seed: u64) -> (&'static str, &'static 
             format!("NPolicy::new({batch})"),
         ),
         PolicySpec::FixedRule(rule) => ("dpm-policies", "FixedRule", rule_expression(rule)),
+        PolicySpec::ShadowQForecast(places) => {
+            let source = format!("ShadowQ::forecasting::<{places}>(&DEVICE, goal)");
+            return ("dpm-rl", format!("ShadowQ<Forecast<{places}>>"), source);
+        }
         PolicySpec::Controller(_) => (
             "dpm-hmm",
             "ControllerPolicy",
@@ -82,7 +86,8 @@ fn parts(policy: &PolicySpec, goal: Goal, seed: u64) -> (&'static str, &'static 
             let words = Vec::from_iter(maker.source.split_whitespace());
             (listed.add, maker.kind, words.join(" "))
         }
-    }
+    };
+    (add, kind.into(), source)
 }
 
 fn rule_expression(rule: FixedRule) -> String {

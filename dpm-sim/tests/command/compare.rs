@@ -194,6 +194,34 @@ fn latency_and_misses_are_given_for_each_source_and_deadline() {
 }
 
 #[test]
+fn the_forecast_is_ranked_and_printed_with_the_size_that_the_log_needs() {
+    let beats = |period: u32| (1..40_000 / period).map(move |beat| (beat * period, period));
+    let beats = BTreeSet::from_iter([311, 419, 523, 647, 769, 887].into_iter().flat_map(beats));
+    let rows = beats
+        .iter()
+        .map(|(time, source)| format!("{time},{source}\n"));
+    let log = format!("time_s,source\n{}", String::from_iter(rows));
+    let setup = "--device camera --price 100";
+    let comparison = json_of(&format!("compare {setup}"), &log);
+    assert_eq!(comparison["recommended"], "shadow-q-forecast");
+    assert_eq!(comparison["forecast_places"], 8);
+    assert!(
+        comparison["rust"]
+            .as_str()
+            .unwrap()
+            .contains("forecasting::<8>")
+    );
+    let latency_s = |places| {
+        let run = json_of(
+            &format!("run {setup} --policy shadow-q-forecast:{places}"),
+            &log,
+        );
+        number(&run["mean_latency_s"])
+    };
+    assert!(latency_s(8) < 0.9 * latency_s(4));
+}
+
+#[test]
 fn each_policy_has_its_own_colour_in_the_plot() {
     let folder = Folder::new();
     folder.write("log.csv", &bursts());

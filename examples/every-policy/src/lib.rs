@@ -82,6 +82,7 @@ policies! {
     "lower-envelope" => LowerEnvelope::new(&CAMERA),
     "histogram" => Histogram::new(),
     "shadow-q" => ShadowQ::new(&CAMERA, goal),
+    "shadow-q-forecast" => ShadowQ::forecasting::<8>(&CAMERA, goal),
     "timeout-n" => on_network(TimeoutN::new, goal)?,
     "oltp" => on_network(Oltp::new, goal)?,
     "oltp-paper" => on_network(Oltp::paper, goal)?,

@@ -27,6 +27,7 @@ pub fn object(study: &Study<'_>) -> Value {
         "skipped": Vec::from_iter(skipped),
         "tuned_rule": tuned.map(|entry| run(study, entry)),
         "holdout": comparison.holdout.as_ref().map(holdout),
+        "forecast_places": comparison.forecast_places,
         "clairvoyant_bound": {
             "avoidable_cost_j": bound.cost_j,
             "score": comparison.bound_score,

@@ -3,7 +3,7 @@
 use crate::log_args::Input;
 use dpm_sim::compare::{Comparison, Entry, rust_lines};
 use dpm_sim::device::Description;
-use dpm_sim::{Outcome, Scenario};
+use dpm_sim::{Outcome, PolicySpec, Scenario};
 use dpm_traits::Target;
 
 /// What a battery's life leaves out when one part is simulated.
@@ -22,17 +22,30 @@ pub struct Study<'a> {
 
 impl Study<'_> {
     pub fn rust_lines(&self) -> String {
-        let (policy, goal) = (&self.comparison.recommended.policy, self.comparison.goal);
+        let Comparison {
+            recommended,
+            forecast_places,
+            goal,
+            ..
+        } = &self.comparison;
+        let policy = match (&recommended.policy, forecast_places) {
+            (PolicySpec::ShadowQForecast(_), Some(places)) => &PolicySpec::ShadowQForecast(*places),
+            (policy, _) => policy,
+        };
         let mut lines = rust_lines(
             self.description,
             self.scenario.limits,
             policy,
-            goal,
+            *goal,
             self.seed,
         );
         if self.input.trace.has_deadlines() {
             lines +=
                 "// Pass each deadline on: manager.request_with(now, Demand::within(deadline))\n";
+        }
+        let is_forecast = matches!(policy, PolicySpec::ShadowQForecast(_));
+        if is_forecast && self.input.trace.has_sources() {
+            lines += "// Give each source a number: demand.with_source(Source::new(number))\n";
         }
         lines
     }

@@ -249,6 +249,9 @@ fn footnotes(study: &Study<'_>) -> Vec<String> {
     if comparison.criterion.price().is_some() {
         notes.push("A score is avoidable energy and priced waiting, over the tuned rule's; lower is better.".into());
     }
+    notes.extend(comparison.forecast_places.map(|places| {
+        format!("On this log, shadow-q-forecast needs {places} places for timers: that comes within 1% of its row.")
+    }));
     if study.battery_j.is_some() {
         notes.push(format!(
             "Life alone is for a battery that feeds only this part. It leaves out {LEFT_OUT}; --board counts the first two."
