@@ -54,16 +54,13 @@ pub fn figure(value: f64) -> String {
 
 /// A power, such as `26.0 µW`.
 pub fn watts(value: f64) -> String {
-    scaled(
-        value,
-        &[
-            (1e3, "kW"),
-            (1.0, "W"),
-            (1e-3, "mW"),
-            (1e-6, "µW"),
-            (1e-9, "nW"),
-        ],
-    )
+    si(value, "W")
+}
+
+/// `value` with a prefix and a unit's `symbol`, such as `26.0 µA`.
+pub fn si(value: f64, symbol: &str) -> String {
+    let prefixes = [(1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")];
+    scaled(value, &prefixes) + symbol
 }
 
 /// A span of time, such as `1.50 ms` or `24.0 h`.

@@ -55,6 +55,7 @@ pub mod compare;
 pub mod controller;
 pub mod device;
 mod hindsight;
+pub mod measure;
 mod sim;
 pub mod workload;
 

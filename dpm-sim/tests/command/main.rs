@@ -6,6 +6,7 @@ mod command;
 mod compare;
 mod controller;
 mod folder;
+mod logs;
 mod outputs;
 mod run;
 mod score;

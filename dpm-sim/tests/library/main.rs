@@ -2,6 +2,7 @@
 
 mod catalog;
 mod hindsight;
+mod measure;
 mod printed_rust;
 mod random;
 mod workloads;

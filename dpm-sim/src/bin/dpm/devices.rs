@@ -19,6 +19,10 @@ pub struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    pub fn new(device: PathBuf) -> Self {
+        Self { device }
+    }
+
     pub fn load(&self) -> Result<Description> {
         load(&self.device)
     }

@@ -2,8 +2,9 @@
 
 use crate::gaps::Gaps;
 use crate::log_args::{LogArgs, synthetic_day};
+use crate::timers::{self, SEARCHED_REQUESTS, Timer};
 use anyhow::Result;
-use dpm_sim::text::{counted, figure, seconds};
+use dpm_sim::text::{counted, figure, listed, seconds};
 use serde::Serialize;
 use std::io::Write;
 
@@ -24,11 +25,15 @@ struct Description {
     requests: usize,
     duration_s: f64,
     urgent: usize,
+    with_deadline: usize,
+    sources: usize,
+    parts: Vec<String>,
     /// Of the requests that have their own.
     mean_service_s: Option<f64>,
     intervals: usize,
     empty_intervals: usize,
     gaps: Option<Gaps>,
+    timers: Vec<Timer>,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
@@ -40,6 +45,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let (timed, service_s) = services.fold((0.0, 0.0), |(count, sum), service| {
         (count + 1.0, sum + service.as_secs_f64())
     });
+    let tags = || (0..input.trace.len()).map(|index| input.trace.tags(index));
     let description = Description {
         name: input.name,
         reading: input.reading,
@@ -59,6 +65,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             .filter(|interval| interval.count == 0.0)
             .count(),
         gaps: Gaps::of(&input.trace),
+        timers: timers::find(&input.trace),
+        with_deadline: tags().filter(|tags| tags.deadline.is_some()).count(),
+        sources: tags()
+            .filter_map(|tags| tags.source)
+            .map(|source| usize::from(source.number()) + 1)
+            .max()
+            .unwrap_or(0),
+        parts: input.trace.part_names().to_vec(),
     };
     if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&description)?)?;
@@ -89,8 +103,21 @@ fn print(log: &Description, out: &mut impl Write) -> Result<()> {
     if let Some(mean) = log.mean_service_s {
         writeln!(out, "  The mean service time is {}.", seconds(mean))?;
     }
-    if log.urgent > 0 {
-        writeln!(out, "  It has {}.", counted(log.urgent, "urgent request"))?;
+    for (count, noun) in [
+        (log.urgent, "urgent request"),
+        (log.with_deadline, "deadline"),
+        (log.sources, "source"),
+    ] {
+        if count > 0 {
+            writeln!(out, "  It has {}.", counted(count, noun))?;
+        }
+    }
+    if !log.parts.is_empty() {
+        writeln!(
+            out,
+            "  Its parts are {}.",
+            listed(log.parts.iter().cloned())
+        )?;
     }
     let Some(gaps) = &log.gaps else { return Ok(()) };
 
@@ -121,6 +148,15 @@ fn print(log: &Description, out: &mut impl Write) -> Result<()> {
             "{}",
             format!("  {:>22} {:>9} {share:>7.1}%  {bar}", bin.label(), bin.gaps).trim_end()
         )?;
+    }
+
+    let scope = match log.requests > SEARCHED_REQUESTS {
+        true => format!(" in the first {SEARCHED_REQUESTS} requests"),
+        false => String::new(),
+    };
+    match log.timers[..] {
+        [] => writeln!(out, "\nNo timers were found{scope}.")?,
+        _ => write!(out, "\nTimers{scope}\n{}", timers::table(&log.timers))?,
     }
     Ok(())
 }

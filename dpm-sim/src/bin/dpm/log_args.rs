@@ -12,7 +12,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-const HEADING: &str = "Reading the file (a COLUMN is a title, part of one, or a number from 1)";
+pub const HEADING: &str = "Reading the file (a COLUMN is a title, part of one, or a number from 1)";
 
 /// How a table and its times are written, for logs and captures alike.
 #[derive(clap::Args)]

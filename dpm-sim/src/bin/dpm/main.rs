@@ -10,6 +10,7 @@ mod generate;
 mod goal;
 mod inspect;
 mod log_args;
+mod measure;
 mod output;
 mod page;
 mod run;
@@ -18,6 +19,7 @@ mod setup_args;
 mod solve;
 mod states;
 mod table;
+mod timers;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, Write};
@@ -43,6 +45,8 @@ enum Command {
     Fit(Box<fit::Args>),
     /// Find the controller with the least power for a model, or for a fitted workload and a device
     Solve(Box<solve::Args>),
+    /// Fit a device file to a capture of its current or power
+    Measure(Box<measure::Args>),
     /// Describe a log, and say how it was read
     Inspect(Box<inspect::Args>),
     /// Write a seeded, synthetic log
@@ -66,6 +70,7 @@ impl Command {
             Self::Score(args) => score::run(args, out),
             Self::Fit(args) => fit::run(args, out),
             Self::Solve(args) => solve::run(args, out),
+            Self::Measure(args) => measure::run(args, out),
             Self::Inspect(args) => inspect::run(args, out),
             Self::Generate(args) => generate::run(args, out),
             Self::Devices(args) => devices::run(args, out),
