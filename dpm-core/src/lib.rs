@@ -86,6 +86,8 @@ mod units;
 
 pub use context::Context;
 pub use demand::{Demand, Source, Waiting};
+#[doc(hidden)]
+pub use device::integers;
 pub use device::{Device, DeviceBuilder, LateWake, MAX_LATE_WAKES, Upkeep};
 pub use driver::{Driver, DriverError};
 pub use error::ConfigError;

@@ -4,6 +4,7 @@ use core::fmt;
 
 /// Points to a table of functions, or to none. Where the choice is made at compile time, the linker
 /// drops a table that nothing points to.
+#[repr(transparent)]
 pub(crate) struct Linked<T: 'static>(pub Option<&'static T>);
 
 impl<T> Clone for Linked<T> {

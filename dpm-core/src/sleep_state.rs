@@ -9,6 +9,7 @@ pub const MAX_SLEEP_STATES: usize = 4;
 /// The time and the whole energy of entering or leaving a sleep state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Transition {
     /// How long it takes. It cannot be interrupted.
     pub time: Duration,
@@ -27,6 +28,7 @@ impl Transition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[repr(C)]
 pub struct SleepState {
     /// Power while asleep.
     pub power: Power,

@@ -7,6 +7,7 @@ use crate::layers::bounds::RULES;
 use crate::linked::Linked;
 use crate::sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
 use crate::{ConfigError, Duration, Energy, Power};
+use core::num::NonZeroU32;
 
 /// A required figure that has not been given fails the same check as a NaN.
 const MISSING: f64 = f64::NAN;
@@ -280,7 +281,10 @@ impl DeviceBuilder {
             states,
             deepest: self.count as u8 - 1,
             deepens_asleep: self.deepens_asleep,
-            cycles_per_day: self.cycles_per_day,
+            cycles_per_day: match self.cycles_per_day {
+                Some(cycles) => NonZeroU32::new(cycles),
+                None => None,
+            },
             cycle_period: match self.cycles_per_day {
                 Some(cycles) => Duration::day_over(cycles),
                 None => Duration::ZERO,

@@ -1,6 +1,7 @@
 //! The power model of a managed part.
 
 mod builder;
+pub mod integers;
 mod limits;
 mod model;
 mod quirks;

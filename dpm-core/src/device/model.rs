@@ -9,6 +9,7 @@ use crate::state::State;
 use crate::status::Record;
 use crate::time::Duration;
 use crate::units::{Energy, Power};
+use core::num::NonZeroU32;
 
 /// What a part costs in each state, and to move between them.
 ///
@@ -25,7 +26,8 @@ use crate::units::{Energy, Power};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-// What the manager reads most comes first, within reach of Thumb's short loads.
+// What the manager reads most comes first, within reach of Thumb's short loads. C firmware
+// shares this layout: see `integers`.
 #[repr(C)]
 pub struct Device {
     pub(super) deepest: u8,
@@ -33,7 +35,7 @@ pub struct Device {
     pub(super) has_custom_timeout: bool,
     pub(super) has_custom_back_off: bool,
     pub(crate) rules: LinkedRules,
-    pub(super) cycles_per_day: Option<u32>,
+    pub(super) cycles_per_day: Option<NonZeroU32>,
     pub(crate) cycle_period: Duration,
     pub(crate) transition_timeout: Doubling,
     pub(crate) back_off: Doubling,
@@ -46,6 +48,7 @@ pub struct Device {
 
 /// The manager's code for what few devices and few callers need. A device that needs it points to
 /// it, since a `const` constructor of a manager cannot look into its device.
+#[derive(Clone, Copy)]
 pub(crate) struct Rules {
     pub bound: fn(&mut Record<Full>, &Device, Option<&Sleep>) -> bool,
     pub changing: fn(&mut Record<Full>, &Device, State),
@@ -59,6 +62,7 @@ pub(crate) type LinkedRules = Linked<Rules>;
 /// A wait that doubles with each failure in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub(crate) struct Doubling {
     pub first: Duration,
     pub longest: Duration,
@@ -121,7 +125,10 @@ impl Device {
 
     /// The sleeps per day that the part is rated for, if it wears.
     pub const fn cycles_per_day(&self) -> Option<u32> {
-        self.cycles_per_day
+        match self.cycles_per_day {
+            Some(cycles) => Some(cycles.get()),
+            None => None,
+        }
     }
 
     /// How long the manager first waits for a transition to be confirmed.

@@ -12,6 +12,7 @@ pub const MAX_LATE_WAKES: usize = 4;
 /// What a wake costs after a long sleep, such as a GNSS receiver's cold start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct LateWake {
     /// The time asleep from which it applies.
     pub after: Duration,
@@ -22,6 +23,7 @@ pub struct LateWake {
 /// Work that a part does at intervals while it sleeps, such as a modem's check-in with its network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub struct Upkeep {
     /// The interval, counted afresh in each stay.
     pub every: Duration,
@@ -31,6 +33,7 @@ pub struct Upkeep {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
 pub(crate) struct Quirks {
     #[serde(skip)]
     pub(super) code: Linked<Code>,
@@ -49,6 +52,7 @@ pub(crate) struct Quirks {
 const UNUSED: u8 = u8::MAX;
 
 /// The arithmetic of quirks. Only a device that has one points to it, so only then is it linked.
+#[derive(Clone, Copy)]
 pub(super) struct Code {
     upkeep_over: fn(&Upkeep, Duration) -> Energy,
     late_wake: fn(&Quirks, usize, Duration) -> Option<&Transition>,

@@ -18,6 +18,7 @@
 //! # Ok::<(), dpm_sim::InputError>(())
 //! ```
 
+mod c_header;
 mod description;
 pub(crate) mod document;
 pub(crate) mod figures;
