@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 import shutil
 import struct
 import subprocess
@@ -19,6 +20,7 @@ FIRMWARE = ROOT / "examples/firmware"
 SETTING = ["--device", "camera", "--price", "10", "--hold", "160", "--seed", "0"]
 STATES = ["idle", "busy", "entering", "asleep", "waking"]
 QEMU_TIMEOUT_S = 300
+TIMERS = ["timers"]
 
 Timeline = list[tuple[int, str]]
 
@@ -105,18 +107,43 @@ def lasting(changes: Iterable[tuple[int, str]], end: int) -> Timeline:
     return timeline
 
 
+def words(values: Iterable[int]) -> bytes:
+    return b"".join(struct.pack("<Q", value) for value in values)
+
+
+def timers() -> list[tuple[float, int]]:
+    """Three synthetic days of eight timers with half a second of jitter, each its own source.
+
+    Sources are numbered in order of first arrival, as the command numbers them.
+    """
+    rng = random.Random(0)
+    periods = [140, 190, 230, 310, 450, 600, 970, 1500]
+    return sorted(
+        (start + rng.uniform(0, 1), source)
+        for source, period in enumerate(periods)
+        for start in range(17 * source, 3 * 86_400, period)
+    )
+
+
 class Bench:
     """A folder with a trace, in which images and the simulator run."""
 
     def __init__(self, folder: Path, workload: Sequence[str]) -> None:
+        """`workload` is for `dpm generate`, or is TIMERS."""
         self.folder = folder
         self.simulated: dict[str, Timeline] = {}
+        folder.mkdir(exist_ok=True)
         shutil.copy(ROOT / "examples/every-policy/models/camera.json", folder)
-        output([dpm(), "generate", *workload, "--output", "trace.csv"], folder)
+        if workload == TIMERS:
+            requests = timers()
+            lines = (f"{time:.6f},{source}\n" for time, source in requests)
+            (folder / "trace.csv").write_text("time_s,source\n" + "".join(lines))
+            (folder / "sources.bin").write_bytes(words(source for _, source in requests))
+        else:
+            output([dpm(), "generate", *workload, "--output", "trace.csv"], folder)
         times = [micros(row[0]) for row in self.rows("trace.csv")]
         self.requests = len(times)
-        words = b"".join(struct.pack("<Q", time - times[0]) for time in times)
-        (folder / "trace.bin").write_bytes(words)
+        (folder / "trace.bin").write_bytes(words(time - times[0] for time in times))
 
     def rows(self, name: str) -> list[list[str]]:
         return list(csv.reader((self.folder / name).read_text().splitlines()))[1:]
@@ -140,8 +167,8 @@ class Bench:
         self.run([FIRMWARE / "qemu", core.name, elf, argument])
 
     def reading(self, core: Core) -> Reading:
-        words = struct.iter_unpack("<Q", (self.folder / "meter.bin").read_bytes())
-        calls, ticks, worst, *sizes = (word for (word,) in words)
+        found = struct.iter_unpack("<Q", (self.folder / "meter.bin").read_bytes())
+        calls, ticks, worst, *sizes = (word for (word,) in found)
         # Each call's ticks include one instruction that reads the counter.
         rate = core.ticks_per_instruction
         return Reading(calls, ticks / rate - calls, worst / rate - 1, *sizes)
@@ -149,13 +176,15 @@ class Bench:
     def compare(self, policy: str, where: str) -> None:
         """Stops unless the last run changed state just when the simulator does."""
         if policy not in self.simulated:
-            flags = ["--policy", policy, *SETTING, "--timeline", "timeline.csv"]
+            # The command gives the forecast more places than examples/every-policy does.
+            name = {"shadow-q-forecast": "shadow-q-forecast:8"}.get(policy, policy)
+            flags = ["--policy", name, *SETTING, "--timeline", "timeline.csv"]
             output([dpm(), "run", "trace.csv", *flags], self.folder)
             rows = self.rows("timeline.csv")
             self.simulated[policy] = [(micros(time), state) for time, state in rows]
         simulated = self.simulated[policy]
-        words = struct.iter_unpack("<2Q", (self.folder / "timeline.bin").read_bytes())
-        changes = [(time, STATES[state]) for time, state in words]
+        found = struct.iter_unpack("<2Q", (self.folder / "timeline.bin").read_bytes())
+        changes = [(time, STATES[state]) for time, state in found]
         end = max((time for time, _ in changes), default=0)
         ours = [*lasting(changes, end), (end, "idle")]
         for got, wanted in zip_longest(ours, simulated):

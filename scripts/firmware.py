@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulator import CORES, ROOT, Bench, Core, c_image, flash_and_ram, image
+from emulator import CORES, ROOT, TIMERS, Bench, Core, c_image, flash_and_ram, image
 
 KIB = 1024
 # Instructions per request by core, bytes of RAM, and bytes of flash by core.
@@ -18,6 +18,7 @@ BUDGETS = {
     "lean-timeout:10": ({"m4f": 120, "m0": 200}, 64, {"m4f": 1280, "m0": 1536}),
     "timeout:10": ({"m4f": 250, "m0": 450}, 256, {"m4f": 3072, "m0": 3328}),
     "shadow-q": ({"m4f": 1500, "m0": 3000}, KIB, {"m4f": 9 * KIB, "m0": 10 * KIB}),
+    "shadow-q-forecast": ({"m4f": 3000}, 1792, {"m4f": 14 * KIB}),
     "oltp": ({"m4f": 6000}, 3 * KIB, {"m4f": 12 * KIB}),
 }
 # Rows that are a policy under something other than the full manager, with that policy.
@@ -66,10 +67,14 @@ def cost_of(bench: Bench, core: Core, policy: str, elf: Path, base: tuple[int, i
 
 
 def costs(bench: Bench, policies: Sequence[str]) -> Iterator[Cost]:
+    timers = Bench(bench.folder / "timers", TIMERS)
     for core in CORES:
         base = flash_and_ram(image(core, "measured"))
         for policy in policies:
-            yield cost_of(bench, core, policy, image(core, "measured", DPM_POLICY=policy), base)
+            elf = image(core, "measured", DPM_POLICY=policy)
+            yield cost_of(
+                timers if policy == "shadow-q-forecast" else bench, core, policy, elf, base
+            )
 
 
 def c_costs(bench: Bench) -> Iterator[Cost]:

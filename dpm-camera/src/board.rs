@@ -1,8 +1,8 @@
 //! A processing board, behind three pins and a transport.
 
-use super::countdown::Countdown;
-use super::{ImageSet, Reply, Transport};
-
+use crate::capture::ImageSet;
+use crate::countdown::Countdown;
+use crate::transport::{Reply, Transport};
 use dpm_traits::{Device, Duration, Instant, Report, ServiceProvider};
 use embedded_hal::digital::{InputPin, OutputPin};
 
@@ -26,7 +26,8 @@ pub struct Timing {
     /// For `ready` to fall; the board has then refused. Default: a second more than twice the entry
     /// time.
     pub suspend: Duration,
-    /// For `ready` to rise. Default: the device's [transition timeout](Device::transition_timeout).
+    /// For `ready` to rise. Default: the device's [transition timeout](Device::transition_timeout),
+    /// which grows after each wake that has timed out.
     pub wake: Duration,
     /// For a set to be confirmed. Default: a second more than eight times the service time.
     pub transfer: Duration,
@@ -76,6 +77,9 @@ pub struct Board<W, S, R, T, const N: usize> {
     pub transport: T,
     timing: Timing,
     transition_timeout: Duration,
+    longest_timeout: Duration,
+    /// How long to wait for the next wake, if the last has timed out.
+    longer_wake: Option<Duration>,
     task: Option<(Task, Countdown)>,
     /// The level of `ready` that the manager knows of.
     known_ready: bool,
@@ -98,6 +102,8 @@ impl<W: OutputPin, S: OutputPin, R: InputPin, T: Transport, const N: usize> Boar
             transport,
             timing,
             transition_timeout,
+            longest_timeout: device.transition_timeout_after(u8::MAX),
+            longer_wake: None,
             task: None,
             known_ready: true,
             look_again: None,
@@ -212,7 +218,11 @@ impl<W: OutputPin, S: OutputPin, R: InputPin, T: Transport, const N: usize> Serv
     }
 
     fn wake(&mut self, now: Instant) -> Result<(), Self::Error> {
-        self.begin(now, Task::Wake, self.timing.wake)
+        self.begin(
+            now,
+            Task::Wake,
+            self.longer_wake.unwrap_or(self.timing.wake),
+        )
     }
 
     fn serve(&mut self, now: Instant, set: &Self::Request) -> Result<(), Self::Error> {
@@ -238,6 +248,12 @@ impl<W: OutputPin, S: OutputPin, R: InputPin, T: Transport, const N: usize> Serv
         }
         if let Ok(Some(report @ (Report::Asleep | Report::Awake))) = news {
             self.known_ready = report == Report::Awake;
+            self.longer_wake = None;
+        } else if matches!(news, Err(BoardError::NotReady))
+            && self.timing.wake == self.transition_timeout
+        {
+            let last = self.longer_wake.unwrap_or(self.timing.wake);
+            self.longer_wake = Some(self.longest_timeout.min(last + last));
         }
         news
     }

@@ -1,4 +1,6 @@
-//! The camera station of Khan and Rinner's Section 3, behind this crate's traits.
+//! The camera station of Khan and Rinner's Section 3, as parts of a [`Driver`](dpm_traits::Driver).
+//!
+//! It is `no_std`, with no heap and no panic. For any other hardware, use `dpm-rl` instead.
 //!
 //! | in the paper | here | you supply |
 //! |---|---|---|
@@ -37,6 +39,7 @@
 //! }
 //! ```
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod board;
 mod capture;

@@ -49,7 +49,8 @@ impl Stats<'_> {
     /// The energy used in `state`. `Entering` and `Waking` are totals over all depths.
     ///
     /// Upkeep counts toward its sleep state, and a late wake toward `Waking`. On a device with
-    /// upkeep in several states, or with late wakes as well, only their sum is exact.
+    /// upkeep in several states, or with late wakes as well, only their sum is right. That is
+    /// rounded at each stay, by at most 2⁻³² of the device's dearest upkeep or late wake.
     pub fn joules(&self, state: State) -> f64 {
         let device = self.device;
         let drawn = self.time(state).as_secs_f64() * self.power(state).as_watts();

@@ -6,42 +6,59 @@ use dpm_traits::{
 };
 use serde::{Deserialize, Serialize};
 
-/// What one idle time adds to its bin.
-const WEIGHT: u16 = 1 << 10;
-/// Each idle time takes an eighth off every count, so none exceeds eight weights by much.
-const DECAY_SHIFT: u32 = 3;
+/// The score of one idle time.
+const POINTS: u16 = 1024;
 
+/// Recent idle times that were long enough for one state, and for no deeper one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-struct Bin {
-    /// Idle times that ended in the bin that was announced.
-    hits: u16,
-    /// Idle times that ended in this bin, when a deeper one was announced.
-    intercepts: u16,
+struct Tally {
+    /// Those that lasted as long as was announced.
+    as_announced: u16,
+    /// Those that had been announced as long enough for a deeper state.
+    cut_short: u16,
+}
+
+impl Tally {
+    const NONE: Self = Self {
+        as_announced: 0,
+        cut_short: 0,
+    };
+
+    /// Seven eighths, rounded up, so that no score exceeds that of eight idle times by much.
+    fn faded(self) -> Self {
+        let [as_announced, cut_short] = [self.as_announced, self.cut_short]
+            .map(|score| (7 * u32::from(score)).div_ceil(8) as u16);
+        Self {
+            as_announced,
+            cut_short,
+        }
+    }
 }
 
 /// Picks a state at the start of each idle time, from a decaying histogram of recent ones.
 ///
-/// It is written from the documentation of Linux's timer events oriented (`teo`) idle governor, as
-/// revised in 2021. Staying awake is the shallowest state, break-even times are the target
-/// residencies, and the [announced event](dpm_traits::PowerManager::expect) is the next timer.
+/// The method is that of Rafael J. Wysocki's timer events oriented (`teo`) idle governor in Linux, as
+/// revised in 2021. So are both constants: an idle time scores 1,024, and each takes an eighth off
+/// all scores. Here staying awake is the shallowest state, a state pays after its break-even time,
+/// and the [announced event](dpm_traits::PowerManager::expect) stands for the next timer.
 ///
-/// 1. The candidate is the deepest state that pays off before the announced event.
-/// 2. If more idle times were cut short of the candidate than reached it, it takes the deepest
+/// 1. It hopes for the deepest state that pays off before the announced event.
+/// 2. If more idle times were cut short of that state than reached it, it takes the deepest
 ///    state that over half of those cut short would have paid for.
 ///
 /// In place of the scheduler's tick, an idle time of twice the deepest break-even time sends the
-/// device to its deepest state, if it can get there without a wake. The documentation's check of the
-/// few most recent idle times is left out, and the decay of an eighth is a constant of ours.
+/// device to its deepest state, if it can get there without a wake. The governor's check of the few
+/// most recent idle times is left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Histogram {
     /// Awake, then each sleep state.
-    bins: [Bin; MAX_SLEEP_STATES + 1],
+    tallies: [Tally; MAX_SLEEP_STATES + 1],
 }
 
 /// The deepest state that an idle time of `idle` pays for, counting awake as 0.
-fn bin_of(device: &Device, idle: Duration) -> usize {
+fn level_of(device: &Device, idle: Duration) -> usize {
     let paid = device
         .sleep_states()
         .iter()
@@ -49,10 +66,10 @@ fn bin_of(device: &Device, idle: Duration) -> usize {
     paid.map_or(0, |depth| depth + 1)
 }
 
-/// The bin of the time from `start` to the announced event; without one, the deepest.
-fn announced_bin(cx: &Context<'_>, start: Instant) -> usize {
+/// The level of the time from `start` to the announced event; without one, the deepest.
+fn announced_level(cx: &Context<'_>, start: Instant) -> usize {
     let event = cx.last_expected();
-    bin_of(
+    level_of(
         cx.device(),
         if event > start {
             event - start
@@ -66,26 +83,26 @@ impl Histogram {
     /// An empty histogram, with which it sleeps at once and deeply.
     pub const fn new() -> Self {
         Self {
-            bins: [Bin {
-                hits: 0,
-                intercepts: 0,
-            }; MAX_SLEEP_STATES + 1],
+            tallies: [Tally::NONE; MAX_SLEEP_STATES + 1],
         }
     }
 
-    fn select(&self, candidate: usize) -> usize {
-        let (shallower, deeper) = self.bins.split_at(candidate.min(MAX_SLEEP_STATES));
+    fn choose(&self, hoped: usize) -> usize {
+        let (shallower, deeper) = self.tallies.split_at(hoped.min(MAX_SLEEP_STATES));
         let reached: u32 = deeper
             .iter()
-            .map(|bin| u32::from(bin.hits) + u32::from(bin.intercepts))
+            .map(|tally| u32::from(tally.as_announced) + u32::from(tally.cut_short))
             .sum();
-        let cut_short: u32 = shallower.iter().map(|bin| u32::from(bin.intercepts)).sum();
+        let cut_short: u32 = shallower
+            .iter()
+            .map(|tally| u32::from(tally.cut_short))
+            .sum();
         if cut_short <= reached {
-            return candidate;
+            return hoped;
         }
         let mut paid = 0;
-        let majority = shallower.iter().rposition(|bin| {
-            paid += u32::from(bin.intercepts);
+        let majority = shallower.iter().rposition(|tally| {
+            paid += u32::from(tally.cut_short);
             2 * paid > cut_short
         });
         majority.unwrap_or(0)
@@ -95,16 +112,18 @@ impl Histogram {
 impl Policy for Histogram {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
         let (device, start) = (cx.device(), cx.since());
-        Some(match self.select(announced_bin(cx, start)).checked_sub(1) {
-            Some(depth) if cx.state() == State::Idle => Sleep {
-                at: start,
-                depth: depth as u8,
+        Some(
+            match self.choose(announced_level(cx, start)).checked_sub(1) {
+                Some(depth) if cx.state() == State::Idle => Sleep {
+                    at: start,
+                    depth: depth as u8,
+                },
+                _ => Sleep {
+                    at: start + device.break_even() * 2,
+                    depth: device.deepest(),
+                },
             },
-            _ => Sleep {
-                at: start + device.break_even() * 2,
-                depth: device.deepest(),
-            },
-        })
+        )
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
@@ -117,21 +136,16 @@ impl Policy for Histogram {
         if idle.is_zero() {
             return;
         }
-        let (measured, announced) = (
-            bin_of(cx.device(), idle),
-            announced_bin(cx, cx.now() - idle),
-        );
-        for (index, bin) in self.bins.iter_mut().enumerate() {
-            bin.hits -= bin.hits >> DECAY_SHIFT;
-            bin.intercepts -= bin.intercepts >> DECAY_SHIFT;
-            if index == measured.min(announced) {
-                let count = if measured < announced {
-                    &mut bin.intercepts
-                } else {
-                    &mut bin.hits
-                };
-                *count = count.saturating_add(WEIGHT);
-            }
+        let lasted = level_of(cx.device(), idle);
+        let announced = announced_level(cx, cx.now() - idle);
+        self.tallies = self.tallies.map(Tally::faded);
+        if let Some(tally) = self.tallies.get_mut(lasted.min(announced)) {
+            let score = if lasted < announced {
+                &mut tally.cut_short
+            } else {
+                &mut tally.as_announced
+            };
+            *score = score.saturating_add(POINTS);
         }
     }
 }
@@ -141,10 +155,10 @@ impl Persist for Histogram {
 
     fn save(&self, out: &mut Writer<'_>) {
         out.identity("histogram 1");
-        out.state(&self.bins);
+        out.state(&self.tallies);
     }
 
     fn restore(&mut self, input: &mut Reader<'_>) {
-        input.state(&mut self.bins);
+        input.state(&mut self.tallies);
     }
 }

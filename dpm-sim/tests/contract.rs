@@ -37,4 +37,3 @@ proptest! {
         prop_assert_eq!(outcome.totals.served + outcome.lost, trace.len() as u64);
     }
 }
-

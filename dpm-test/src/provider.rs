@@ -28,7 +28,7 @@ impl Orders {
     /// Gives `provider` each command as a manager of `device` would, and judges its answers.
     ///
     /// It may refuse or fail any command, and may report sleeping or waking unasked. It must answer
-    /// a transition within the device's timeout and a service within a day, and answer only once.
+    /// a transition within the device's timeout, which grows as wakes fail, and a service within a day, and answer only once.
     ///
     /// # Errors
     /// The first broken [`Rule`].
@@ -54,6 +54,7 @@ impl Orders {
             depth: None,
             open: None,
             done: Done::default(),
+            failed_wakes: 0,
         };
         for (number, order) in self.0.iter().enumerate() {
             bench
@@ -111,6 +112,8 @@ struct Bench<'a, S> {
     /// The command that awaits its answer.
     open: Option<Command>,
     done: Done,
+    /// How many wakes have failed since the device was last awake.
+    failed_wakes: u8,
 }
 
 impl<S: ServiceProvider> Bench<'_, S> {
@@ -151,7 +154,7 @@ impl<S: ServiceProvider> Bench<'_, S> {
             ),
             Command::Wake => (
                 self.provider.wake(self.now),
-                self.device.transition_timeout(),
+                self.device.transition_timeout_after(self.failed_wakes),
             ),
         };
         self.open = started.is_ok().then_some(command);
@@ -163,6 +166,9 @@ impl<S: ServiceProvider> Bench<'_, S> {
             Answers,
             "{command:?}, given at {given}, has no answer"
         );
+        if command == Command::Wake && self.depth.is_some() {
+            self.failed_wakes = self.failed_wakes.saturating_add(1);
+        }
         Ok(())
     }
 
@@ -218,7 +224,7 @@ impl<S: ServiceProvider> Bench<'_, S> {
             (Report::Asleep, Some(Command::Sleep(depth))) => self.depth = Some(depth),
             (Report::Asleep, _) => self.depth = self.depth.or(Some(self.device.deepest())),
             (Report::Awake, Some(Command::Serve)) => self.open = open,
-            (Report::Awake, _) => self.depth = None,
+            (Report::Awake, _) => (self.depth, self.failed_wakes) = (None, 0),
             (Report::Served | Report::Refused, _) => {
                 let fits =
                     open == Some(Command::Serve) || report == Report::Refused && open.is_some();

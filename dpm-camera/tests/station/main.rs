@@ -37,16 +37,16 @@ fn a_set_stays_queued_and_the_idle_timer_waits_until_the_board_confirms() {
 fn a_board_that_does_not_wake_is_tried_at_growing_intervals_and_its_sets_are_kept() {
     let mut station = Station::new(&[20, 30], &[Quirk::None, Quirk::Silent, Quirk::Silent]);
     assert_eq!(
-        station.until(130).driver.manager.fault(),
+        station.until(180).driver.manager.fault(),
         Some(Fault::WakeFailed)
     );
     assert_eq!(
         station.errors,
-        [69, 124].map(|time| (at(time), Provider(BoardError::NotReady)))
+        [69, 173].map(|time| (at(time), Provider(BoardError::NotReady)))
     );
     assert_eq!(
-        station.until(150).told(),
-        "suspend 10, wake 20, wake 75, wake 136, send 142, send 143"
+        station.until(200).told(),
+        "suspend 10, wake 20, wake 75, wake 185, send 191, send 192"
     );
     assert_eq!(station.world().processed, [0, 1]);
 }
@@ -104,10 +104,11 @@ fn a_restart_too_brief_to_see_and_a_lost_confirmation_both_end_in_a_resend() {
 
 #[test]
 fn a_late_confirmation_of_one_set_does_not_confirm_the_next() {
-    let mut station = Station::new(&[0, 1], &[Quirk::Slow(17), Quirk::None, Quirk::Silent]);
-    assert_eq!(station.until(24).told(), "send 0, send 15, send 16");
-    assert_eq!(station.world().processed, [0, 0]);
-    assert_eq!(station.driver.queue().len(), 1);
+    // The first set is confirmed at 12 s, while the board is silent about the second.
+    let mut station = Station::new(&[0, 1], &[Quirk::Slow(11), Quirk::Silent]);
+    assert_eq!(station.until(17).told(), "send 0, send 9");
+    assert_eq!(station.world().processed, [0]);
+    assert_eq!(station.driver.queue().len(), 2);
 }
 
 #[test]

@@ -97,7 +97,10 @@ impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
             Action::Release => {
                 // The idle time counts from the lock's end, however late this poll is.
                 let status = &mut self.record.status;
-                let now = core::mem::replace(&mut status.now, status.deadline);
+                let now = status.now;
+                if status.state == State::Idle {
+                    status.now = status.deadline;
+                }
                 self.end_lock();
                 self.record.status.now = now;
             }

@@ -50,6 +50,10 @@ const EMPTY_TIMEOUTS: u8 = 16;
 ///   Otherwise the cost of a zero timeout is never learned.
 /// - Equations 4b and 6 count time in tenths of the break-even time, which on the paper's device
 ///   are seconds, so that they suit any device.
+/// - Algorithm 1 keeps a random 8 × 8 matrix T of recent states, actions and costs, but no equation
+///   reads more of it than the last decision. Only that decision is kept.
+/// - Algorithm 1 stops after some number of iterations, or at a threshold of error, neither of which
+///   is given. Learning here never stops, since traffic changes.
 /// - The bound of equation 12 leaves out the service of requests that are ahead in the queue.
 /// - The paper says both that a timeout in sleep runs to its end (Section 6), and that a change of
 ///   the queue brings a new decision (Section 4). [`new`](Self::new) follows Section 4: the first

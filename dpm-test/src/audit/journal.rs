@@ -311,7 +311,21 @@ impl Auditor<'_> {
             "the manager has {counts:?}, not {:?}",
             own.counts
         );
-        let is_close = (joules - own.joules).abs() <= 1e-8 * own.joules;
+        // The manager rounds each stay's upkeep and late wake to 32 bits of the device's dearest.
+        let device = &self.case.device;
+        let dearest = (0..=device.deepest()).flat_map(|depth| {
+            let upkeep = device.upkeep(depth).map(|upkeep| upkeep.energy);
+            device
+                .late_wakes(depth)
+                .map(|late| late.wake.energy)
+                .chain(upkeep)
+        });
+        let stays = 4 * counts.cycles + u64::from(counts.faults);
+        let rounding = dearest
+            .max()
+            .map_or(0.0, |most| most.as_joules() / 2f64.powi(32))
+            * stays as f64;
+        let is_close = (joules - own.joules).abs() <= 1e-9 * own.joules + rounding;
         ensure!(
             is_close,
             Totals,

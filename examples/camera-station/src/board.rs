@@ -3,7 +3,7 @@
 use crate::config::{Config, Program};
 use crate::spool::set_aside;
 use anyhow::{Context, Result, bail};
-use dpm_rl::{Duration, Instant, Report, ServiceProvider};
+use dpm_rl::{Device, Duration, Instant, Report, ServiceProvider};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -46,17 +46,20 @@ struct Task<'a> {
 
 pub struct Board<'a> {
     config: &'a Config,
-    transition_timeout: Duration,
+    device: Device,
+    /// How many wakes in a row have been killed. Each is given longer than the last.
+    slow_wakes: u8,
     task: Option<Task<'a>>,
     /// At the start and after a failure, the board may be in either state.
     in_doubt: bool,
 }
 
 impl<'a> Board<'a> {
-    pub fn new(config: &'a Config, transition_timeout: Duration) -> Self {
+    pub fn new(config: &'a Config, device: Device) -> Self {
         Self {
             config,
-            transition_timeout,
+            device,
+            slow_wakes: 0,
             task: None,
             in_doubt: true,
         }
@@ -76,8 +79,10 @@ impl<'a> Board<'a> {
         };
         let timeout = if set.is_some() {
             self.config.process_timeout.0
+        } else if success == Report::Awake {
+            self.device.transition_timeout_after(self.slow_wakes)
         } else {
-            self.transition_timeout
+            self.device.transition_timeout()
         };
         self.in_doubt = true;
         self.task = Some(Task {
@@ -114,13 +119,18 @@ impl ServiceProvider for Board<'_> {
         };
         let Running(child, name) = &mut task.running;
         match (child.try_wait()?, task.then, &task.set) {
-            (None, ..) if now >= task.deadline => bail!("{name:?} took too long, and was killed"),
+            (None, ..) if now >= task.deadline => {
+                self.slow_wakes = self
+                    .slow_wakes
+                    .saturating_add((task.success == Report::Awake).into());
+                bail!("{name:?} took too long, and was killed")
+            }
             (None, ..) => {}
             (Some(status), Some(program), set) if status.success() => {
                 (task.running, task.then) = (Running::start(program, set.as_ref())?, None);
             }
             (Some(status), None, _) if status.success() => {
-                self.in_doubt = false;
+                (self.in_doubt, self.slow_wakes) = (false, 0);
                 return Ok(Some(task.success));
             }
             (Some(_), None, Some(set)) if !set.try_exists()? => {

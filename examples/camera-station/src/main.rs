@@ -86,7 +86,7 @@ fn run(config: &Config) -> Result<()> {
         spool.folder,
         queue.len()
     );
-    let board = Board::new(config, device.transition_timeout());
+    let board = Board::new(config, device);
     let mut driver = Driver::new(spool, queue, board, manager, now());
 
     let (mut saved_at, mut saved_sets) = (now(), driver.manager.stats().served());

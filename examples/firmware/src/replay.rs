@@ -1,7 +1,9 @@
 //! Plays a trace against a stand-in for the camera's board, in simulated time.
 
 use crate::host::File;
-use dpm_traits::{Command, Duration, Instant, Lean, LeanManager, Policy, PowerManager};
+use dpm_traits::{
+    Command, Demand, Duration, Instant, Lean, LeanManager, Policy, PowerManager, Source,
+};
 
 /// What has roused the firmware.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +22,9 @@ pub enum News {
 
 /// A manager in an event loop, perhaps with something wrapped around it.
 pub trait Firmware {
+    /// Does what is no part of the manager's cost, before a step.
+    fn prepare(&mut self, _: News) {}
+
     /// Reports the news, asks for a command, and sets the alarm.
     fn step(&mut self, news: News, now: Instant) -> Option<Command>;
 
@@ -36,15 +41,14 @@ pub struct Plain<M> {
     pub alarm: Option<Instant>,
 }
 
-impl<P: Policy> Firmware for Plain<PowerManager<P>> {
-    // Never inlined, so that it is a call that can be timed.
-    #[inline(never)]
-    fn step(&mut self, news: News, now: Instant) -> Option<Command> {
+impl<P: Policy> Plain<PowerManager<P>> {
+    #[inline(always)]
+    fn report(&mut self, news: News, now: Instant, demand: Demand) -> Option<Command> {
         let manager = &mut self.manager;
         match news {
             News::Alarm => manager.advance(now),
             // No capacity is set, so no request is refused.
-            News::Request => _ = manager.request(now),
+            News::Request => _ = manager.request_with(now, demand),
             News::Served => manager.served(now),
             News::Asleep => manager.asleep(now),
             News::Awake => manager.awake(now),
@@ -52,6 +56,43 @@ impl<P: Policy> Firmware for Plain<PowerManager<P>> {
         let next = manager.decide();
         self.alarm = next.poll_at;
         next.command
+    }
+}
+
+/// The same loop, for requests whose sources are in `sources.bin`.
+#[repr(C)]
+pub struct Sourced<P> {
+    /// The loop.
+    pub plain: Plain<PowerManager<P>>,
+    /// That of the next request.
+    pub source: Source,
+    /// Those of the rest.
+    pub sources: File,
+}
+
+impl<P: Policy> Firmware for Sourced<P> {
+    fn prepare(&mut self, news: News) {
+        if news == News::Request {
+            self.source = Source::new(self.sources.read().unwrap_or(0) as u16);
+        }
+    }
+
+    #[inline(never)]
+    fn step(&mut self, news: News, now: Instant) -> Option<Command> {
+        self.plain
+            .report(news, now, Demand::NORMAL.with_source(self.source))
+    }
+
+    fn alarm(&self) -> Option<Instant> {
+        self.plain.alarm
+    }
+}
+
+impl<P: Policy> Firmware for Plain<PowerManager<P>> {
+    // Never inlined, so that it is a call that can be timed.
+    #[inline(never)]
+    fn step(&mut self, news: News, now: Instant) -> Option<Command> {
+        self.report(news, now, Demand::NORMAL)
     }
 
     fn alarm(&self) -> Option<Instant> {

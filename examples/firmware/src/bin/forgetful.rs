@@ -11,7 +11,8 @@ use dpm_firmware::host;
 use dpm_firmware::replay::{Firmware, News, Plain, replay};
 use dpm_traits::snapshot::Persist;
 use dpm_traits::{
-    Command, Duration, Goal, Instant, Limits, Policy, PowerManager, Priority, Reason,
+    Command, Demand, Device, Duration, Goal, Instant, Limits, Policy, PowerManager, Priority,
+    Reason, Source, Waiting, checked,
 };
 use every_policy::{CAMERA, GOAL, Job, with_policy};
 
@@ -50,7 +51,7 @@ impl Job for Replay<'_> {
 }
 
 struct Forgetful<'a, P, F> {
-    plain: Plain<P>,
+    plain: Plain<PowerManager<P>>,
     make: F,
     retained: &'a mut [u8],
 }
@@ -82,6 +83,13 @@ fn replay_any(firmware: &mut dyn Firmware) {
 fn call_everything<P: Policy + Persist>(manager: &mut PowerManager<P>, snapshot: &[u8]) {
     let manager = black_box(manager);
     let (now, span, reason) = black_box((Instant::ZERO, Duration::DAY, Reason::of::<1>()));
+    // Pointing to this links all that a real part needs.
+    #[rustfmt::skip]
+    static QUIRKY: Device = checked!(Device::builder()
+        .idle_watts(1.0).busy_watts(1.0).service_secs(1.0).tail_secs(1.0)
+        .sleep_watts(0.0).wake_secs(1.0).wake_joules(1.0).late_wake(9.0, 2.0, 2.0).upkeep(1.0, 1.0)
+        .build());
+    black_box(&QUIRKY);
     let (count, depth, limits, goal) = black_box((2, 0, Limits::new(), GOAL));
     black_box(manager.restart(now, snapshot).is_ok());
     black_box(
@@ -103,12 +111,29 @@ fn call_everything<P: Policy + Persist>(manager: &mut PowerManager<P>, snapshot:
     ));
     manager.lock_for(now, reason, span);
     manager.rebase(now, span);
+    let demand = black_box(Demand::within(span).with_source(Source::new(1)));
+    let waiting = black_box(Waiting { since: now, demand });
+    black_box(manager.request_with(now, demand).is_ok());
+    manager.withdraw(now, waiting, [waiting]);
+    manager.interrupted(now);
+    manager.give_up(now);
+    manager.set_powered(now, black_box(false));
+    black_box((
+        manager.lock_depth(now, depth).is_ok(),
+        manager.unlock_depth(now, depth).is_ok(),
+    ));
+    black_box((
+        manager.wake_at(),
+        manager.attojoules(now),
+        manager.context().latest_wake(),
+    ));
     let stats = manager.stats();
     black_box((
         stats.total_joules(),
         stats.mean_latency(),
         stats.elapsed(),
         stats.cycles(),
+        stats.keeps(goal),
     ));
     black_box((
         manager.locks().count(),

@@ -5,21 +5,24 @@
 
 use core::hint::black_box;
 use dpm_firmware::by_hand::ByHand;
-use dpm_firmware::host;
-use dpm_policies::FixedTimeout;
+use dpm_firmware::host::{self, File};
 use dpm_firmware::meter::{Meter, stack_depth};
-use dpm_firmware::replay::{Firmware, News, Plain, replay};
-use dpm_traits::{Command, Duration, Goal, Instant, LeanManager, Policy, PowerManager, checked};
+use dpm_firmware::replay::{Firmware, News, Plain, Sourced, replay};
+use dpm_policies::FixedTimeout;
+use dpm_traits::{
+    Command, Duration, Goal, Instant, LeanManager, Policy, PowerManager, Source, checked,
+};
 use every_policy::{CAMERA, GOAL, Job, LIMITS, with_policy};
 
 dpm_firmware::forbid_panics!();
 
+const ROW: &[u8] = match option_env!("DPM_POLICY") {
+    Some(name) => name.as_bytes(),
+    None => b"",
+};
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    const ROW: &[u8] = match option_env!("DPM_POLICY") {
-        Some(name) => name.as_bytes(),
-        None => b"",
-    };
     match ROW {
         b"" => measure(&mut Absent, 0),
         b"by-hand-timeout:10" => measure(&mut ByHand::default(), size_of::<ByHand>()),
@@ -41,12 +44,27 @@ impl Job for Measure {
         if let Some(policy) = make(GOAL) {
             // Set up in place: moving a manager would link `memcpy`, which nothing else here needs.
             let manager = PowerManager::new(&CAMERA, policy, Instant::ZERO);
-            let mut plain = Plain {
-                manager,
-                alarm: None,
-            };
-            plain.manager.set_limits(Instant::ZERO, LIMITS);
-            measure(&mut plain, size_of::<PowerManager<P>>());
+            let (plain, ram_bytes) = (
+                Plain {
+                    manager,
+                    alarm: None,
+                },
+                size_of::<PowerManager<P>>(),
+            );
+            if ROW == b"shadow-q-forecast" {
+                let (source, sources) = (Source::new(0), File::open(c"sources.bin"));
+                let mut sourced = Sourced {
+                    plain,
+                    source,
+                    sources,
+                };
+                sourced.plain.manager.set_limits(Instant::ZERO, LIMITS);
+                measure(&mut sourced, ram_bytes);
+            } else {
+                let mut plain = plain;
+                plain.manager.set_limits(Instant::ZERO, LIMITS);
+                measure(&mut plain, ram_bytes);
+            }
         }
     }
 }
@@ -73,6 +91,7 @@ impl<F: Firmware> Firmware for Timed<'_, F> {
     #[inline(never)]
     fn step(&mut self, news: News, now: Instant) -> Option<Command> {
         let firmware = &mut *self.firmware;
+        firmware.prepare(news);
         self.meter.time(|| firmware.step(news, now))
     }
 

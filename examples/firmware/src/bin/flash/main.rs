@@ -4,6 +4,12 @@
 //! `sequential-storage` appends each one to a ring of sectors, erasing a sector only when the ring
 //! comes round. It also falls back to the last whole snapshot if power fails during a write.
 //!
+//! An item must fit one sector, which `sequential-storage` calls a page. On a part whose pages are
+//! smaller than a snapshot, erase several as one, as `nvmc.rs` does.
+//!
+//! If what is stored cannot be read, nothing is erased and nothing is saved: the fault may pass, and
+//! a fresh snapshot would take the place of the good one.
+//!
 //! This runs 30 simulated days, resets the core, and carries on from flash. Run it on the M0 with
 //! `cargo run --release --bin flash`.
 #![no_std]
@@ -27,9 +33,16 @@ const DAYS: u32 = 30;
 /// The erasures that a page is taken to survive. See your part's datasheet.
 const ENDURANCE: u32 = 10_000;
 const KEY: u8 = 0;
+const READ_ATTEMPTS: u32 = 3;
 
 /// Room for a snapshot and its key, in whole words.
 const SCRATCH_BYTES: usize = (Manager::SNAPSHOT_BYTES + 1).next_multiple_of(4);
+
+/// The store adds some bytes to each item, and to each sector.
+const _: () = assert!(
+    SCRATCH_BYTES + 32 <= SECTOR_BYTES,
+    "a snapshot must fit one sector"
+);
 
 #[repr(align(4))]
 struct Scratch([u8; SCRATCH_BYTES]);
@@ -40,36 +53,45 @@ fn main() -> ! {
 }
 
 async fn run() -> ! {
+    let mut flash = Nvmc::default();
+    flash.erase_if_never_used().await;
     let range = const { MapConfig::new(0..(SECTORS * SECTOR_BYTES) as u32) };
-    let mut store = MapStorage::<u8, _, _>::new(Nvmc::default(), range, Cache::new_uncached());
+    let mut store = MapStorage::<u8, _, _>::new(flash, range, Cache::new_uncached());
     let scratch = &mut Scratch([0; SCRATCH_BYTES]).0;
 
     let mut now = Instant::ZERO;
     let mut manager = Manager::new(&CAMERA, ShadowQ::new(&CAMERA, GOAL), now).with_limits(LIMITS);
-    match store.fetch_item::<&[u8]>(scratch, &KEY).await {
-        Ok(Some(snapshot)) => match manager.restart(now, snapshot) {
-            Ok(()) => {
-                let days = manager.stats().elapsed().as_micros() / Duration::DAY.as_micros();
-                hprintln!(
-                    "after the reset: carrying on from {} days of learning",
-                    days
-                );
-                host::exit(days == u64::from(DAYS));
+    // To show that it does no harm, the first read after each reset fails.
+    store.flash().failing_reads = 1;
+    let mut may_save = false;
+    for _ in 0..READ_ATTEMPTS {
+        match store.fetch_item::<&[u8]>(scratch, &KEY).await {
+            Ok(Some(snapshot)) => match manager.restart(now, snapshot) {
+                Ok(()) => {
+                    let days = manager.stats().elapsed().as_micros() / Duration::DAY.as_micros();
+                    hprintln!(
+                        "after the reset: carrying on from {} days of learning",
+                        days
+                    );
+                    host::exit(days == u64::from(DAYS));
+                }
+                Err(refusal) => hprintln!("starting afresh: {}", refusal),
+            },
+            Ok(None) => hprintln!("starting afresh: nothing is stored"),
+            Err(_) => {
+                hprintln!("the flash cannot be read, and is left as it is");
+                continue;
             }
-            Err(refusal) => hprintln!("starting afresh: {}", refusal),
-        },
-        Ok(None) => hprintln!("starting afresh: nothing is stored"),
-        Err(_) => {
-            hprintln!("starting afresh: the flash holds something else");
-            store.erase_all().await.expect("the flash can be erased");
         }
+        may_save = true;
+        break;
     }
 
     let mut saved_at = now;
-    while saved_at < Instant::ZERO + Duration::DAY * DAYS {
+    while now < Instant::ZERO + Duration::DAY * DAYS {
         now += Duration::from_secs(600);
         run_until_request(&mut manager, now);
-        if now - saved_at >= SAVE_EVERY {
+        if may_save && now - saved_at >= SAVE_EVERY {
             let mut buffer = [0; Manager::SNAPSHOT_BYTES];
             let snapshot = manager
                 .save(&mut buffer)
@@ -91,7 +113,7 @@ async fn run() -> ! {
         ENDURANCE,
         years
     );
-    if years < 20 {
+    if !may_save || years < 20 {
         host::exit(false);
     }
     SCB::sys_reset()

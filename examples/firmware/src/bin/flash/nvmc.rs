@@ -19,6 +19,21 @@ const ERASE: u32 = 2;
 #[derive(Default)]
 pub struct Nvmc {
     pub erasures: [u32; SECTORS],
+    /// How many of the next reads are made to fail.
+    pub failing_reads: u32,
+}
+
+impl Nvmc {
+    /// A real part comes erased, but the emulator's comes full of zeros. No store looks like that.
+    pub async fn erase_if_never_used(&mut self) {
+        let (size, mut word) = (self.capacity() as u32, [0; 4]);
+        for offset in (0..size).step_by(word.len()) {
+            if self.read(offset, &mut word).await.is_err() || word != [0; 4] {
+                return;
+            }
+        }
+        self.erase(0, size).await.expect("the range is in flash");
+    }
 }
 
 fn address(offset: u32, length: usize) -> Result<usize, NorFlashErrorKind> {
@@ -46,6 +61,10 @@ impl ReadNorFlash for Nvmc {
     const READ_SIZE: usize = 1;
 
     async fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        if let Some(left) = self.failing_reads.checked_sub(1) {
+            self.failing_reads = left;
+            return Err(NorFlashErrorKind::Other);
+        }
         for (address, byte) in (address(offset, bytes.len())?..).zip(bytes) {
             // SAFETY: the address is in flash.
             *byte = unsafe { (address as *const u8).read_volatile() };
