@@ -33,12 +33,13 @@
 //! |---|---|
 //! | describe the hardware | [`Device`], with [`checked!`] for a `static` |
 //! | say what you want, and what must never happen | [`Goal`], [`Limits`] |
-//! | run it from your own event loop | [`PowerManager`] |
+//! | say how long one request can wait, or what caused it | [`Demand`] |
+//! | run it from your own event loop | [`PowerManager`], or [`LeanManager`] for a plain timeout |
 //! | have the loop written for you | [`Driver`], over [`ServiceRequestor`], [`ServiceQueue`] and [`ServiceProvider`] |
 //! | keep what was learned across a reset | [`snapshot`] |
-//! | run it as an async task, or in a camera station | `runner` and `camera`, behind features |
+//! | put it under a driver that you already have | `Managed`, in `dpm-runtime` and `dpm-rl` |
 //! | write a policy | [`Policy`], [`Context`], [`WorkloadEstimator`]; [`snapshot::Persist`] to save it |
-//! | property-test a policy or a provider | `dpm_test`, with that crate's `proptest` feature |
+//! | property-test a policy or a provider | the crate `dpm-test` |
 //!
 //! # Features
 //!

@@ -1,6 +1,7 @@
 //! Classic power-management policies, for firmware and as baselines.
 //!
-//! It is `no_std`, with no heap and no panic, and re-exports `dpm-traits`.
+//! It is `no_std`, with no heap and no panic, and re-exports `dpm-traits`. For a policy that learns
+//! its timeout, and to put one under a driver, use `dpm-rl` instead.
 //!
 //! ```
 //! use dpm_policies::{Command, Device, FixedTimeout, Instant, PowerManager};
