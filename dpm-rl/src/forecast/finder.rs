@@ -1,6 +1,7 @@
 //! The forecast's learning, for use on its own.
 
-use super::streams::{Scale, Streams};
+use super::moment::Moment;
+use super::streams::Streams;
 use super::timer::Timers;
 use crate::shadow_q::Tick;
 use dpm_traits::{Duration, Instant, Source};
@@ -55,8 +56,11 @@ impl<const N: usize> TimerFinder<N> {
     pub fn observe(&mut self, gap: Duration, source: Option<Source>) {
         self.now += gap;
         let gap = self.tick.advance(&mut self.clock, self.now);
-        self.streams
-            .learn(gap.0, source, Scale::new(self.resolution, 0));
+        let at = Moment::new(self.streams.history.now, gap.0, self.resolution, 0);
+        self.streams.learn(source, &at);
+        for stream in &mut self.streams.places {
+            stream.overhear(&at);
+        }
     }
 
     /// The timers that are running now.

@@ -1,8 +1,9 @@
 //! The forecast as ShadowQ sees it.
 
+use super::moment::Moment;
 use super::outlook::Outlook;
 use super::plan::{Plan, Prices};
-use super::streams::{Scale, Streams};
+use super::streams::Streams;
 use super::timer::Timers;
 use crate::shadow_q::{Costs, Forecaster, Nap, ShadowQ, Tick, Ticks};
 use dpm_traits::{Device, Goal, Source};
@@ -78,13 +79,14 @@ impl<const N: usize> Forecaster for Forecast<N> {
     type Timers = Timers<N>;
 
     fn observe(&mut self, gap: Ticks, source: Option<Source>, costs: &Costs) {
-        let scale = Scale::new((costs.break_even + costs.tail).0, costs.miss.0);
-        self.streams.learn(gap.0, source, scale);
+        let break_even = costs.break_even + costs.tail;
+        let at = Moment::new(self.streams.history.now, gap.0, break_even.0, costs.miss.0);
+        self.streams.learn(source, &at);
 
         let mut outlook = Outlook::new();
-        outlook.add_beats(&self.streams, scale.slack);
+        outlook.add_beats(&mut self.streams.places, &at);
         self.beat = (outlook.windows().first()).map_or((0, 0), |next| (next.from, next.until));
-        outlook.add_followers(self.streams.followers(), scale.break_even);
+        outlook.add_followers(self.streams.followers(), at.break_even);
         let prices = Prices {
             cycle: costs.cycle.0,
             delay: (costs.miss - costs.cycle).0,
@@ -114,8 +116,7 @@ impl<const N: usize> Forecaster for Forecast<N> {
 
     fn rescale(&mut self, doublings: i32) {
         self.streams.rescale(doublings);
-        self.plan.rescale(doublings);
-        self.beat = (0, 0);
+        (self.plan, self.beat) = (Plan::timeout(0), (0, 0));
     }
 
     fn timers(&self, tick: Tick) -> Timers<N> {

@@ -2,7 +2,8 @@
 //!
 //! Radar receivers sort interleaved pulse trains in the same way, and call it a sequence search.
 
-use super::interval::{Interval, LONG, ONCE};
+use super::interval::{Interval, ONCE};
+use super::moment::LONG;
 use dpm_traits::Source;
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +13,8 @@ const KEPT: usize = 20;
 /// of it, so it reaches further back, to the slow ones.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct History {
-    /// A clock that wraps.
-    now: u32,
+    /// The time of the last arrival.
+    pub now: u32,
     times: [u32; KEPT],
     sources: [u16; KEPT],
     oldest: u8,
@@ -27,13 +28,8 @@ impl History {
         oldest: 0,
     };
 
-    /// Puts every burst out of reach.
     pub fn forget(&mut self) {
-        self.pass(LONG);
-    }
-
-    pub fn pass(&mut self, gap: u32) {
-        self.now = self.now.wrapping_add(gap);
+        self.times = [self.now.wrapping_sub(LONG); KEPT];
     }
 
     pub fn push(&mut self, source: Option<Source>) {

@@ -1,10 +1,6 @@
 //! One recurring gap between the bursts of a stream.
 
-use crate::shadow_q::Ticks;
 use serde::{Deserialize, Serialize};
-
-/// All longer spans count as this many ticks, so that sums of a few fit 32 bits.
-pub(super) const LONG: u32 = Ticks::LONG.0;
 
 /// Counts are kept in eighths, so that they can fade.
 pub(super) const ONCE: u8 = 8;
@@ -94,15 +90,5 @@ pub(super) fn approach(mean: u32, sample: u32, count: u32) -> u32 {
         mean + step
     } else {
         mean - step
-    }
-}
-
-/// `span` in a tick that is 2^`doublings` times shorter, up to `most`.
-pub(super) fn rescaled(span: u32, doublings: i32, most: u32) -> u32 {
-    let bits = doublings.unsigned_abs().min(31);
-    match doublings {
-        ..0 => span >> bits,
-        0.. if span <= most >> bits => span << bits,
-        0.. => most,
     }
 }

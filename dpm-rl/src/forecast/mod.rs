@@ -18,6 +18,7 @@ mod followers;
 mod forecaster;
 mod history;
 mod interval;
+mod moment;
 mod outlook;
 mod phase;
 mod plan;

@@ -2,8 +2,8 @@
 
 use super::followers::{BINS, Followers};
 use super::interval::ONCE;
-use super::stream::Role;
-use super::streams::Streams;
+use super::moment::{LONG, Moment};
+use super::stream::Stream;
 
 /// A chance of one.
 pub(super) const CERTAIN: u32 = 1 << 12;
@@ -47,29 +47,46 @@ impl Outlook {
         &self.0
     }
 
-    pub fn add_beats<const N: usize>(&mut self, streams: &Streams<N>, slack: u32) {
+    /// Looks at each stream that may have a window soon enough to matter.
+    pub fn add_beats(&mut self, streams: &mut [Stream], at: &Moment) {
         // Nothing after a beat that is sure to come needs a plan.
-        let mut horizon = u32::MAX;
-        for stream in streams.places.iter().filter(|it| it.role != Role::Free) {
-            let elapsed = stream.phase.elapsed(0);
-            for interval in stream.intervals.iter().take_while(|it| it.hits >= ONCE) {
-                // An arrival just before a window finds the wake under way, and loses little. One
-                // just after it loses a whole wake. So the window reaches further on that side.
-                let jitter = u32::from(interval.jitter);
-                let width = 4 * jitter + slack / 12;
-                let until = (interval.length + 3 * jitter + slack / 16).saturating_sub(elapsed);
-                if until > 0 && until.saturating_sub(width) < horizon && interval.is_likely() {
-                    if interval.is_sure() {
-                        horizon = horizon.min(until);
-                    }
-                    while self.0.last().is_some_and(|last| last.from >= horizon) {
-                        self.0.pop();
-                    }
-                    self.insert(until, width, interval.hits.into(), interval.out_of());
-                    self.0.truncate(BEATS);
-                }
+        let mut horizon = LONG;
+        for stream in streams {
+            if (stream.wait_until.wrapping_sub(at.now) as i32) < horizon as i32 {
+                let soonest = self.add_stream(stream, &mut horizon, at);
+                stream.wait_until = at.now.wrapping_add(soonest);
+                stream.overhear(at);
             }
         }
+    }
+
+    /// Returns when the first of the stream's windows opens.
+    fn add_stream(&mut self, stream: &Stream, horizon: &mut u32, at: &Moment) -> u32 {
+        let elapsed = stream.phase.elapsed(&Moment { quiet: 0, ..*at });
+        let mut soonest = LONG;
+        for interval in stream.intervals.iter().take_while(|it| it.hits >= ONCE) {
+            // An arrival just before a window finds the wake under way, and loses little. One just
+            // after it loses a whole wake. So the window reaches further on that side.
+            let jitter = u32::from(interval.jitter);
+            let width = 4 * jitter + at.slack / 12;
+            let until = (interval.length + 3 * jitter + at.slack / 16).saturating_sub(elapsed);
+            if until == 0 || !interval.is_likely() {
+                continue;
+            }
+            let from = until.saturating_sub(width);
+            soonest = soonest.min(from);
+            if from < *horizon {
+                if interval.is_sure() {
+                    *horizon = until.min(*horizon);
+                }
+                while self.0.last().is_some_and(|last| last.from >= *horizon) {
+                    self.0.pop();
+                }
+                self.insert(until, width, interval.hits.into(), interval.out_of());
+                self.0.truncate(BEATS);
+            }
+        }
+        soonest
     }
 
     pub fn add_followers(&mut self, followers: &Followers, break_even: u32) {

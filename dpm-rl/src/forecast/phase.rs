@@ -1,6 +1,7 @@
 //! Where a stream stands in its cycle, and what starts the cycle again.
 
-use super::interval::{Interval, LONG, approach, rescaled};
+use super::interval::{Interval, approach};
+use super::moment::{LONG, Moment, rescaled};
 use serde::{Deserialize, Serialize};
 
 /// Another anchor takes over once it has done this much better than the one in use.
@@ -21,11 +22,10 @@ pub(super) enum Anchor {
 
 const ANCHORS: [Anchor; 4] = [Anchor::Start, Anchor::Due, Anchor::End, Anchor::AnyArrival];
 
-/// All as of the last arrival from any source.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Phase {
-    /// The time since the stream's last burst began.
-    pub age: u32,
+    /// When the stream's last burst began.
+    pub began: u32,
     /// How long that burst has lasted.
     burst: u16,
     /// How long its bursts usually last. Adding this to the anchors that come after the start makes
@@ -40,7 +40,7 @@ pub(super) struct Phase {
 
 impl Phase {
     pub const NEW: Self = Self {
-        age: 0,
+        began: 0,
         burst: 0,
         usual_burst: 0,
         late: 0,
@@ -48,57 +48,58 @@ impl Phase {
         votes: [0; 4],
     };
 
-    pub fn rescale(&mut self, doublings: i32) {
-        self.age = rescaled(self.age, doublings, LONG);
+    pub fn rescale(&mut self, now: u32, doublings: i32) {
+        self.began = now.wrapping_sub(rescaled(self.age(now), doublings, LONG));
         self.usual_burst = rescaled(self.usual_burst.into(), doublings, u16::MAX.into()) as u16;
         (self.burst, self.late) = (0, 0);
     }
 
-    pub fn pass(&mut self, gap: u32) {
-        self.age = (self.age + gap).min(LONG);
+    /// The time since the stream's last burst began.
+    pub fn age(&self, now: u32) -> u32 {
+        now.wrapping_sub(self.began).min(LONG)
     }
 
     /// The time since the stream's last arrival.
-    pub fn silence(&self) -> u32 {
-        self.age.saturating_sub(self.burst.into())
+    pub fn silence(&self, now: u32) -> u32 {
+        self.age(now).saturating_sub(self.burst.into())
     }
 
-    /// How far into its cycle the stream is, if nothing at all has arrived for `quiet`.
-    pub fn elapsed(&self, quiet: u32) -> u32 {
-        self.since(self.anchor, quiet)
+    /// How far into its cycle the stream is.
+    pub fn elapsed(&self, at: &Moment) -> u32 {
+        self.since(self.anchor, at)
     }
 
     pub fn restarts_on_activity(&self) -> bool {
         matches!(self.anchor, Anchor::End | Anchor::AnyArrival)
     }
 
-    fn since(&self, anchor: Anchor, quiet: u32) -> u32 {
-        match anchor {
-            Anchor::Start => self.age,
-            Anchor::Due => (self.age as i32 + i32::from(self.late)).max(0) as u32,
-            Anchor::End => self.silence() + u32::from(self.usual_burst),
-            Anchor::AnyArrival => quiet + u32::from(self.usual_burst),
-        }
+    fn since(&self, anchor: Anchor, at: &Moment) -> u32 {
+        let (age, usual) = (self.age(at.now), i32::from(self.usual_burst));
+        let (span, shift) = match anchor {
+            Anchor::Start => return age,
+            Anchor::Due => (age, self.late.into()),
+            Anchor::End => (age, usual - i32::from(self.burst)),
+            Anchor::AnyArrival => (at.quiet, usual),
+        };
+        (span as i32 + shift).max(0) as u32
     }
 
     /// Takes in one more arrival of the burst. One too long to count is taken to have begun later.
-    pub fn extend_burst(&mut self) {
-        self.age = self.age.min(u16::MAX.into());
-        self.burst = self.age as u16;
+    pub fn extend_burst(&mut self, now: u32) {
+        self.burst = self.age(now).min(u16::MAX.into()) as u16;
+        self.began = now.wrapping_sub(self.burst.into());
     }
 
     /// Compares how well each anchor foretold a burst that begins now, by the stream's `period`.
-    pub fn vote(&mut self, period: &Interval, quiet: u32, slack: u32) {
-        let tolerance = period.tolerance(slack);
-        let error = |phase: &Self, anchor| {
-            (phase.since(anchor, quiet).abs_diff(period.length)).min(tolerance)
-        };
-        let to_beat = error(self, self.anchor);
+    pub fn vote(&mut self, period: &Interval, at: &Moment) {
+        let tolerance = period.tolerance(at.slack);
+        let error = |since: u32| since.abs_diff(period.length).min(tolerance);
+        let to_beat = error(self.elapsed(at));
         for (index, anchor) in ANCHORS.into_iter().enumerate() {
-            let error = error(self, anchor);
+            let error = error(self.since(anchor, at));
             // A hit against a miss says more than a closer hit.
             let weight = if error.max(to_beat) < tolerance { 1 } else { 3 };
-            let votes = self.votes[index].saturating_add(weight * to_beat.cmp(&error) as i8);
+            let votes = self.votes[index].wrapping_add(weight * to_beat.cmp(&error) as i8);
             self.votes[index] = votes.max(-LEAD);
             if votes >= LEAD {
                 (self.anchor, self.votes) = (anchor, [0; 4]);
@@ -108,9 +109,9 @@ impl Phase {
     }
 
     /// Begins a burst, in a stream of that `period`.
-    pub fn begin_burst(&mut self, period: u32) {
+    pub fn begin_burst(&mut self, period: u32, at: &Moment) {
         let margin = period / 8;
-        let error = (self.since(Anchor::Due, 0) + margin).checked_rem(period);
+        let error = (self.since(Anchor::Due, at) + margin).checked_rem(period);
         let mut late = 0;
         if let Some(error) = error.filter(|&error| error < 2 * margin) {
             // A quarter of the error is put down to the phase itself, which thus follows drift.
@@ -119,6 +120,6 @@ impl Phase {
                 self.usual_burst = approach(self.usual_burst.into(), self.burst.into(), 4) as u16;
             }
         }
-        (self.age, self.burst, self.late) = (0, 0, late.try_into().unwrap_or(0));
+        (self.began, self.burst, self.late) = (at.now, 0, late.try_into().unwrap_or(0));
     }
 }

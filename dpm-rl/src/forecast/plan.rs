@@ -1,6 +1,5 @@
 //! From the outlook to when to sleep and wake.
 
-use super::interval::{LONG, rescaled};
 use super::outlook::{CERTAIN, Outlook, share};
 use serde::{Deserialize, Serialize};
 
@@ -87,16 +86,6 @@ impl Plan {
             end = start;
         }
         plan
-    }
-
-    pub fn rescale(&mut self, doublings: i32) {
-        for sleep in &mut self.0 {
-            for time in [&mut sleep.from, &mut sleep.latest, &mut sleep.until] {
-                if *time < NEVER {
-                    *time = rescaled(*time, doublings, LONG);
-                }
-            }
-        }
     }
 
     fn prepend(&mut self, from: u32, latest: u32, until: u32) {

@@ -1,7 +1,8 @@
 //! What is known of one source, or of one timer within a source.
 
 use super::followers::Followers;
-use super::interval::{Interval, LONG, ONCE, rescaled};
+use super::interval::{Interval, ONCE};
+use super::moment::{LONG, Moment, rescaled};
 use super::phase::{Anchor, Phase};
 use dpm_traits::Source;
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,11 @@ pub(super) enum Role {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Stream {
     pub phase: Phase,
-    pub source: Option<Source>,
+    /// None of its windows opens before this, so until then it need not be looked at.
+    pub wait_until: u32,
+    /// Its source, in two parts, since an `Option` would make each place four bytes larger.
+    number: u16,
+    has_source: bool,
     pub role: Role,
     /// A faded count of its bursts.
     bursts: u8,
@@ -70,7 +75,9 @@ impl Match {
 impl Stream {
     pub const FREE: Self = Self {
         phase: Phase::NEW,
-        source: None,
+        wait_until: 0,
+        number: 0,
+        has_source: false,
         role: Role::Free,
         bursts: 0,
         worth: 0,
@@ -78,8 +85,28 @@ impl Stream {
         intervals: [Interval::NONE; INTERVALS],
     };
 
-    pub fn rescale(&mut self, doublings: i32) {
-        self.phase.rescale(doublings);
+    /// Starts afresh at a burst from `source`: as a timer, if it has a `period`.
+    pub fn start(&mut self, source: Option<Source>, period: Option<Interval>, now: u32) {
+        *self = Self::FREE;
+        (self.phase.began, self.wait_until) = (now, now);
+        (self.number, self.has_source) = (source.map_or(0, Source::number), source.is_some());
+        self.role = Role::Rest;
+        if let Some(period) = period {
+            (self.role, self.intervals[0]) = (Role::Timer, period);
+        }
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        self.has_source.then_some(Source::new(self.number))
+    }
+
+    pub fn is_for(&self, source: Option<Source>) -> bool {
+        self.number == source.map_or(0, Source::number) && self.has_source == source.is_some()
+    }
+
+    pub fn rescale(&mut self, now: u32, doublings: i32) {
+        self.phase.rescale(now, doublings);
+        self.wait_until = now;
         for interval in &mut self.intervals {
             interval.length = rescaled(interval.length, doublings, LONG);
             interval.jitter = rescaled(interval.jitter.into(), doublings, u16::MAX.into()) as u16;
@@ -92,30 +119,36 @@ impl Stream {
     }
 
     /// Whether its period is sharp and common enough to be called a timer's.
-    pub fn is_regular(&self) -> bool {
+    pub fn is_regular(&self, now: u32) -> bool {
         let period = self.period();
         // A timer was picked from many that might have been, and so has more to prove.
         period.holds(if self.role == Role::Timer { 7 } else { 4 }, 2)
             && period.hits / ONCE >= self.bursts / 3
             && u32::from(period.jitter) <= period.length / 16
-            && self.phase.age / 8 <= period.length
+            && self.phase.age(now) / 8 <= period.length
     }
 
-    /// Whether a timer has stopped, or never was one. It may miss up to three beats in a row, once
-    /// it has kept enough.
-    pub fn has_lapsed(&self) -> bool {
+    /// Whether the place is in use. A timer's is not once it has stopped, or has proved to be none.
+    /// It may miss up to three beats in a row, once it has kept enough.
+    pub fn is_live(&self, now: u32) -> bool {
         let period = self.period();
         let beats = u32::from(period.hits / (2 * ONCE)).min(3) + 1;
-        self.phase.age > period.length / 8 * (8 * beats + 1) || !period.is_likely()
+        match self.role {
+            Role::Free => false,
+            Role::Rest => true,
+            Role::Timer => {
+                self.phase.age(now) <= period.length / 8 * (8 * beats + 1) && period.is_likely()
+            }
+        }
     }
 
-    /// The interval that a burst beginning now would end, after `quiet` without any arrival. Of
-    /// several, it is the one that has held most often.
-    pub fn matching(&self, quiet: u32, slack: u32) -> Match {
-        let gap = self.phase.elapsed(quiet);
+    /// The interval that a burst beginning now would end. Of several, it is the one that has held
+    /// most often.
+    pub fn matching(&self, at: &Moment) -> Match {
+        let gap = self.phase.elapsed(at);
         for (index, &interval) in self.intervals.iter().enumerate() {
             let error = gap.abs_diff(interval.length);
-            if error < interval.tolerance(slack) {
+            if error < interval.tolerance(at.slack) {
                 return Match {
                     index,
                     interval,
@@ -126,41 +159,42 @@ impl Stream {
         Match::NONE
     }
 
-    /// Whether a burst beginning now could be this timer's, put off by other work. The timer then
-    /// takes the new phase, where it would otherwise be lost and have to be found again.
-    pub fn may_have_slipped(&self, slack: u32) -> bool {
-        let (period, age) = (self.period(), self.phase.age);
-        let most = (period.length / 8).min(2 * slack);
-        // After a missed beat it may also be early: the last burst taken may have been another's.
-        period.holds(3, 4)
-            && age >= period.length
-            && (age + most).checked_rem(period.length) <= Some(2 * most)
+    /// Whether a burst that begins now is this timer's, though no interval foretold it. The timer
+    /// then takes the new phase, where it would otherwise be lost and have to be found again.
+    pub fn adopts(&self, at: &Moment) -> bool {
+        let (period, age) = (self.period(), self.phase.age(at.now));
+        if age < period.length {
+            // A timer that was found while it missed every other beat learns its true period so.
+            return period.is_usual() && age.abs_diff(period.length / 2) < at.slack / 16;
+        }
+        // Other work has put it off. After a missed beat it may also seem early, as the last burst
+        // that it took may have been another's.
+        let most = (period.length / 8).min(2 * at.slack);
+        period.hits >= 3 * ONCE && (age + most).checked_rem(period.length) <= Some(2 * most)
     }
 
-    /// Whether a burst beginning now would fall half way to the next beat. A timer that was found
-    /// while it missed every other beat learns its true period from those.
-    pub fn is_half_way(&self, slack: u32) -> bool {
-        let period = self.period();
-        period.is_usual() && self.phase.age.abs_diff(period.length / 2) < slack / 16
-    }
-
-    /// Notes an arrival that begins none of its bursts, after `quiet` without any.
-    pub fn overhear(&mut self, quiet: u32) {
+    /// Notes an arrival. If that restarts its cycle, and began none of its bursts, the intervals that
+    /// had run out were missed.
+    pub fn overhear(&mut self, at: &Moment) {
         if self.phase.anchor == Anchor::AnyArrival {
-            let gap = self.phase.elapsed(quiet);
-            self.intervals.iter_mut().for_each(|it| it.wait(gap));
+            self.wait_until = at.now;
+            if self.phase.began != at.now {
+                let gap = self.phase.elapsed(at);
+                self.intervals.iter_mut().for_each(|it| it.wait(gap));
+            }
         }
     }
 
-    /// Learns from a burst that begins after `quiet` without any arrival.
-    pub fn begin_burst(&mut self, matched: &Match, quiet: u32, slack: u32) {
-        let gap = self.phase.elapsed(quiet);
+    /// Learns from a burst that begins now.
+    pub fn begin_burst(&mut self, matched: &Match, at: &Moment) {
+        let gap = self.phase.elapsed(at);
         let period = *self.period();
         // Against so small an error, no other anchor has anything to gain.
-        if matched.error > slack / 16 && period.hits >= 2 * ONCE {
-            self.phase.vote(&period, quiet, slack);
+        if matched.error > at.slack / 16 && period.hits >= 2 * ONCE {
+            self.phase.vote(&period, at);
         }
-        self.phase.begin_burst(period.length);
+        self.phase.begin_burst(period.length, at);
+        self.wait_until = at.now;
         if matched.interval.is_likely() {
             self.worth = self.worth.saturating_add(REWARD);
         }
@@ -187,7 +221,7 @@ impl Stream {
         let mut changed = matched.index;
         if changed == INTERVALS && gap < LONG {
             changed -= 1;
-            self.intervals[changed] = Interval::new(gap, (gap / 64).min(slack / 4), ONCE - 1);
+            self.intervals[changed] = Interval::new(gap, (gap / 64).min(at.slack / 4), ONCE - 1);
         }
         while let Some([before, interval]) =
             self.intervals.get_mut(changed.wrapping_sub(1)..=changed)

@@ -2,34 +2,14 @@
 
 use super::followers::Followers;
 use super::history::History;
-use super::interval::{Interval, LONG, ONCE};
+use super::interval::{Interval, ONCE};
+use super::moment::{LONG, Moment};
 use super::stream::{Match, REWARD, Role, Stream};
 use dpm_traits::Source;
 use serde::{Deserialize, Serialize};
 
 /// When no place is free, one in this many of those that ask is given a trial.
 const REFUSALS_PER_TRIAL: u8 = 32;
-
-/// The spans, in ticks, by which arrivals are judged.
-#[derive(Clone, Copy)]
-pub(super) struct Scale {
-    /// Arrivals from one source that are less than half of this apart are one burst.
-    pub break_even: u32,
-    /// Timing errors of a tenth of this are always allowed for.
-    pub slack: u32,
-}
-
-impl Scale {
-    /// The dearer a `miss`, the wider the windows that pay, and the more jitter is worth following.
-    pub fn new(break_even: u32, miss: u32) -> Self {
-        // Its fractions must not be zero, and its multiples must fit 16 bits.
-        let countable = |span: u32| span.clamp(1 << 7, 1 << 15);
-        Self {
-            break_even: countable(break_even),
-            slack: countable(break_even.max(miss / 4)),
-        }
-    }
-}
 
 /// All that has been learned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,7 +28,7 @@ pub(super) struct Streams<const N: usize> {
 
 /// The places with a claim on an arrival, or `N` where there is none.
 struct Claims {
-    /// The timer that is due, or else one that has slipped.
+    /// The timer that is due, or else one that adopts the burst.
     timer: (usize, Match),
     /// The stream for the rest of the source.
     rest: (usize, Match),
@@ -71,7 +51,9 @@ impl<const N: usize> Streams<N> {
 
     pub fn rescale(&mut self, doublings: i32) {
         self.history.forget();
-        self.places.iter_mut().for_each(|it| it.rescale(doublings));
+        for stream in &mut self.places {
+            stream.rescale(self.history.now, doublings);
+        }
     }
 
     /// What has followed arrivals like the last one.
@@ -81,26 +63,25 @@ impl<const N: usize> Streams<N> {
         &mut both[usize::from(self.last_followed)]
     }
 
-    /// Learns from an arrival that came `gap` after the last one from any source.
-    pub fn learn(&mut self, gap: u32, source: Option<Source>, scale: Scale) {
-        self.history.pass(gap);
-        let Claims { timer, rest, burst } = self.claims(gap, source, scale);
+    pub fn learn(&mut self, source: Option<Source>, at: &Moment) {
+        self.history.now = at.now;
+        let Claims { timer, rest, burst } = self.claims(source, at);
         let (mut place, mut follows) = (burst, burst < N);
         let mut foretold = timer.1.interval;
         let mut taken = false;
         if let Some(stream) = self.places.get_mut(timer.0) {
             // A timer on trial learns from the burst, but does not keep it from the rest.
             taken = stream.period().hits >= 2 * ONCE;
-            stream.begin_burst(&timer.1, gap, scale.slack);
+            stream.begin_burst(&timer.1, at);
         }
         if taken {
             (place, follows) = (timer.0, false);
         } else if let Some(stream) = self.places.get_mut(burst) {
-            stream.phase.extend_burst();
+            stream.phase.extend_burst(at.now);
         } else {
             place = rest.0;
             match self.places.get_mut(place) {
-                Some(stream) => stream.begin_burst(&rest.1, gap, scale.slack),
+                Some(stream) => stream.begin_burst(&rest.1, at),
                 None => place = self.admit(source, None, N),
             }
             if rest.1.interval.hits > foretold.hits {
@@ -109,7 +90,7 @@ impl<const N: usize> Streams<N> {
             // Two timers of one period look like a gap that is short every other time.
             if !foretold.is_usual()
                 && timer.0 == N
-                && let Some(period) = self.history.find_period(source, scale.slack)
+                && let Some(period) = self.history.find_period(source, at.slack)
             {
                 self.admit(source, Some(period), place);
             }
@@ -118,44 +99,37 @@ impl<const N: usize> Streams<N> {
                 self.history.push(source);
             }
         }
-        let unforeseen = if foretold.is_likely() { LONG } else { gap };
-        self.followers().count(unforeseen, scale.break_even);
+        let unforeseen = if foretold.is_likely() { LONG } else { at.quiet };
+        self.followers().count(unforeseen, at.break_even);
         (self.last_place, self.last_followed) = (place as u8, follows);
     }
 
-    /// Moves each stream on by `gap`, and asks which would take an arrival from `source`.
-    fn claims(&mut self, gap: u32, source: Option<Source>, scale: Scale) -> Claims {
+    /// Which streams would take an arrival from `source`.
+    fn claims(&self, source: Option<Source>, at: &Moment) -> Claims {
         let (mut timer, mut rest) = ((N, Match::NONE), (N, Match::NONE));
-        let (mut burst, mut least_silence, mut slipped) = (N, scale.break_even / 2, N);
-        for (place, stream) in self.places.iter_mut().enumerate() {
-            stream.phase.pass(gap);
-            if stream.role == Role::Timer && stream.has_lapsed() {
-                stream.role = Role::Free;
+        let (mut burst, mut least_silence, mut adopter) = (N, at.break_even / 2, N);
+        for (place, stream) in self.places.iter().enumerate() {
+            if !stream.is_for(source) || !stream.is_live(at.now) {
+                continue;
             }
-            let mut due = Match::NONE;
-            if stream.source == source && stream.role != Role::Free {
-                due = stream.matching(gap, scale.slack);
-                let proven = stream.role == Role::Rest || stream.period().hits >= 3 * ONCE;
-                if proven && stream.phase.silence() < least_silence {
-                    (burst, least_silence) = (place, stream.phase.silence());
-                }
-                if stream.role == Role::Rest {
-                    rest = (place, due);
-                } else if due.rank() < timer.1.rank() {
-                    timer = (place, due);
-                } else if stream.may_have_slipped(scale.slack) || stream.is_half_way(scale.slack) {
-                    slipped = place;
-                }
+            let (due, silence) = (stream.matching(at), stream.phase.silence(at.now));
+            let proven = stream.role == Role::Rest || stream.period().hits >= 3 * ONCE;
+            if proven && silence < least_silence {
+                (burst, least_silence) = (place, silence);
             }
-            if due.interval.length == 0 {
-                stream.overhear(gap);
+            if stream.role == Role::Rest {
+                rest = (place, due);
+            } else if due.rank() < timer.1.rank() {
+                timer = (place, due);
+            } else if stream.adopts(at) {
+                adopter = place;
             }
         }
         // Within another stream's burst, only a beat that has held before is believed.
         if burst < N && timer.1.rank() >= LONG {
             timer = (N, Match::NONE);
         } else if timer.0 == N && !rest.1.interval.holds(1, 2) {
-            timer.0 = slipped;
+            timer.0 = adopter;
         }
         Claims { timer, rest, burst }
     }
@@ -166,41 +140,28 @@ impl<const N: usize> Streams<N> {
     /// A newcomer inherits the worth of the stream that it displaces, as in the Space-Saving
     /// algorithm, so it stays if it pays faster than some other.
     fn admit(&mut self, source: Option<Source>, period: Option<Interval>, spared: usize) -> usize {
-        let poorest = (self.places.iter().enumerate())
-            .filter(|&(place, _)| place != spared)
-            .map(|(place, it)| {
-                (
-                    if it.role == Role::Free {
-                        0
-                    } else {
-                        u32::from(it.worth) + 1
-                    },
-                    place,
-                )
-            })
-            .min();
-        let Some((worth, place)) = poorest else {
-            return N;
-        };
+        let now = self.history.now;
+        let (mut poorest, mut least) = (N, u32::MAX);
+        for (place, stream) in self.places.iter().enumerate() {
+            let worth = (u32::from(stream.worth) + 1) * u32::from(stream.is_live(now));
+            if worth < least && place != spared {
+                (poorest, least) = (place, worth);
+            }
+        }
         // A timer has already shown something, so it need not wait for a stream that has not.
-        let pays = if period.is_some() { REWARD.into() } else { 0 };
-        if worth > pays {
+        if least > u32::from(REWARD) * u32::from(period.is_some()) {
             self.refusals = self.refusals.wrapping_add(1) % REFUSALS_PER_TRIAL;
             if self.refusals > 0 {
                 return N;
             }
             for stream in &mut self.places {
-                stream.worth -= stream.worth.div_ceil(8);
+                stream.worth = (u32::from(stream.worth) * 7 / 8) as u8;
             }
         }
-        if let Some(stream) = self.places.get_mut(place) {
-            *stream = Stream::FREE;
-            (stream.source, stream.role) = (source, Role::Rest);
-            stream.worth = (worth + 2 * u32::from(REWARD)).min(u8::MAX.into()) as u8;
-            if let Some(period) = period {
-                (stream.role, stream.intervals[0]) = (Role::Timer, period);
-            }
+        if let Some(stream) = self.places.get_mut(poorest) {
+            stream.start(source, period, now);
+            stream.worth = (least + 2 * u32::from(REWARD)).min(u8::MAX.into()) as u8;
         }
-        place
+        poorest
     }
 }

@@ -28,6 +28,7 @@ pub struct Timers<const N: usize>([Option<Timer>; N]);
 
 impl<const N: usize> Timers<N> {
     pub(super) fn new(streams: &Streams<N>, tick: Tick) -> Self {
+        let now = streams.history.now;
         Self(streams.places.each_ref().map(|stream| {
             let (period, restarts) = (stream.period(), stream.phase.restarts_on_activity());
             let burst = if restarts {
@@ -35,9 +36,9 @@ impl<const N: usize> Timers<N> {
             } else {
                 0
             };
-            (stream.role != Role::Free && stream.is_regular() && stands_out(stream, streams)).then(
+            (stream.is_live(now) && stream.is_regular(now) && stands_out(stream, streams)).then(
                 || Timer {
-                    source: stream.source,
+                    source: stream.source(),
                     period: tick.span(Ticks(period.length) - Ticks(burst.into())),
                     jitter: tick.span(Ticks(period.jitter.into())),
                     restarts,
@@ -57,9 +58,11 @@ impl<const N: usize> Timers<N> {
 fn stands_out<const N: usize>(stream: &Stream, streams: &Streams<N>) -> bool {
     let period = stream.period();
     let timers = (streams.places.iter())
-        .filter(|it| it.role == Role::Timer && it.source == stream.source)
+        .filter(|it| {
+            it.role == Role::Timer && it.is_live(streams.history.now) && it.is_for(stream.source())
+        })
         .map(|it| it.period().length);
-    let bursts_per_period = (timers.chain([streams.history.spacing(stream.source)]))
+    let bursts_per_period = (timers.chain([streams.history.spacing(stream.source())]))
         .fold(0, |sum: u32, spacing| {
             sum.saturating_add(period.length.div_ceil(spacing.max(1)))
         });
