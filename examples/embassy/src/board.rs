@@ -1,4 +1,4 @@
-//! What a HAL and a sensor would provide: embassy's time, and an interrupt that brings packets.
+//! What a HAL and a sensor would provide: embassy's time, and an interrupt on motion.
 //!
 //! Each tick skips to the next thing that is due, so times are exact and can be compared with the
 //! simulator's.
@@ -7,12 +7,9 @@ use core::cell::RefCell;
 use core::task::Waker;
 use cortex_m::peripheral::syst::SystClkSource;
 use cortex_m_rt::exception;
-use cortex_m_semihosting::hprintln;
 use critical_section::Mutex;
 use embassy_time_queue_utils::Queue;
 use panic_semihosting as _;
-
-pub const PACKETS: u64 = 200;
 
 /// Long enough for all that one tick causes, printing included.
 const CYCLES_PER_TICK: u32 = 160_000;
@@ -20,14 +17,15 @@ const CYCLES_PER_TICK: u32 = 160_000;
 struct State {
     micros: u64,
     timers: Queue,
-    packets: u32,
-    next_packet: u64,
+    motions: u64,
+    next_motion: u64,
+    on_motion: fn(),
 }
 
 struct Board(Mutex<RefCell<State>>);
 
 embassy_time_driver::time_driver_impl!(static BOARD: Board = Board(Mutex::new(RefCell::new(
-    State { micros: 0, timers: Queue::new(), packets: 0, next_packet: 0 }
+    State { micros: 0, timers: Queue::new(), motions: 0, next_motion: 7_000_001, on_motion: || {} }
 ))));
 
 impl embassy_time_driver::Driver for Board {
@@ -45,27 +43,23 @@ impl embassy_time_driver::Driver for Board {
 }
 
 impl State {
-    /// Synthetic traffic: bursts of five, a few hundred milliseconds apart.
+    /// Synthetic motion: threes that are seconds apart, with minutes between them.
     fn sense(&mut self) {
-        if self.micros == self.next_packet {
-            hprintln!("{},arrival", self.micros);
-            crate::on_packet(self.packets);
-            self.packets += 1;
-            let spread = if self.packets.is_multiple_of(5) {
-                701
+        if self.micros == self.next_motion {
+            (self.on_motion)();
+            self.motions += 1;
+            let spread_millis = if self.motions.is_multiple_of(3) {
+                600_011
             } else {
-                23
+                20_011
             };
-            self.next_packet = match u64::from(self.packets) {
-                PACKETS => u64::MAX,
-                sent => self.micros + 1000 * (1 + sent * 7919 % spread),
-            };
+            self.next_motion += 1000 * (2000 + self.motions * 104_729 % spread_millis);
         }
     }
 }
 
-pub fn start() {
-    critical_section::with(|cs| BOARD.0.borrow_ref_mut(cs).sense());
+pub fn start(on_motion: fn()) {
+    critical_section::with(|cs| BOARD.0.borrow_ref_mut(cs).on_motion = on_motion);
     let mut timer = cortex_m::Peripherals::take().unwrap().SYST;
     timer.set_clock_source(SystClkSource::Core);
     timer.set_reload(CYCLES_PER_TICK - 1);
@@ -81,7 +75,7 @@ fn SysTick() {
         state.micros = state
             .timers
             .next_expiration(state.micros)
-            .min(state.next_packet);
+            .min(state.next_motion);
         state.timers.next_expiration(state.micros);
         state.sense();
     });

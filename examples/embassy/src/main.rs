@@ -1,126 +1,107 @@
-//! A radio under embassy: an interrupt hands in packets, and ShadowQ decides when the radio sleeps.
+//! A modem under embassy. An alarm task needs it at once, a telemetry task within two minutes, and
+//! ShadowQ decides when it sleeps.
 //!
-//! It prints each arrival and command, with its time. Only `board` is peculiar to QEMU.
+//! It prints each request and each change of state, with its time. Only `board` is peculiar to QEMU.
 #![no_std]
 #![no_main]
 
 mod board;
 
 use core::convert::Infallible;
-use core::ops::ControlFlow;
 use cortex_m_semihosting::{debug, hprintln};
 use dpm_rl::{
-    Device, Driver, Duration, FixedQueue, Goal, Instant, Limits, PowerManager, Priority,
-    ServiceRequestor, ShadowQ, checked,
+    Demand, Device, Duration, EmbassyClock, Goal, Instant, Managed, PowerManager, ShadowQ, Source,
+    Suspend, checked,
 };
-use dpm_traits::runner::{AsyncProvider, Clock, Link};
 use embassy_executor::Spawner;
-use embassy_futures::select::select;
 use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex;
-use embassy_sync::channel::Channel;
+use embassy_sync::signal::Signal;
 use embassy_time::Timer;
 
-/// Illustrative figures, the same as in `radio.toml`.
+/// Illustrative figures, the same as in `modem.toml`.
 #[rustfmt::skip]
-static RADIO: Device = checked!(Device::builder()
-    .idle_watts(0.05).busy_watts(0.2).service_secs(0.004)
-    .sleep_watts(0.0001).entry_secs(0.005).entry_joules(0.0003).wake_secs(0.03).wake_joules(0.004)
+static DEVICE: Device = checked!(Device::builder()
+    .idle_watts(0.02).busy_watts(0.3).service_secs(0.2).tail_secs(5.0)
+    .sleep_watts(1e-5).entry_secs(0.1).entry_joules(0.003).wake_secs(1.5).wake_joules(0.2)
     .build());
-const GOAL: Goal = checked!(Goal::price(0.005));
-const LIMITS: Limits = Limits::new().with_hold(Duration::from_secs(1));
+const GOAL: Goal = checked!(Goal::price(0.0001));
 
-type Packet = u32;
+const TELEMETRY: Demand = Demand::within(Duration::from_secs(120)).with_source(Source::new(0));
+const ALARM: Demand = Demand::URGENT.with_source(Source::new(1));
+const REPORTS: u32 = 100;
 
-static INBOX: Channel<CriticalSectionRawMutex, Packet, 8> = Channel::new();
+static MODEM: Managed<Modem, ShadowQ, EmbassyClock> = Managed::new(
+    Modem,
+    PowerManager::new(&DEVICE, ShadowQ::new(&DEVICE, GOAL), Instant::ZERO),
+    EmbassyClock,
+);
 
-/// Called from an interrupt. It only leaves the packet for the task, which owns the manager.
-fn on_packet(packet: Packet) {
-    if INBOX.try_send(packet).is_err() {
-        hprintln!("no room for packet {}", packet);
+/// An interrupt raises this.
+static MOTION: Signal<CriticalSectionRawMutex, ()> = Signal::new();
+
+/// Stands for a real modem's async driver: each call only takes its time.
+struct Modem;
+
+impl Modem {
+    async fn send(&mut self) {
+        self.spend("busy", 200, "idle").await;
+    }
+
+    async fn spend(&mut self, during: &str, millis: u64, after: &str) {
+        log(during);
+        Timer::after_millis(millis).await;
+        log(after);
     }
 }
 
-struct Inbox;
-
-impl ServiceRequestor for Inbox {
-    type Request = Packet;
+impl Suspend for Modem {
     type Error = Infallible;
 
-    fn poll(&mut self, _: Instant) -> Result<Option<(Packet, Priority)>, Infallible> {
-        Ok(INBOX
-            .try_receive()
-            .ok()
-            .map(|packet| (packet, Priority::Normal)))
+    async fn suspend(&mut self, _depth: u8) -> Result<(), Infallible> {
+        self.spend("entering", 100, "asleep").await;
+        Ok(())
     }
 
-    fn rejected(&mut self, _: Instant, packet: Packet) {
-        hprintln!("no room for packet {}", packet);
-    }
-}
-
-struct EmbassyClock;
-
-impl Clock for EmbassyClock {
-    fn now(&self) -> Instant {
-        Instant::from_micros(embassy_time::Instant::now().as_micros())
-    }
-
-    async fn wait_until(&mut self, deadline: Instant) {
-        // `Instant::from_micros` rounds down: on a coarse tick, the runner would spin until the next.
-        let ticks = embassy_time::Duration::try_from_micros(deadline.as_micros());
-        Timer::at(embassy_time::Instant::from_ticks(
-            ticks.map_or(u64::MAX, |span| span.as_ticks()),
-        ))
-        .await;
-    }
-}
-
-/// Stands for a real radio's async driver: each command only takes its time.
-struct Radio;
-
-impl Radio {
-    async fn act(&mut self, state: &str, takes: Duration) -> Result<(), Infallible> {
-        let now = EmbassyClock.now();
-        hprintln!("{},{}", now.as_micros(), state);
-        EmbassyClock.wait_until(now + takes).await;
+    async fn resume(&mut self) -> Result<(), Infallible> {
+        self.spend("waking", 1500, "idle").await;
         Ok(())
     }
 }
 
-impl AsyncProvider for Radio {
-    type Request = Packet;
-    type Error = Infallible;
+#[embassy_executor::task]
+async fn power() {
+    MODEM.run().await;
+}
 
-    async fn sleep(&mut self, depth: u8) -> Result<(), Infallible> {
-        self.act("entering", RADIO.sleep_state(depth).entry.time)
-            .await
+#[embassy_executor::task]
+async fn alarms() {
+    loop {
+        MOTION.wait().await;
+        log("alarm");
+        MODEM.get_with(ALARM).await.unwrap().send().await;
     }
+}
 
-    async fn wake(&mut self) -> Result<(), Infallible> {
-        self.act("waking", RADIO.sleep_state(0).wake.time).await
-    }
-
-    async fn serve(&mut self, _: Packet) -> Result<(), Infallible> {
-        self.act("busy", RADIO.service_time()).await
+#[embassy_executor::task]
+async fn telemetry() {
+    for report in 1.. {
+        log("telemetry");
+        MODEM.get_with(TELEMETRY).await.unwrap().send().await;
+        if report == REPORTS {
+            debug::exit(debug::EXIT_SUCCESS);
+        }
+        Timer::after_secs(30).await;
     }
 }
 
 #[embassy_executor::main]
-async fn main(_spawner: Spawner) {
-    board::start();
-    let (link, now) = (Link::new(), EmbassyClock.now());
-    let manager = PowerManager::new(&RADIO, ShadowQ::new(&RADIO, GOAL), now).with_limits(LIMITS);
-    let mut driver = Driver::new(Inbox, FixedQueue::<_, 32>::new(), &link, manager, now);
+async fn main(spawner: Spawner) {
+    board::start(|| MOTION.signal(()));
+    spawner.spawn(power().unwrap());
+    spawner.spawn(alarms().unwrap());
+    spawner.spawn(telemetry().unwrap());
+}
 
-    let mut clock = EmbassyClock;
-    let run = driver.run(
-        &mut clock,
-        async |_| _ = select(INBOX.ready_to_receive(), link.news()).await,
-        |driver, _, _| match driver.manager.stats().served() {
-            board::PACKETS.. => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        },
-    );
-    select(link.work(&mut Radio), run).await;
-    debug::exit(debug::EXIT_SUCCESS);
+fn log(event: &str) {
+    hprintln!("{},{}", EmbassyClock.now().as_micros(), event);
 }
