@@ -10,19 +10,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulator import CORES, ROOT, TIMERS, Bench, Core, c_image, flash_and_ram, image
+from emulator import CORES, ROOT, TIMERS, Bench, Core, c_image, flash_and_ram, image, output
 
 KIB = 1024
 # Instructions per request by core, bytes of RAM, and bytes of flash by core.
 BUDGETS = {
     "lean-timeout:10": ({"m4f": 120, "m0": 200}, 64, {"m4f": 1280, "m0": 1536}),
     "timeout:10": ({"m4f": 250, "m0": 450}, 256, {"m4f": 3072, "m0": 3328}),
+    "managed-timeout:10": ({"m4f": 500}, 384, {"m4f": 5 * KIB}),
     "shadow-q": ({"m4f": 1500, "m0": 3000}, KIB, {"m4f": 9 * KIB, "m0": 10 * KIB}),
     "shadow-q-forecast": ({"m4f": 3000}, 1792, {"m4f": 14 * KIB}),
     "oltp": ({"m4f": 6000}, 3 * KIB, {"m4f": 12 * KIB}),
 }
+MANAGED_ROWS = ["managed-timeout:10", "managed-async-timeout:10"]
 # Rows that are a policy under something other than the full manager, with that policy.
-OTHER_ROWS = {"by-hand-timeout:10": "timeout:10", "lean-timeout:10": "timeout:10"}
+OTHER_ROWS = dict.fromkeys(["by-hand-timeout:10", "lean-timeout:10", *MANAGED_ROWS], "timeout:10")
 CONTROLLER_STEP_BUDGETS = {"m4f": 150, "m0": 300}
 # With the macro that selects each in measured.c.
 C_POLICIES = {
@@ -66,15 +68,38 @@ def cost_of(bench: Bench, core: Core, policy: str, elf: Path, base: tuple[int, i
     )
 
 
+def forbid_other_panics(elf: Path) -> None:
+    """Stops if the image can panic, other than by polling an `async fn` that has finished."""
+    listing = output(["arm-none-eabi-objdump", "--disassemble", "--demangle", elf], ROOT)
+    calls = re.findall(r"\tb\S*\s+\w+ <(core::panicking::[^+>]+)>", listing)
+    others = [name for name in calls if not name.endswith("panic_const_async_fn_resumed")]
+    # That one panic calls `panic_fmt`, as every other would.
+    if others != ["core::panicking::panic_fmt"]:
+        sys.exit(f"{elf} should call panic_fmt once, but calls {others}")
+
+
 def costs(bench: Bench, policies: Sequence[str]) -> Iterator[Cost]:
     timers = Bench(bench.folder / "timers", TIMERS)
     for core in CORES:
-        base = flash_and_ram(image(core, "measured"))
+        bases: dict[str, tuple[int, int]] = {}
         for policy in policies:
-            elf = image(core, "measured", DPM_POLICY=policy)
-            yield cost_of(
-                timers if policy == "shadow-q-forecast" else bench, core, policy, elf, base
-            )
+            name = "managed" if policy in MANAGED_ROWS else "measured"
+            if name not in bases:
+                bases[name] = flash_and_ram(image(core, name))
+            elf = image(core, name, DPM_POLICY=policy)
+            if "async" in policy:
+                forbid_other_panics(elf)
+            on = timers if policy == "shadow-q-forecast" else bench
+            yield cost_of(on, core, policy, elf, bases[name])
+
+
+def print_managed_extremes(folder: Path) -> None:
+    """Requests that come back to back always find the part awake; a minute apart, asleep."""
+    print("core,policy,part,instructions_per_request")
+    for part, period in (("awake", "1"), ("asleep", "60")):
+        bench = Bench(folder / part, ["periodic", "--period", period, "--requests", "1000"])
+        for cost in costs(bench, MANAGED_ROWS):
+            print(f"{cost.core},{cost.policy},{part},{cost.instructions_per_request}", flush=True)
 
 
 def c_costs(bench: Bench) -> Iterator[Cost]:
@@ -154,6 +179,7 @@ def main() -> None:
     for command in (measuring, checking):
         command.add_argument("policies", nargs="*", help="default: all")
     commands.add_parser("budgets", help="fail if a cost exceeds its budget")
+    commands.add_parser("measure-managed", help="print the costs of Managed, awake and asleep")
     commands.add_parser("measure-c", help="print the costs through C as CSV")
     commands.add_parser("check-c", help="compare the decisions of examples/c-firmware")
     args = parser.parse_args()
@@ -168,6 +194,8 @@ def main() -> None:
         bench = Bench(Path(name), ["bursty", "--requests", "300"] if is_check else ["road"])
         if args.command == "measure":
             print_csv(costs(bench, policies), "stack_bytes" if args.detail else "flash_bytes")
+        elif args.command == "measure-managed":
+            print_managed_extremes(Path(name))
         elif args.command == "measure-c":
             print_csv(c_costs(bench), "worst_call_instructions")
         elif args.command == "budgets":

@@ -123,11 +123,16 @@ impl<P: Policy<Lean>> Firmware for Plain<LeanManager<P>> {
 
 /// The board's states, as `timeline.bin` numbers them.
 #[derive(Clone, Copy)]
-enum Board {
+pub enum Board {
+    /// Awake, and not serving.
     Idle,
+    /// Serving.
     Busy,
+    /// On its way to sleep.
     Entering,
+    /// Asleep.
     Asleep,
+    /// On its way out of sleep.
     Waking,
 }
 
