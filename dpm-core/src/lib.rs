@@ -43,7 +43,6 @@
 //!
 //! # Features
 //!
-//! - `async`: `runner`, which runs a [`Driver`] on any executor.
 //! - `defmt`: public types implement `defmt::Format`.
 //! - `proptest`: [`Device`], [`Goal`], [`Limits`] and their parts implement `Arbitrary`, for tests on
 //!   a host. It needs `std`.
@@ -74,8 +73,6 @@ mod policy;
 mod queue;
 #[cfg(feature = "random")]
 mod random;
-#[cfg(feature = "async")]
-pub mod runner;
 mod service;
 mod sleep_state;
 pub mod snapshot;

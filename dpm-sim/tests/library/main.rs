@@ -2,6 +2,7 @@
 
 mod catalog;
 mod hindsight;
+mod managed;
 mod measure;
 mod printed_rust;
 mod random;
