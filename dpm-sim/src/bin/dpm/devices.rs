@@ -75,9 +75,15 @@ fn no_preset(name: &str) -> String {
 pub struct Args {
     /// Print this preset's file, with its source and assumptions; or the board `tracker`'s
     preset: Option<String>,
+    /// Print a preset or a device file as a header for C firmware
+    #[arg(long, value_name = "NAME|FILE", conflicts_with = "preset")]
+    c: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    if let Some(device) = &args.c {
+        return Ok(out.write_all(load(device)?.to_c().as_bytes())?);
+    }
     if let Some(wanted) = &args.preset {
         let (_, text) = PRESETS
             .iter()
