@@ -5,6 +5,9 @@
 //! small stochastic controller that uses the least power within a limit on latency or loss. In
 //! firmware, run that controller from a table in flash: `no_std`, no heap, no floating point.
 //!
+//! A controller does not learn in the field. If you have no log, or your traffic changes, use
+//! `dpm-rl` instead.
+//!
 //! # In firmware
 //!
 //! The `dpm` command, from the `dpm-sim` crate, does the host's part:
@@ -28,6 +31,7 @@
 //!     .build());
 //! const LIMITS: Limits = Limits::new().with_hold(Duration::from_secs(160));
 //!
+//! CONTROLLER.check_device(&BOARD)?;
 //! let seed = 1;
 //! let policy = ControllerPolicy::new(CONTROLLER, &LIMITS, seed)?;
 //! let mut manager = PowerManager::new(&BOARD, policy, Instant::ZERO).with_limits(LIMITS);

@@ -6,10 +6,10 @@
 
 use cpu_time::ThreadTime;
 use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
-use dpm_hmm::Controller;
+use dpm_hmm::{Constraints, FitOptions, Levels, ModelOptions, Pomdp, SolveOptions, Workload};
 use dpm_policies::MovingAverage;
 use dpm_rl::{GapClassifier, GapPredictor};
-use dpm_sim::controller::ControllerFile;
+use dpm_sim::controller::{ControllerFile, default_slot, requests_per_slot};
 use dpm_sim::device::CAMERA;
 use dpm_sim::workload::RoadDay;
 use dpm_sim::{PolicySpec, Scenario};
@@ -56,9 +56,21 @@ fn time_on_cpu<T>(bencher: &mut Bencher<'_>, mut work: impl FnMut() -> T) {
 
 /// Eight nodes, solved for this traffic and price.
 fn controller() -> PolicySpec {
-    let json = include_str!("../../dpm-hmm/tests/data/camera-controller.json");
-    let table = Controller::from_json(json).unwrap().to_table().unwrap();
-    PolicySpec::Controller(ControllerFile::new("camera", table))
+    let slot = default_slot(&CAMERA);
+    let counts = requests_per_slot(&RoadDay::DEFAULT.trace(0), slot).unwrap();
+    let (mut fit, mut model, mut search) = <(FitOptions, ModelOptions, SolveOptions)>::default();
+    (fit.states, model.queue, search.price) = (3..=3, 4, 10.0);
+    let (workload, _) = Workload::fit(&[&counts], slot, Levels::arrivals(), &fit).unwrap();
+    let unlimited = Constraints::LongRun {
+        loss_rate: None,
+        latency: None,
+    };
+    let pomdp = Pomdp::for_device(&workload, &CAMERA, &model).unwrap();
+    let controller = pomdp.solve(unlimited, &search).unwrap().controller;
+    PolicySpec::Controller(ControllerFile::new(
+        "camera",
+        controller.to_table().unwrap(),
+    ))
 }
 
 fn policies(criterion: &mut Criterion) {

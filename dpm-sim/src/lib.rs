@@ -2,6 +2,9 @@
 //! flash it. The simulator runs the same [`PowerManager`](dpm_traits::PowerManager) and the same
 //! policies as firmware does.
 //!
+//! It runs on a host. In firmware use `dpm-rl`, or the crate that `dpm compare` names. To test a policy
+//! or a driver of your own, use `dpm-test`.
+//!
 //! # The command
 //!
 //! ```console

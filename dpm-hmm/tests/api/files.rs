@@ -2,7 +2,8 @@
 
 use crate::models::{assert_close, hidden_burst, rush_workload};
 use dpm_hmm::{
-    Components, Constraints, Controller, ControllerTable, Error, Pomdp, SolveOptions, Workload,
+    Components, Constraints, Controller, ControllerTable, Device, Error, Pomdp, SolveOptions,
+    Workload,
 };
 use serde_json::{Value, json};
 
@@ -22,6 +23,27 @@ fn with(mut file: Value, pointer: &str, value: Value) -> String {
         None => file[&pointer[1..]] = value,
     }
     file.to_string()
+}
+
+#[test]
+fn generated_code_knows_its_device_by_a_checksum_that_never_changes() {
+    let camera = Device::builder()
+        .idle_watts(25.0)
+        .busy_watts(32.0)
+        .service_secs(1.0);
+    let camera = camera.sleep_watts(3.0).entry_secs(4.0).entry_joules(60.0);
+    let camera = camera.wake_secs(6.0).wake_joules(90.0);
+    let table = CONTROLLER.solved_for(0xe861_d8ab);
+    assert_eq!(table.check_device(&camera.build().unwrap()), Ok(()));
+    for other in [
+        camera.wake_secs(7.0),
+        camera.tail_secs(1.0),
+        camera.min_time_secs(1.0),
+    ] {
+        let other = other.build().unwrap();
+        assert!(table.check_device(&other).is_err());
+        assert_eq!(CONTROLLER.check_device(&other), Ok(()));
+    }
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl Pomdp {
             device.sleep_states().len(),
         )?;
         let figures = Figures::new(device, depth).map_err(|feature| {
-            let problem = format_args!("a controller cannot plan for {feature}, as ShadowQ can");
+            let problem = format_args!("a controller cannot plan for {feature}; use ShadowQ");
             Error::invalid("device", problem)
         })?;
         let layout = Layout {
