@@ -97,17 +97,19 @@ impl Outlook {
 
     /// Adds what is left of a window that ends at `until`, and had a chance of `hits` in `out_of`.
     fn insert(&mut self, until: u32, width: u32, hits: u32, out_of: u32) {
-        let mut window = Window {
+        let window = Window {
             from: until.saturating_sub(width),
             until,
             certain_by: until + width * (out_of - hits) / hits.max(1),
         };
-        for kept in &mut self.0 {
-            if window.from < kept.from {
-                core::mem::swap(kept, &mut window);
-            }
-        }
         // There is room for all the beats that are kept, and for every bin.
         let _ = self.0.push(window);
+        let mut windows = self.0.as_mut_slice();
+        while let [.., before, last] = windows
+            && before.from > window.from
+        {
+            (*last, *before) = (*before, window);
+            windows = windows.split_last_mut().map_or(&mut [], |(_, rest)| rest);
+        }
     }
 }

@@ -46,27 +46,34 @@ impl Plan {
     /// a cycle, a device that is awake should sleep. Where it is negative, one that is asleep
     /// should be awake, as the wake was paid for with the sleep. In between, neither should change.
     pub fn new(outlook: &Outlook, prices: &Prices) -> Self {
-        let mut windows = outlook.windows();
+        let windows = outlook.windows();
         let mut end = windows.iter().fold(0, |end, window| end.max(window.until));
         let mut plan = Self::timeout(end);
         let (cycle, mut extra) = (prices.cycle, prices.cycle);
         let mut awake_by = NEVER;
         while end > 0 {
-            while let [earlier @ .., last] = windows
-                && last.from >= end
-            {
-                windows = earlier;
-            }
             // A step goes back to the nearest edge of a window.
-            let start = (windows.iter().map(|window| window.until))
-                .filter(|&until| until < end)
-                .fold(windows.last().map_or(0, |last| last.from), u32::max);
-            let mut quiet = CERTAIN;
-            for window in windows.iter().filter(|window| window.until >= end) {
-                quiet -= quiet * window.chance(start, end) / CERTAIN;
+            let mut start = 0;
+            for window in windows {
+                if window.until < end {
+                    start = start.max(window.until);
+                } else if window.from < end {
+                    start = start.max(window.from);
+                }
             }
-            let awake = share(extra, quiet) + share(end - start, (CERTAIN + quiet) / 2);
-            let asleep = share(prices.delay, CERTAIN - quiet);
+            let (mut awake, mut asleep) = (end - start, 0);
+            let mut quiet = CERTAIN;
+            for window in windows {
+                if window.from < end && end <= window.until {
+                    quiet -= quiet * window.chance(start, end) / CERTAIN;
+                }
+            }
+            if quiet == CERTAIN {
+                awake += extra;
+            } else {
+                awake = share(extra, quiet) + share(awake, (CERTAIN + quiet) / 2);
+                asleep = share(prices.delay, CERTAIN - quiet);
+            }
             let before = extra;
             extra = awake.saturating_sub(asleep).min(cycle);
 
