@@ -40,7 +40,7 @@ impl<const N: usize> TimerFinder<N> {
     ///
     /// `resolution` is the break-even time, if the arrivals are for a device. Arrivals from one
     /// source that are less than half of it apart are one burst. Timers that share a source are
-    /// told apart if their jitter is less than about a tenth of it.
+    /// told apart if their jitter is less than about a fifth of it.
     pub const fn new(resolution: Duration) -> Self {
         let tick = Tick::of_bits((resolution.as_micros() | 1).ilog2() as i32 - 10);
         Self {

@@ -53,8 +53,9 @@ impl History {
             let age = self.now.wrapping_sub(self.times[slot]);
             (self.sources[slot] == source && age < LONG / 4).then_some(age)
         });
-        for first in ages {
-            let tolerance = (first / 64).min(slack / 8);
+        for (bursts, first) in (1..KEPT as u32).zip(ages) {
+            // A 32nd of the mean gap keeps chance fits rare, however dense the traffic.
+            let tolerance = (first / bursts / 32).min(slack / 2);
             let near = |age| self.near(age, tolerance, source);
             let Some(second) = near(2 * first) else {
                 continue;

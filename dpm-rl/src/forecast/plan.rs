@@ -122,3 +122,57 @@ impl Sleep {
         (self.until < NEVER).then_some(self.until)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::forecast::interval::{Interval, ONCE};
+    use crate::forecast::moment::Moment;
+    use crate::forecast::stream::Stream;
+
+    const CYCLE: u32 = 2400;
+
+    /// The plan for exact timers, each due at a time and missed so often for 10 hits. A timer's
+    /// window is from 50 ticks before its time to 150 after.
+    fn plan<const N: usize>(timers: [(u32, u8); N], delay: u32) -> Plan {
+        let mut streams = timers.map(|(due, misses)| {
+            let mut period = Interval::new(due, 0, 10 * ONCE);
+            period.misses = misses * ONCE;
+            let mut stream = Stream::FREE;
+            stream.start(None, Some(period), 0);
+            stream
+        });
+        let mut outlook = Outlook::new();
+        outlook.add_beats(&mut streams, &Moment::new(0, 0, CYCLE, 0));
+        let prices = Prices {
+            cycle: CYCLE,
+            delay,
+            shortest_sleep: 1000,
+        };
+        Plan::new(&outlook, &prices)
+    }
+
+    #[test]
+    fn it_wakes_for_a_beat_only_if_the_wait_saved_outweighs_a_wake_in_vain() {
+        // At even odds, that takes a delay of a cycle and one and a half windows.
+        assert_eq!(plan([(50_000, 9)], CYCLE + 310).nap(0), (0, Some(49_950)));
+        assert_eq!(plan([(50_000, 9)], CYCLE + 290).nap(0), (0, None));
+    }
+
+    #[test]
+    fn a_near_beat_can_be_worth_staying_awake_for_and_not_worth_waking_for() {
+        let plan = plan([(3000, 0)], 0);
+        assert_eq!(plan.nap(0), (0, None));
+        assert_eq!(plan.nap(1500), (3150, None));
+        assert_eq!(plan.wake(1500), None);
+    }
+
+    #[test]
+    fn after_a_missed_beat_it_sleeps_until_the_next_unless_that_is_close() {
+        let plan = plan([(90_000, 1), (50_000, 1), (51_000, 1)], 4 * CYCLE);
+        assert_eq!(plan.nap(0), (0, Some(49_950)));
+        assert_eq!(plan.nap(49_950), (51_150, Some(89_950)));
+        assert_eq!(plan.wake(60_000), Some(89_950));
+        assert_eq!(plan.nap(89_950), (90_150, None));
+    }
+}

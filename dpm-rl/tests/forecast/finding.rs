@@ -28,6 +28,12 @@ fn it_tells_timers_apart_without_sources_and_among_events() {
 }
 
 #[test]
+fn it_tells_timers_apart_through_a_jitter_of_a_second() {
+    let traffic = (Traffic::new(1, 12.0).timer(0, 143.0, 1.0)).timer(1, 301.0, 1.0);
+    assert_eq!(periods(timers::<8>(&traffic.trace(false))), [143, 301]);
+}
+
+#[test]
 fn it_finds_two_timers_of_one_period_in_one_source() {
     for offset in [7.0, 30.0, 101.0] {
         let mut gaps = [offset, 240.0 - offset].into_iter().cycle();
