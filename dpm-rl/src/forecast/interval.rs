@@ -1,6 +1,7 @@
 //! One recurring gap between the bursts of a stream.
 
-use serde::{Deserialize, Serialize};
+use super::moment::LONG;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Counts are kept in eighths, so that they can fade.
 pub(super) const ONCE: u8 = 8;
@@ -9,6 +10,7 @@ pub(super) const ONCE: u8 = 8;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Interval {
     /// The mean length; zero if there is no interval here.
+    #[serde(deserialize_with = "at_most_long")]
     pub length: u32,
     /// The mean absolute deviation from that.
     pub jitter: u16,
@@ -91,4 +93,9 @@ pub(super) fn approach(mean: u32, sample: u32, count: u32) -> u32 {
     } else {
         mean - step
     }
+}
+
+/// Keeps a forged snapshot from overflowing the sums that a length enters.
+fn at_most_long<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    u32::deserialize(input).map(|length| length.min(LONG))
 }

@@ -43,6 +43,35 @@ fn a_restart_keeps_the_timers_and_another_size_is_refused() {
 }
 
 #[test]
+fn no_value_in_a_forged_snapshot_makes_it_panic() {
+    const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
+    let trace = three_timers(2.0).gaps(3, events(100.0)).trace(false);
+    let scenario = Scenario::new(&DISK, &trace);
+    let mut simulation = scenario.start(forecast::<4>(&DISK, DEAR));
+    while simulation.step().is_some() {}
+    let mut buffer = [0; Manager::<4>::SNAPSHOT_BYTES];
+    let snapshot = simulation.manager().save(&mut buffer).unwrap();
+
+    let mut opened = 0;
+    for start in 0..snapshot.len() - 8 {
+        let mut forged = snapshot.to_vec();
+        forged[start..start + 4].fill(0xFF);
+        let (covered, checksum) = forged.split_last_chunk_mut().unwrap();
+        *checksum = CRC.checksum(covered).to_le_bytes();
+        let mut simulation = scenario.start(forecast::<4>(&DISK, DEAR));
+        if simulation
+            .manager_mut()
+            .restart(Instant::ZERO, &forged)
+            .is_ok()
+        {
+            opened += 1;
+            (0..60).for_each(|_| _ = simulation.step());
+        }
+    }
+    assert!(opened > snapshot.len() / 2, "{opened}");
+}
+
+#[test]
 fn it_saves_all_that_it_learns() {
     dpm_test::check_persist(|case| ShadowQ::forecasting::<2>(&case.device, case.goal)).unwrap();
 }
