@@ -102,7 +102,7 @@ impl<T, E, P: Policy, H: Host<N>, const N: usize> Control<T, E, P, H, N> {
     /// # Errors
     /// If 255 locks are already held for `reason`.
     pub fn lock(&self, reason: Reason) -> Result<(), LockError> {
-        self.manage(|manager, now| manager.lock(now, reason))
+        self.update(|part, now| part.lock(now, reason))
     }
 
     /// Releases one lock.

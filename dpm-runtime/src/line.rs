@@ -1,8 +1,9 @@
 //! The callers that wait for a part, each in a place of its own.
 
+use core::num::NonZeroU64;
 use dpm_traits::{Demand, Duration, Instant, Priority, Source, Waiting};
 
-/// A caller's place among those who wait for a [`Part`](crate::Part).
+/// A caller's place among those who wait for a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place(pub u8);
 
@@ -55,8 +56,8 @@ impl<T, const N: usize> Places<T, N> {
 #[derive(Clone, Copy, Debug)]
 struct Caller {
     since: Instant,
-    deadline: Duration,
-    has_deadline: bool,
+    /// In microseconds, plus one. An `Option<Duration>` would make each place a third larger.
+    deadline: Option<NonZeroU64>,
     /// Its last use failed, so it waits behind all whose uses have not.
     is_retry: bool,
     priority: Priority,
@@ -69,7 +70,7 @@ struct Caller {
 impl Caller {
     fn waiting(&self) -> Waiting {
         let mut demand = Demand::from(self.priority);
-        demand.deadline = self.has_deadline.then_some(self.deadline);
+        demand.deadline = (self.deadline).map(|stored| Duration::from_micros(stored.get() - 1));
         demand.source = self.source;
         Waiting {
             since: self.since,
@@ -118,8 +119,8 @@ impl<const N: usize> Line<N> {
         self.arrivals = self.arrivals.wrapping_add(1);
         *self.places.get_mut(place) = Some(Caller {
             since,
-            deadline: demand.deadline.unwrap_or_default(),
-            has_deadline: demand.deadline.is_some(),
+            deadline: (demand.deadline)
+                .map(|span| NonZeroU64::MIN.saturating_add(span.as_micros())),
             is_retry,
             priority: demand.priority,
             source: demand.source,

@@ -85,13 +85,17 @@ pub struct Part<P, const N: usize, D = &'static Device> {
     user: User,
     /// Kept until nobody has the driver.
     found: Option<Found>,
-    /// A transition was cut short and none has succeeded since, so the part may be in any state.
+    /// The part may be in any state until a transition succeeds: one was cut short, or the part
+    /// wakes with its rail, which has come on.
     is_torn: bool,
+    wakes_with_rail: bool,
     history: History,
     tie: Tie,
     rail_history: History,
     /// How many parts hold this one as their rail; `None` until the first has been joined.
     children: Option<u8>,
+    /// The user's own locks for the reason that those parts use.
+    own_locks: u8,
     line: Line<N>,
     manager: PowerManager<P, D>,
 }
@@ -100,10 +104,14 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     /// A part in the state that `manager` believes it to be in. Requests that the manager counts,
     /// say from a snapshot, have no callers any more, and are counted as lost.
     pub const fn new(manager: PowerManager<P, D>) -> Self {
-        Self::starting(manager, false)
+        Self::starting(manager, false, false)
     }
 
-    pub(crate) const fn starting(manager: PowerManager<P, D>, is_asleep: bool) -> Self {
+    pub(crate) const fn starting(
+        manager: PowerManager<P, D>,
+        is_asleep: bool,
+        wakes_with_rail: bool,
+    ) -> Self {
         let history = History {
             wakes: 0,
             refusals: 0,
@@ -116,10 +124,12 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
                 None
             },
             is_torn: false,
+            wakes_with_rail,
             history,
             tie: Tie::new(),
             rail_history: history,
             children: None,
+            own_locks: 0,
             line: Line::new(),
             manager,
         }
@@ -300,12 +310,13 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
         if seen.refusals != rail.history.refusals && self.awaits_rail() {
             self.refuse_all(now, Refusal::Rail);
         }
-        let has_lost_power = seen.wakes != rail.history.wakes || !rail.is_awake();
-        if has_lost_power && (!self.is_asleep() || self.is_torn) {
+        let has_woken = seen.wakes != rail.history.wakes;
+        if (has_woken || !rail.is_awake()) && (!self.is_asleep() || self.is_torn) {
             self.found(now, Found::Asleep(u8::MAX));
         }
+        self.is_torn |= self.wakes_with_rail && has_woken && rail.is_awake() && self.is_asleep();
 
-        let (held, keep) = (self.tie.holds(), self.is_torn);
+        let (held, keep) = (self.tie.holds(), self.is_torn || self.is_in_transition());
         let next = (self.tie).update_or_keep(now, &mut self.manager, &mut rail.manager, lead, keep);
         let others = children.wrapping_sub(held.into());
         rail.children = Some(others.wrapping_add(self.tie.holds().into()));
@@ -323,7 +334,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     {
         self.start(now);
         let children = self.children.unwrap_or(0);
-        let is_own = |reason| reason != Tie::REASON || children == 0;
+        let is_own = |reason| reason != Tie::REASON || children == 0 || self.own_locks > 0;
         let is_locked = self.manager.locks().any(is_own);
         if self.is_in_use() || self.is_torn || !self.line.is_empty() || is_locked {
             return Err(RestartError::InUse);
@@ -339,12 +350,39 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
         Ok(())
     }
 
+    pub(crate) fn lock(&mut self, now: Instant, reason: Reason) -> Result<(), LockError> {
+        self.manager_mut(now).lock(now, reason)?;
+        self.own_locks = self
+            .own_locks
+            .saturating_add((reason == Tie::REASON).into());
+        Ok(())
+    }
+
     /// Releases one lock, unless it is one that a part on this rail holds.
     pub(crate) fn unlock(&mut self, now: Instant, reason: Reason) -> Result<(), LockError> {
-        if reason == Tie::REASON && self.children.is_some() {
-            return Err(LockError::NotHeld);
+        if reason == Tie::REASON {
+            if self.own_locks == 0 && self.children.is_some() {
+                return Err(LockError::NotHeld);
+            }
+            self.own_locks = self.own_locks.saturating_sub(1);
         }
         self.manager_mut(now).unlock(now, reason)
+    }
+
+    /// Begins one suspend of a torn part that counts as asleep.
+    pub(crate) fn mend_once(&mut self) -> Option<Work> {
+        match self.manager.state() {
+            State::Asleep(depth) if self.is_torn && !self.is_in_use() => {
+                self.is_torn = false;
+                self.begin_transition();
+                Some(Work::Suspend(depth))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn would_wake_with_rail(&self) -> bool {
+        self.wakes_with_rail && self.is_asleep()
     }
 
     /// Whether this part holds its rail, and is asleep.
@@ -446,18 +484,18 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
     #[inline]
     pub(crate) fn put_down(&mut self, now: Instant) {
         self.user = User::Nobody;
-        if let Some(found) = self.found {
-            self.take_up(now, found);
+        if self.found.is_some() {
+            self.take_up_found(now);
         }
     }
 
     #[cold]
-    fn take_up(&mut self, now: Instant, found: Found) {
-        (self.found, self.is_torn) = (None, false);
-        match found {
-            Found::Awake if self.is_awake() => {}
-            Found::Awake => self.wake_up(now),
-            Found::Asleep(depth) => self.manager.found_asleep(now, depth),
+    fn take_up_found(&mut self, now: Instant) {
+        self.is_torn = false;
+        match self.found.take() {
+            Some(Found::Asleep(depth)) => self.manager.found_asleep(now, depth),
+            Some(Found::Awake) if !self.is_awake() => self.wake_up(now),
+            _ => {}
         }
     }
 
@@ -481,6 +519,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
         self.children.unwrap_or_else(|| {
             // A manager that was resumed from a snapshot has the locks of parts that are gone.
             while self.manager.unlock(now, Tie::REASON).is_ok() {}
+            (0..self.own_locks).for_each(|_| _ = self.manager.lock(now, Tie::REASON));
             0
         })
     }

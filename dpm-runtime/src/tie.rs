@@ -13,7 +13,7 @@ pub struct Tie {
 }
 
 impl Tie {
-    /// The reason for the lock that each part holds on its rail. Give a rail no other lock for it.
+    /// The reason for the lock that each part holds on its rail.
     pub const REASON: Reason = Reason::of::<7>();
 
     /// A tie that does not yet hold its rail.

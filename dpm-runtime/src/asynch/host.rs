@@ -15,7 +15,7 @@ pub struct Async<C>(pub(super) C);
 pub struct Wakers<const N: usize> {
     /// The runner is looking at the part in this very turn, and needs no waking.
     is_runner_here: bool,
-    has_children: bool,
+    was_awake: bool,
     /// The part's count of refusals, when the children were last woken.
     refusals: u8,
     runner: Option<Waker>,
@@ -23,7 +23,7 @@ pub struct Wakers<const N: usize> {
     alarm: Instant,
     pub(super) mending: Mending,
     callers: Places<Option<Waker>, N>,
-    /// The runners of the parts that wait for this one as their rail.
+    /// The runners of the parts that must hear when this one, their rail, wakes or fails to.
     children: Places<Option<Waker>, N>,
 }
 
@@ -33,7 +33,7 @@ impl<const N: usize> Wakers<N> {
     pub(super) const fn new() -> Self {
         Self {
             is_runner_here: false,
-            has_children: false,
+            was_awake: false,
             refusals: 0,
             runner: None,
             // Due, so that the runner yields first, and the parts on a rail take hold before it sleeps.
@@ -72,7 +72,6 @@ impl<const N: usize> Wakers<N> {
         let place = Places::<(), N>::all().find(fits);
         if let Some(place) = place {
             register(self.children.get_mut(place), waker);
-            self.has_children = true;
         }
         place.is_some()
     }
@@ -87,7 +86,6 @@ impl<const N: usize> Wakers<N> {
     }
 
     fn wake_children(&mut self) {
-        self.has_children = false;
         Places::<(), N>::all().for_each(|place| wake(self.children.get_mut(place)));
     }
 
@@ -96,7 +94,8 @@ impl<const N: usize> Wakers<N> {
         if self.refusals != part.refusals() {
             self.wake_refused(part);
         }
-        if self.has_children && part.is_awake() {
+        let was_awake = core::mem::replace(&mut self.was_awake, part.is_awake());
+        if self.was_awake && !was_awake && self.children.get(Place(0)).is_some() {
             self.wake_children();
         }
         if let Some(place) = part.next_caller() {

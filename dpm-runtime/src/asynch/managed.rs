@@ -47,7 +47,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, Tag> Managed<T, P, C, 4, Tag> {
 impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C, N, Tag> {
     /// As [`new`](Managed::new), with the `N` places that the type names.
     pub const fn with_waiters(driver: T, manager: PowerManager<P>, supply: C) -> Self {
-        let part = Part::starting(manager, T::STARTS_ASLEEP);
+        let part = Part::starting(manager, T::STARTS_ASLEEP, T::WAKES_WITH_RAIL);
         Self {
             control: Control::new(driver, part, Async(supply), Wakers::new()),
             tag: PhantomData,
@@ -67,7 +67,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     }
 
     /// As [`get`](Self::get), but goes with any wake before `deadline` from now. If there is none,
-    /// the part is woken in time to be awake by then.
+    /// the part is woken in time to be awake by then, or sooner if the policy finds that cheaper.
     ///
     /// # Errors
     /// As for `get`.
@@ -296,7 +296,10 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Supply
         let join = self.turn(|rail, now, _| {
             let next = part.join(now, &mut rail.part, lead);
             let must_wait = part.awaits_rail() && !rail.part.is_awake();
-            if must_wait && runner.is_some_and(|runner| !rail.wakers.add_child(runner)) {
+            let listens = must_wait || part.would_wake_with_rail();
+            let is_left_out =
+                listens && runner.is_some_and(|runner| !rail.wakers.add_child(runner));
+            if must_wait && is_left_out {
                 // The rail has no room for one more waker, so this part looks again by itself.
                 return Instant::earliest(next, Some(now + lead.max(Duration::from_millis(1))));
             }

@@ -99,7 +99,7 @@ impl Mending {
         let state = part.manager().state();
         part.finish(now, has_succeeded);
         match state {
-            _ if !part.is_torn() => {}
+            _ if !part.is_torn() => *self = Self::new(),
             State::Asleep(_) => self.back_off(part, now),
             // The refusal has left it as it was, which is torn, but its manager counts it as awake.
             State::Entering(depth) if part.is_awake() => {

@@ -113,7 +113,10 @@ impl<C: Supply, const N: usize> Host<N> for Blocking<C> {
 
     #[inline(always)]
     fn notify<P: Policy>(&self, part: &mut Part<P, N>, (): &mut ()) -> Option<Instant> {
-        let for_rail = self.0.power(part);
+        let mut for_rail = self.0.power(part);
+        if C::IS_RAIL && part.is_torn() {
+            for_rail = Some(Instant::ZERO);
+        }
         // A poll can do nothing until the driver is back.
         let alarm =
             Instant::earliest(part.poll_at(), for_rail).filter(|_| !part.is_in_transition());

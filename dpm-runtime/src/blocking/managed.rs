@@ -42,7 +42,7 @@ type Got<'a, T, E, P, C, const N: usize> =
 impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C, N, Tag> {
     /// As [`new`](Managed::new), with the `N` places that the type names.
     pub const fn with_waiters(driver: T, manager: PowerManager<P>, supply: C) -> Self {
-        let part = Part::starting(manager, T::STARTS_ASLEEP);
+        let part = Part::starting(manager, T::STARTS_ASLEEP, T::WAKES_WITH_RAIL);
         Self {
             control: Control::new(driver, part, Blocking(supply), ()),
             tag: PhantomData,
@@ -130,6 +130,14 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
         Ok(self.guard(driver))
     }
 
+    #[inline(always)]
+    fn step(part: &mut Part<P, N>, now: Instant) -> Option<Work> {
+        match part.step(now) {
+            None if T::WAKES_WITH_RAIL => part.mend_once(),
+            work => work,
+        }
+    }
+
     /// Carries out at most one transition, and then answers the caller, if there is one and it need
     /// not wait. One at most, so that a part which bounces awake cannot trap the main loop.
     #[inline(never)]
@@ -145,7 +153,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
                 if let Some(outcome) = outcome.take() {
                     let has_succeeded = locked.record(outcome);
                     locked.part.finish(now, has_succeeded);
-                } else if let Some(work) = locked.part.step(now) {
+                } else if let Some(work) = Self::step(&mut locked.part, now) {
                     return self
                         .lend(section)
                         .map_or(Turn::Wait(None), |driver| Turn::Work(work, driver));

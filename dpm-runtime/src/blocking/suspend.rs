@@ -19,6 +19,10 @@ pub trait Suspend<Tag = ()> {
     /// leave it there, set this: the first caller then resumes it.
     const STARTS_ASLEEP: bool = false;
 
+    /// Whether the part is awake when it gets power. If so, set this: it is then suspended again
+    /// whenever its rail comes on for another part.
+    const WAKES_WITH_RAIL: bool = false;
+
     /// Enters the sleep state of this depth. Depth 0 is the one that draws the most.
     ///
     /// # Errors

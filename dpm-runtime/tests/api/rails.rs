@@ -1,7 +1,7 @@
 //! Parts that other parts power.
 
-use crate::rig::{Broken, HANGS, Rig, RunTo, Trouble, manager, secs};
-use dpm_runtime::{Managed, Tie};
+use crate::rig::{Broken, Driver, HANGS, Rig, RunTo, Trouble, manager, secs};
+use dpm_runtime::{Managed, Suspend, Tie};
 use dpm_traits::{Demand, LockError, State};
 
 const NOW: Demand = Demand::URGENT;
@@ -105,6 +105,8 @@ fn nobody_else_can_release_a_parts_hold_on_its_rail() {
     tasks.spawn(rig.call(sensor, 100, "caller", NOW));
     tasks.run_to(107);
     assert_eq!(rail.unlock(Tie::REASON), Err(LockError::NotHeld));
+    rail.lock(Tie::REASON).unwrap();
+    rail.unlock(Tie::REASON).unwrap();
     assert!(rail.manager().locks().eq([Tie::REASON]));
 }
 
@@ -126,5 +128,52 @@ fn more_parts_than_a_rail_has_places_are_all_served() {
             .filter(|line| line.ends_with("caller"))
             .count(),
         6
+    );
+}
+
+#[test]
+fn a_part_that_wakes_with_its_rail_is_suspended_each_time_that_comes_on_for_another() {
+    struct Eager<'a>(Driver<'a>);
+    impl Suspend for Eager<'_> {
+        type Error = Broken;
+        const WAKES_WITH_RAIL: bool = true;
+
+        async fn suspend(&mut self, depth: u8) -> Result<(), Broken> {
+            self.0.suspend(depth).await
+        }
+
+        async fn resume(&mut self) -> Result<(), Broken> {
+            self.0.resume().await
+        }
+    }
+
+    let rig = Rig::default();
+    let rail = &Managed::new(rig.driver("rail"), manager(), &rig.clock);
+    let eager = &Managed::new(Eager(rig.driver("eager")), manager(), rail);
+    let mut tasks = rig.executor();
+    tasks.spawn(rail.run());
+    tasks.spawn(eager.run());
+    tasks.run_to(100);
+    rig.log();
+    tasks.spawn(rig.call(rail, 100, "other", NOW));
+    tasks.run_to(114);
+    assert_eq!(
+        rig.log(),
+        [
+            "100 rail resumes",
+            "102 eager suspends",
+            "102 other",
+            "113 rail suspends"
+        ]
+    );
+
+    tasks.spawn(rig.call(rail, 115, "other", NOW));
+    tasks.spawn(rig.call(eager, 200, "own", NOW));
+    tasks.run_to(204);
+    let log = rig.log();
+    assert_eq!(log[1], "117 eager suspends");
+    assert_eq!(
+        log[4..],
+        ["200 rail resumes", "202 eager resumes", "204 own"]
     );
 }

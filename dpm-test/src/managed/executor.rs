@@ -28,9 +28,11 @@ const PATIENCE: usize = 100_000;
 pub struct Executor<'a> {
     clock: VirtualClock,
     spawned: usize,
-    tasks: BTreeMap<Task, (Pin<Box<dyn Future<Output = ()> + 'a>>, Waker)>,
+    tasks: BTreeMap<Task, (Job<'a>, Waker)>,
     woken: Arc<Woken>,
 }
+
+pub type Job<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 /// Names a task of an [`Executor`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

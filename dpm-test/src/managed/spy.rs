@@ -149,6 +149,7 @@ impl<T: Suspend<Tag>, Tag> Suspend for Spy<'_, T, Tag> {
     type Error = Option<T::Error>;
 
     const STARTS_ASLEEP: bool = T::STARTS_ASLEEP;
+    const WAKES_WITH_RAIL: bool = T::WAKES_WITH_RAIL;
 
     async fn suspend(&mut self, depth: u8) -> Result<(), Self::Error> {
         let work = self.driver.suspend(depth);
@@ -178,6 +179,8 @@ impl Model {
 
 impl Suspend for Model {
     type Error = Infallible;
+
+    const WAKES_WITH_RAIL: bool = true;
 
     async fn suspend(&mut self, _: u8) -> Result<(), Infallible> {
         self.switch(false).await

@@ -1,7 +1,7 @@
 //! Plays an [`Interleaving`] on a small board, and judges what its hardware saw.
 
 use super::clock::VirtualClock;
-use super::executor::{Executor, Task};
+use super::executor::{Executor, Job, Task};
 use super::interleaving::{Interleaving, Move, Ticks, Who};
 use super::spy::{Hardware, Model, Spy};
 use crate::violation::{Violation, ensure};
@@ -10,7 +10,6 @@ use dpm_traits::{
     Context, Demand, Device, Duration, Instant, Limits, Policy, PowerManager, Reason, Sleep, State,
 };
 use std::cell::Cell;
-use std::pin::Pin;
 use std::rc::Rc;
 
 /// Sleeps after this much idle time.
@@ -25,8 +24,6 @@ impl Policy for Timeout {
         })
     }
 }
-
-type Job<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
 
 /// Hides the types of the board's parts, which all differ.
 trait AnyPart {

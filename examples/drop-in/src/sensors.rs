@@ -24,6 +24,8 @@ pub struct Shutdown;
 impl Suspend<Shutdown> for Thermometer {
     type Error = lm75::Error<ErrorKind>;
 
+    const WAKES_WITH_RAIL: bool = true;
+
     fn suspend(&mut self, _depth: u8) -> Result<(), Self::Error> {
         self.disable()
     }

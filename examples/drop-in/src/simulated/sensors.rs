@@ -34,6 +34,14 @@ impl Bus {
         EnablePin(self.0.clone())
     }
 
+    /// Whether each thermometer has power, and is not shut down.
+    pub fn are_converting(&self) -> [bool; 2] {
+        self.0
+            .borrow()
+            .converting_since
+            .map(|since| since.is_some())
+    }
+
     /// Each time that the rail was switched, and whether to on.
     pub fn switchings(&self) -> Vec<(Instant, bool)> {
         self.0.borrow().switchings.clone()

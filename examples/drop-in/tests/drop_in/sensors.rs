@@ -4,12 +4,12 @@ use drop_in::sensors::{Sensor, rail, sensor};
 use drop_in::simulated::sensors::{Bus, THERMOMETERS};
 use drop_in::simulated::time;
 
-fn on_board(test: impl FnOnce(&VirtualClock, &[Sensor<'_>; 2])) -> Vec<(Instant, bool)> {
+fn on_board(test: impl FnOnce(&VirtualClock, &Bus, &[Sensor<'_>; 2])) -> Vec<(Instant, bool)> {
     let (clock, bus) = (VirtualClock::default(), Bus::default());
     time::start(&clock);
     let rail = rail(bus.enable_pin(), clock.clone());
     let sensors = THERMOMETERS.map(|(address, _)| sensor(&rail, bus.clone(), address, &clock));
-    test(&clock, &sensors);
+    test(&clock, &bus, &sensors);
     main_loop(&clock, &sensors, 3_600_000);
     assert_eq!(rail.state(), State::Asleep(0));
     bus.switchings()
@@ -29,9 +29,11 @@ fn read(sensor: &Sensor<'_>) -> f32 {
 
 #[test]
 fn the_rail_is_on_from_the_first_sensors_wake_until_both_sleep() {
-    let switchings = on_board(|clock, sensors @ [inside, outside]| {
+    let switchings = on_board(|clock, bus, sensors @ [inside, outside]| {
         main_loop(clock, sensors, 10_000);
         assert_eq!(read(inside), 21.0);
+        main_loop(clock, sensors, 10_200);
+        assert_eq!(bus.are_converting(), [true, false]);
         main_loop(clock, sensors, 11_000);
         assert_eq!(read(outside), 4.0);
     });
@@ -43,7 +45,7 @@ fn the_rail_is_on_from_the_first_sensors_wake_until_both_sleep() {
 
 #[test]
 fn a_deadline_allows_for_the_rails_wake_too() {
-    let switchings = on_board(|clock, sensors @ [inside, _]| {
+    let switchings = on_board(|clock, _, sensors @ [inside, _]| {
         let ticket = inside.get_within(Duration::from_secs(60)).unwrap();
         main_loop(clock, sensors, 59_000);
         assert!(!ticket.is_ready());
@@ -57,7 +59,7 @@ fn a_deadline_allows_for_the_rails_wake_too() {
 
 #[test]
 fn nothing_is_switched_on_for_a_ticket_that_is_dropped() {
-    let switchings = on_board(|clock, sensors| {
+    let switchings = on_board(|clock, _, sensors| {
         let _ticket = sensors[0].get_within(Duration::from_secs(60)).unwrap();
         main_loop(clock, sensors, 30_000);
     });
