@@ -66,7 +66,7 @@ impl ShadowQ {
     #[inline(always)]
     pub const fn forecasting<const N: usize>(device: &Device, goal: Goal) -> ShadowQ<Forecast<N>> {
         let forecast = Forecast {
-            plan: Plan::timeout(0),
+            plan: Plan::NONE,
             beat: (0, 0),
             streams: Streams::new(),
         };
@@ -116,7 +116,7 @@ impl<const N: usize> Forecaster for Forecast<N> {
 
     fn rescale(&mut self, doublings: i32) {
         self.streams.rescale(doublings);
-        (self.plan, self.beat) = (Plan::timeout(0), (0, 0));
+        (self.plan, self.beat) = (Plan::NONE, (0, 0));
     }
 
     fn timers(&self, tick: Tick) -> Timers<N> {

@@ -28,15 +28,14 @@ struct Sleep {
 pub(super) struct Plan([Sleep; 4]);
 
 impl Plan {
-    /// A plan to sleep from `from` until a request comes.
-    pub const fn timeout(from: u32) -> Self {
-        let sleep = Sleep {
-            from,
-            latest: NEVER,
-            until: NEVER,
-        };
-        Self([sleep; 4])
-    }
+    /// Sleeps at once, until a request comes.
+    pub const NONE: Self = Self(
+        [Sleep {
+            from: 0,
+            latest: 0,
+            until: 0,
+        }; 4],
+    );
 
     /// The plan of least expected cost up to the next arrival, by backward induction.
     ///
@@ -48,7 +47,8 @@ impl Plan {
     pub fn new(outlook: &Outlook, prices: &Prices) -> Self {
         let windows = outlook.windows();
         let mut end = windows.iter().fold(0, |end, window| end.max(window.until));
-        let mut plan = Self::timeout(end);
+        let mut plan = Self::NONE;
+        plan.prepend(end, NEVER, NEVER);
         let (cycle, mut extra) = (prices.cycle, prices.cycle);
         let mut awake_by = NEVER;
         while end > 0 {
