@@ -12,6 +12,8 @@ pub(crate) struct Caller<'a> {
     trace: &'a Trace,
     nominal_service: Duration,
     blocking: bool,
+    /// No request is urgent, or has a deadline or a source.
+    is_plain: bool,
     /// How much later than in the trace requests are sent. A caller that blocks falls behind.
     delay: Duration,
     sent: usize,
@@ -31,7 +33,9 @@ impl<'a> Caller<'a> {
         blocking: bool,
         delay: Duration,
     ) -> Self {
+        let has_classes = trace.has_sources() || trace.has_deadlines();
         Self {
+            is_plain: !has_classes && !trace.has_urgent(),
             trace,
             nominal_service,
             blocking,
@@ -40,7 +44,7 @@ impl<'a> Caller<'a> {
             answered: 0,
             next_arrival: trace.arrivals().first().map(|&first| first + delay),
             latencies: Latencies::default(),
-            classes: (trace.has_sources() || trace.has_deadlines()).then(Classes::default),
+            classes: has_classes.then(Classes::default),
             lost: 0,
         }
     }
@@ -53,6 +57,15 @@ impl<'a> Caller<'a> {
     #[inline]
     fn arrival(&self, index: usize) -> Option<Instant> {
         Some(*self.trace.arrivals().get(index)? + self.delay)
+    }
+
+    #[inline(never)]
+    fn classify(&mut self, index: usize, latency: Duration) {
+        if let Some(classes) = &mut self.classes {
+            let service = self.trace.request(index).service;
+            let wait = latency - service.unwrap_or(self.nominal_service);
+            classes.serve(self.trace.demand(index), wait, latency);
+        }
     }
 
     #[inline]
@@ -77,12 +90,19 @@ impl ServiceRequestor for Caller<'_> {
         let index = self.sent;
         self.sent += 1;
         self.next_arrival = self.arrival(self.sent).filter(|_| !self.blocking);
-        Ok(Some((index, self.trace.demand(index).priority)))
+        Ok(Some((
+            index,
+            self.demand(&index, Priority::Normal).priority,
+        )))
     }
 
     #[inline]
     fn demand(&self, &index: &usize, _: Priority) -> Demand {
-        self.trace.demand(index)
+        if self.is_plain {
+            Demand::NORMAL
+        } else {
+            self.trace.demand(index)
+        }
     }
 
     fn rejected(&mut self, _: Instant, index: usize) {
@@ -97,10 +117,8 @@ impl ServiceRequestor for Caller<'_> {
     fn served(&mut self, now: Instant, index: usize) {
         let latency = now - (self.trace.arrivals()[index] + self.delay);
         self.latencies.add(latency);
-        if let Some(classes) = &mut self.classes {
-            let service = self.trace.request(index).service;
-            let wait = latency - service.unwrap_or(self.nominal_service);
-            classes.serve(self.trace.demand(index), wait, latency);
+        if !self.is_plain {
+            self.classify(index, latency);
         }
         self.answer(latency);
     }

@@ -18,7 +18,8 @@ pub(crate) struct Queue<'a> {
     /// The run that is still growing, which comes after those.
     last_run: Range<usize>,
     len: usize,
-    capacity: Option<usize>,
+    /// `usize::MAX` if it is unbounded.
+    capacity: usize,
 }
 
 impl<'a> Queue<'a> {
@@ -30,17 +31,13 @@ impl<'a> Queue<'a> {
             runs: VecDeque::new(),
             last_run: 0..0,
             len: 0,
-            capacity: capacity.map(|capacity| capacity as usize),
+            capacity: capacity.map_or(usize::MAX, |capacity| capacity as usize),
         }
     }
 
     #[inline(never)]
-    fn push_ranked(&mut self, index: usize) {
-        let waiting = Waiting {
-            since: self.trace.arrivals()[index],
-            demand: self.trace.demand(index),
-        };
-        self.ranked.push(Reverse((waiting.rank(), index)));
+    fn push_ranked(&mut self, index: usize, rank: u64) {
+        self.ranked.push(Reverse((rank, index)));
     }
 
     #[inline]
@@ -69,17 +66,22 @@ impl<'a> Queue<'a> {
 impl ServiceQueue for Queue<'_> {
     type Request = usize;
 
+    fn push(&mut self, index: usize, _: Priority) -> Result<(), usize> {
+        let waiting = Waiting {
+            since: self.trace.arrivals()[index],
+            demand: self.trace.demand(index),
+        };
+        self.push_with(index, waiting)
+    }
+
     #[inline]
-    fn push(&mut self, index: usize, priority: Priority) -> Result<(), usize> {
-        let urgent = priority == Priority::Urgent;
-        if self
-            .capacity
-            .is_some_and(|capacity| self.len >= capacity + usize::from(urgent))
-        {
+    fn push_with(&mut self, index: usize, waiting: Waiting) -> Result<(), usize> {
+        let urgent = waiting.demand.priority == Priority::Urgent;
+        if self.len >= self.capacity.saturating_add(usize::from(urgent)) {
             return Err(index);
         }
-        if urgent || self.trace.tags(index).deadline.is_some() {
-            self.push_ranked(index);
+        if urgent || waiting.demand.deadline.is_some() {
+            self.push_ranked(index, waiting.rank());
         } else {
             self.push_plain(index);
         }
@@ -111,6 +113,6 @@ impl ServiceQueue for Queue<'_> {
     }
 
     fn capacity(&self) -> Option<usize> {
-        self.capacity
+        (self.capacity < usize::MAX).then_some(self.capacity)
     }
 }
