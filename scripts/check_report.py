@@ -69,9 +69,12 @@ def legend_colours(plot: Locator) -> list[str]:
 
 
 def check_device(page: Page, result: dict[str, Any]) -> None:
-    policies = [row["policy"] for row in result["policies"]]
+    policies = [
+        "tuned fixed-rule" if row["tuned_on_this_log"] else row["policy"]
+        for row in result["policies"]
+    ]
     rows = page.locator(".ranking td:first-child").all_text_contents()
-    require(rows[:-2] == policies, f"the table has {rows}")
+    require(rows[:-1] == policies, f"the table has {rows}")
     legend = page.locator("svg").first.locator("text").all_text_contents()
     require(set(policies) <= {label.strip() for label in legend}, "a policy is not plotted")
     colours = legend_colours(page.locator("svg").first)

@@ -50,7 +50,7 @@ fn read(input: &mut dyn Read, name: &str, folder: &Path) -> Result<Board, Proble
     let parts = tables.iter().map(|(name, table)| reader.part(name, table));
     let battery = file.battery.as_ref().map(|table| battery(table, &figures));
     let board = Board {
-        name: printable(file.name.as_deref().unwrap_or(name)),
+        name: document::title(file.name.as_deref(), name),
         supply_v: figures.supply_v,
         baseline_w: file
             .baseline

@@ -54,3 +54,8 @@ pub(super) fn line_number(text: &str, offset: usize) -> usize {
         .filter(|&byte| byte == b'\n')
         .count()
 }
+
+/// What output calls a file: the name that it gives itself, unless that is blank.
+pub(crate) fn title(own: Option<&str>, fallback: &str) -> String {
+    printable(own.filter(|own| !own.trim().is_empty()).unwrap_or(fallback))
+}

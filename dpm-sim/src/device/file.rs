@@ -44,7 +44,7 @@ pub(crate) fn describe(
         return Err(figures.fault(capacity.span(), "capacity must be at least 1"));
     }
     Ok(Description {
-        name: printable(file.name.as_deref().unwrap_or(name)),
+        name: document::title(file.name.as_deref(), name),
         device: device(file, &figures)?,
         state_names: state_names(file, &figures)?,
         capacity: file.capacity.clone().map(Spanned::into_inner),

@@ -47,7 +47,7 @@ fn a_run_gives_the_battery_life_each_part_and_the_timeline() {
     );
     let text = folder.dpm(&format!("{RUN} --policy always-on")).unwrap();
     assert!(
-        text.contains("battery life") && text.contains("It leaves out"),
+        text.contains("under an hour") && text.contains("It leaves out"),
         "{text}"
     );
 }

@@ -12,5 +12,6 @@ mod files;
 #[cfg(feature = "cli")]
 #[path = "../command/folder.rs"]
 mod folder;
+mod printed_rust;
 mod rails;
 mod setup;

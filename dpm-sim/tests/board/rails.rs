@@ -1,11 +1,13 @@
 //! Parts and rails keep to the model, and the totals agree with the timeline.
 
 use crate::setup::{SENSOR_ON_RAIL, assert_close, board, scenario};
-use dpm_sim::board::{Board, BoardScenario};
+use dpm_sim::board::{Board, BoardError, BoardOutcome, BoardScenario};
 use dpm_sim::log::{Request, Tags, TraceBuilder};
 use dpm_sim::workload::Workload;
 use dpm_sim::{PolicySpec, Scenario, Trace};
-use dpm_traits::{Duration, Goal, Instant, Limits, State};
+use dpm_traits::{Device, Duration, Goal, Instant, Limits, State, Target};
+use proptest::prelude::*;
+use proptest::sample::Index;
 
 type Row = (Instant, usize, State);
 
@@ -118,19 +120,20 @@ fn energies_j(board: &Board, rows: &[Row]) -> Vec<f64> {
                     pro_rata(wake.time, wake.energy.as_joules())
                 }
                 State::Asleep(depth) => {
-                    let off_s: f64 = off
-                        .iter()
-                        .map(|&(from, to)| (end.min(to) - start.max(from)).as_secs_f64())
-                        .sum();
-                    let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
-                        let due = (1..)
-                            .map(|count| start + upkeep.every * count)
-                            .take_while(|&at| at <= end);
-                        let powered =
-                            due.filter(|&at| !off.iter().any(|&(from, to)| from < at && at <= to));
-                        powered.count() as f64 * upkeep.energy.as_joules()
+                    let powered = off.iter().fold(end - start, |rest, &(from, to)| {
+                        rest - (end.min(to) - start.max(from))
                     });
-                    (secs - off_s) * device.sleep_state(depth).power.as_watts() + upkeep_j
+                    let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
+                        let due_by = |at: Instant| {
+                            (at.min(end) - start).as_micros() / upkeep.every.as_micros()
+                        };
+                        let unpowered: u64 = off
+                            .iter()
+                            .map(|&(from, to)| due_by(to) - due_by(from))
+                            .sum();
+                        (due_by(end) - unpowered) as f64 * upkeep.energy.as_joules()
+                    });
+                    powered.as_secs_f64() * device.sleep_state(depth).power.as_watts() + upkeep_j
                 }
             };
         }
@@ -197,6 +200,28 @@ fn a_request_just_as_its_rail_times_out_keeps_it_on() {
     assert_eq!(outcome.parts[1].max_latency, Duration::from_secs(3));
 }
 
+/// Runs it, and checks the rails and the energy against its timeline.
+fn checked_run(scenario: &BoardScenario, goal: Option<Goal>) -> BoardOutcome {
+    let (board, mut rows) = (scenario.board(), Vec::new());
+    let outcome = scenario
+        .run_with_timeline(goal, |at, part, state| rows.push((at, part, state)))
+        .unwrap();
+    assert!(rows.is_sorted_by_key(|row| row.0));
+    assert_rails_are_up_for_their_parts(board, &rows);
+    let energies_j = energies_j(board, &rows);
+    for (part, &energy_j) in outcome.parts.iter().zip(&energies_j) {
+        assert_close(part.totals.energy_j, energy_j, 1e-9);
+        assert_eq!(part.totals.duration, outcome.totals.duration);
+    }
+    let baseline_j = board.baseline_w * rows[rows.len() - 1].0.as_secs_f64();
+    assert_close(
+        outcome.totals.energy_j,
+        baseline_j + energies_j.iter().sum::<f64>(),
+        1e-9,
+    );
+    outcome
+}
+
 #[test]
 fn under_every_policy_rails_and_deadlines_hold_and_energy_is_the_timelines() {
     let board = board(TIERS).unwrap();
@@ -209,30 +234,41 @@ fn under_every_policy_rails_and_deadlines_hold_and_energy_is_the_timelines() {
                 .unwrap()
                 .with_policy(&policy);
             scenario.limits = Limits::new().with_hold(Duration::from_secs(20));
-            let mut rows = Vec::new();
-            let outcome = scenario
-                .run_with_timeline(goal.ok(), |at, part, state| rows.push((at, part, state)))
-                .unwrap();
-
-            assert!(rows.is_sorted_by_key(|row| row.0));
-            assert_rails_are_up_for_their_parts(&board, &rows);
+            let outcome = checked_run(&scenario, goal.ok());
             assert_eq!(
                 (outcome.totals.served, outcome.missed()),
                 (420, 0),
                 "{policy}"
             );
-            let energies_j = energies_j(&board, &rows);
-            for (part, &energy_j) in outcome.parts.iter().zip(&energies_j) {
-                assert_close(part.totals.energy_j, energy_j, 1e-9);
-                assert_eq!(part.totals.duration, outcome.totals.duration);
-            }
-            let baseline_j = 2e-3 * rows[rows.len() - 1].0.as_secs_f64();
-            assert_close(
-                outcome.totals.energy_j,
-                baseline_j + energies_j.iter().sum::<f64>(),
-                1e-9,
-            );
         }
+    }
+}
+
+proptest! {
+    #[test]
+    fn any_devices_on_rails_serve_every_request_for_the_timelines_energy(
+        parts in any::<[(Device, Index); 5]>(),
+        requests in prop::collection::vec(any::<(Duration, Index, Option<Duration>)>(), 1..30),
+        (limits, goal, blocking) in any::<(Limits, Goal, bool)>(),
+    ) {
+        let mut board = board(TIERS).unwrap();
+        for (part, (device, choice)) in board.parts.iter_mut().zip(parts) {
+            let policies = [PolicySpec::ShadowQ, PolicySpec::LowerEnvelope, PolicySpec::ExponentialAverage, PolicySpec::Timeout(Duration::ZERO)];
+            (part.description.device, part.policy) = (device, choice.get(&policies).clone());
+        }
+        let (mut builder, mut now) = (TraceBuilder::default(), Instant::ZERO);
+        for (gap, choice, deadline) in &requests {
+            now += *gap;
+            let part = builder.part(&choice.get(&board.parts).name);
+            builder.push_tagged(Request::at(now), Tags { deadline: *deadline, source: None, part });
+        }
+        let mut scenario = BoardScenario::new(board, &builder.finish()).unwrap();
+        (scenario.limits, scenario.blocking) = (limits, blocking);
+        let is_for_boards = matches!(goal.target(), Target::Price(_) | Target::MeanPower(_));
+        let goal = if is_for_boards { goal } else { Goal::price(0.0).unwrap() };
+        // With kilowatts asleep on it for hours, a rail's wake is more than a `Device` can hold.
+        prop_assume!(!matches!(scenario.rust_lines(goal), Err(BoardError::Config(_))));
+        prop_assert_eq!(checked_run(&scenario, Some(goal)).totals.served, requests.len() as u64);
     }
 }
 

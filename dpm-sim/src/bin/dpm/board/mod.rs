@@ -79,6 +79,11 @@ pub fn compare(path: &Path, args: &compare::Args, out: &mut impl Write) -> Resul
         });
     }
     let (scenario, input) = setup::scenario(board, &args.log, &args.limits, args.seed)?;
+    ensure!(
+        !input.trace.duration().is_zero(),
+        "{}: all requests arrive at once, which leaves no idle time to manage",
+        input.name
+    );
     let goal = setup::goal(&scenario, &args.goal, &args.device)?.unwrap_or(Goal::price(0.0)?);
     let comparison = BoardComparison::new(&scenario, goal)?;
     let study = Study {

@@ -6,7 +6,7 @@ use crate::table::{Table, percent};
 use crate::{classes, goal};
 use dpm_sim::board::BoardComparison;
 use dpm_sim::text::{figure, printable, seconds, watts};
-use dpm_traits::Target;
+use dpm_traits::{Duration, Target};
 use std::fmt;
 
 const MOST_CHANGES: usize = 10;
@@ -96,7 +96,24 @@ fn figures(study: &Study<'_>) -> Vec<(&'static str, String)> {
         _ => Some(goal::verdict(goal, study.excess(outcome)?)),
     });
     lines.extend(verdict.map(|verdict| ("goal", verdict)));
+    lines.extend(shortness(study).map(|note| ("note", note.into())));
     lines
+}
+
+/// How the log is too short for its figures, if it is.
+fn shortness(study: &Study<'_>) -> Option<&'static str> {
+    let duration = study.outcome.totals.duration;
+    let is_missed = study
+        .excess(study.outcome)
+        .is_some_and(|excess| !excess.is_met());
+    if is_missed && study.goal.is_some_and(|goal| duration < goal.horizon() * 4) {
+        Some(
+            "a mean takes about four horizons to settle; give a longer log, or a shorter --horizon",
+        )
+    } else {
+        (duration < Duration::from_secs(3_600))
+            .then_some("every part starts awake, which weighs heavily on a log of under an hour")
+    }
 }
 
 fn energy(study: &Study<'_>) -> Table {
