@@ -117,10 +117,28 @@ impl BoardScenario {
     pub fn part(&self, index: usize) -> Scenario<'_> {
         let part = &self.board.parts[index];
         let mut scenario = Scenario::new(&part.description.device, &self.traffic[index].trace);
-        scenario.limits = part.limits.over(self.limits);
+        scenario.limits = self.limits_of(index);
         scenario.capacity = part.description.capacity;
         scenario.blocking = self.blocking;
         scenario
+    }
+
+    /// A part's wait includes its rail's, so a rail gets what each part on it has left of its own.
+    fn limits_of(&self, index: usize) -> Limits {
+        let left = |child: usize| {
+            let (limits, device) = (
+                self.limits_of(child),
+                &self.board.parts[child].description.device,
+            );
+            let allowed = (0..)
+                .zip(device.sleep_states())
+                .filter(|(_, state)| limits.allows(state));
+            let slowest = allowed.map(|(depth, _)| device.wake_after(depth, Duration::MAX).time);
+            Some(limits.max_wait()? - slowest.max()?)
+        };
+        let limits = self.board.parts[index].limits.over(self.limits);
+        let waits = self.board.parts_on(index).filter_map(left);
+        limits.with_max_wait(waits.chain(limits.max_wait()).min())
     }
 
     /// Runs to the end. The goal is a price for all parts, or a mean power for the whole board, which

@@ -19,7 +19,7 @@ fn a_battery_leaks_a_steady_share_of_its_capacity() {
 
 #[test]
 fn parts_keep_their_order_and_their_own_limits_come_first() {
-    let text = "parts.z = { device = 'disk', hold = '1 min' }\nparts.a = { device = 'disk', on = 'z', max_wait = 9 }";
+    let text = "parts.z = { device = 'disk', hold = '1 min' }\nparts.a = { device = 'disk', on = 'z', min_awake = 9 }";
     let mut scenario = BoardScenario::new(board(text).unwrap(), &Trace::default()).unwrap();
     let secs = Duration::from_secs;
     scenario.limits = Limits::new().with_hold(secs(5));
@@ -30,7 +30,7 @@ fn parts_keep_their_order_and_their_own_limits_come_first() {
     assert_eq!(scenario.part(0).limits, Limits::new().with_hold(secs(60)));
     assert_eq!(
         scenario.part(1).limits,
-        scenario.limits.with_max_wait(Some(secs(9)))
+        scenario.limits.with_min_awake(secs(9))
     );
 }
 

@@ -200,6 +200,21 @@ fn a_request_just_as_its_rail_times_out_keeps_it_on() {
     assert_eq!(outcome.parts[1].max_latency, Duration::from_secs(3));
 }
 
+#[test]
+fn a_parts_maximum_wait_includes_its_rails() {
+    // The second request comes just after the rail could begin to sleep, and waits 7 s if it does.
+    for (max_wait_s, rail_cycles) in [(6, 0), (7, 1)] {
+        let text = SENSOR_ON_RAIL.replace("on = ", &format!("max_wait = {max_wait_s}\non = "));
+        let scenario = scenario(&text, "time_s,part\n0,sensor\n21.000001,sensor\n");
+        let outcome = scenario
+            .with_policy(&"timeout:10".parse().unwrap())
+            .run(None)
+            .unwrap();
+        assert!(outcome.parts[1].max_latency <= Duration::from_secs(max_wait_s + 1));
+        assert_eq!(outcome.parts[0].sleep_cycles, rail_cycles);
+    }
+}
+
 /// Runs it, and checks the rails and the energy against its timeline.
 fn checked_run(scenario: &BoardScenario, goal: Option<Goal>) -> BoardOutcome {
     let (board, mut rows) = (scenario.board(), Vec::new());
