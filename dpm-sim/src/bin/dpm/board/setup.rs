@@ -14,7 +14,7 @@ use std::path::Path;
 const TRACKER: &str = "tracker";
 
 pub fn board(path: &Path) -> Result<Board> {
-    if path == TRACKER {
+    if path == Path::new(TRACKER) {
         return Ok(tracker());
     }
     let name = printable(&path.to_string_lossy());
