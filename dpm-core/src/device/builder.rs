@@ -347,7 +347,7 @@ impl DeviceBuilder {
         let mut has_any = !quirks.tail.is_zero() || self.late_count > 0;
 
         let (mut depth, mut largest) = (0, 0);
-        while depth < self.count {
+        while depth < self.count && depth < MAX_SLEEP_STATES {
             let figures = &self.states[depth];
             let min_time = time(figures.min_time_secs, "min_time_secs");
             quirks.min_time[depth] = attempt!(min_time, depth);
@@ -368,7 +368,7 @@ impl DeviceBuilder {
             } else {
                 LateWake {
                     after: Duration::ZERO,
-                    wake: states[figures.depth as usize].wake,
+                    wake: states[figures.depth as usize % MAX_SLEEP_STATES].wake,
                 }
             };
             quirks.late[index] = attempt!(figures.check(&before), figures.depth);
@@ -461,10 +461,12 @@ const fn upkeep(every_secs: f64, joules: f64) -> Result<Upkeep, ConfigError> {
     Ok(Upkeep { every, energy })
 }
 
+#[inline(never)] // Where firmware builds at run time, each copy of the conversion takes 200 bytes.
 const fn time(secs: f64, field: &'static str) -> Result<Duration, ConfigError> {
     Ok(require!(Duration::from_secs_f64(secs), field, BAD_TIME))
 }
 
+#[inline(never)] // As above.
 const fn energy(joules: f64, field: &'static str) -> Result<Energy, ConfigError> {
     Ok(require!(Energy::from_joules(joules), field, BAD_ENERGY))
 }
