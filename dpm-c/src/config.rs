@@ -1,10 +1,16 @@
-//! Devices, limits and goals, as C describes them. Zero is the default for every optional field.
+//! Devices and limits, as C describes them at run time. Zero is the default for every optional field.
 
-use dpm_traits::{ConfigError, Device, Duration, Goal, Limits};
+use crate::goal::dpm_goal;
+use crate::shared::Manager;
+use dpm_traits::{ConfigError, Device, Duration, Instant, Limits};
 
 /// The most sleep states that a device can have.
 pub const DPM_MAX_SLEEP_STATES: usize = 4;
 const _: () = assert!(DPM_MAX_SLEEP_STATES == dpm_traits::MAX_SLEEP_STATES);
+
+/// The most late wakes that a device can have.
+pub const DPM_MAX_LATE_WAKES: usize = 4;
+const _: () = assert!(DPM_MAX_LATE_WAKES == dpm_traits::MAX_LATE_WAKES);
 
 /// As the cycles_per_day of dpm_limits: no budget, whatever the device's rating.
 pub const DPM_UNLIMITED_CYCLES: u32 = 0xFFFF_FFFF;
@@ -22,6 +28,35 @@ pub struct dpm_sleep_state {
     pub wake_secs: f64,
     /// The energy from this state until the device can serve.
     pub wake_joules: f64,
+}
+
+/// Work that a part does at intervals while it sleeps, such as a modem's check-in. All zeros: none.
+#[repr(C)]
+pub struct dpm_upkeep {
+    /// The interval, counted afresh in each sleep.
+    pub every_secs: f64,
+    /// The energy of each full interval.
+    pub joules: f64,
+}
+
+impl dpm_upkeep {
+    fn is_given(&self) -> bool {
+        self.every_secs != 0.0 || self.joules != 0.0
+    }
+}
+
+/// What a wake costs after a long sleep, such as a GNSS receiver's cold start. All zeros: none.
+#[repr(C)]
+#[derive(Default, PartialEq)]
+pub struct dpm_late_wake {
+    /// The time asleep from which it applies.
+    pub after_secs: f64,
+    /// Its time, no less than that of the wake before it.
+    pub wake_secs: f64,
+    /// Its energy, likewise.
+    pub wake_joules: f64,
+    /// The sleep state that it belongs to.
+    pub depth: u8,
 }
 
 /// What a part costs in each state, and to move between them.
@@ -43,6 +78,20 @@ pub struct dpm_device {
     pub state_count: u8,
     /// Whether the hardware can go deeper without waking.
     pub deepens_asleep: bool,
+    /// No sleep can begin until this long after the last service or wake, as while a modem stays
+    /// connected.
+    pub tail_secs: f64,
+    /// By depth: no wake is commanded until this long after entry has ended.
+    pub min_time_secs: [f64; DPM_MAX_SLEEP_STATES],
+    /// By depth.
+    pub upkeep: [dpm_upkeep; DPM_MAX_SLEEP_STATES],
+    /// Those of each state in order of their after_secs.
+    pub late_wakes: [dpm_late_wake; DPM_MAX_LATE_WAKES],
+    /// The first pause before a failed command is tried again. It doubles with each failure in a row.
+    /// With both of these 0, the pauses follow from the transitions' times.
+    pub back_off_first_secs: f64,
+    /// The longest such pause.
+    pub back_off_longest_secs: f64,
 }
 
 impl dpm_device {
@@ -55,14 +104,39 @@ impl dpm_device {
             .idle_watts(self.idle_watts)
             .busy_watts(self.busy_watts)
             .service_secs(self.service_secs)
+            .tail_secs(self.tail_secs)
             .deepens_asleep(self.deepens_asleep);
-        for state in states {
+        let late_wakes = || {
+            self.late_wakes
+                .iter()
+                .filter(|late| **late != dpm_late_wake::default())
+        };
+        let extras = || self.min_time_secs.iter().zip(&self.upkeep);
+        for ((state, (&min_time_secs, upkeep)), depth) in
+            states.iter().zip(extras()).zip(0..u8::MAX)
+        {
             builder = builder
                 .sleep_watts(state.sleep_watts)
                 .entry_secs(state.entry_secs)
                 .entry_joules(state.entry_joules)
                 .wake_secs(state.wake_secs)
-                .wake_joules(state.wake_joules);
+                .wake_joules(state.wake_joules)
+                .min_time_secs(min_time_secs);
+            if upkeep.is_given() {
+                builder = builder.upkeep(upkeep.every_secs, upkeep.joules);
+            }
+            for late in late_wakes().filter(|late| late.depth == depth) {
+                builder = builder.late_wake(late.after_secs, late.wake_secs, late.wake_joules);
+            }
+        }
+        if late_wakes().any(|late| late.depth >= self.state_count)
+            || (extras().skip(states.len())).any(|(&secs, upkeep)| secs != 0.0 || upkeep.is_given())
+        {
+            let problem = "must include each state that has a minimum time, upkeep or a late wake";
+            return Err(ConfigError::new("state_count", problem));
+        }
+        if self.back_off_first_secs != 0.0 || self.back_off_longest_secs != 0.0 {
+            builder = builder.back_off_secs(self.back_off_first_secs, self.back_off_longest_secs);
         }
         if self.cycles_per_day != 0 {
             builder = builder.cycles_per_day(self.cycles_per_day);
@@ -90,67 +164,24 @@ pub struct dpm_limits {
 }
 
 impl dpm_limits {
-    pub(crate) fn limits(&self) -> Limits {
+    pub(crate) fn apply(&self, manager: &mut Manager, now: Instant) {
         let limits = Limits::new()
             .with_hold(Duration::from_micros(self.hold_us))
             .with_max_wait(
                 (self.max_wait_us != 0).then_some(Duration::from_micros(self.max_wait_us)),
             )
             .with_min_awake(Duration::from_micros(self.min_awake_us));
-        match self.cycles_per_day {
+        let limits = match self.cycles_per_day {
             0 => limits,
             DPM_UNLIMITED_CYCLES => limits.with_cycles_per_day(None),
             cycles => limits.with_cycles_per_day(Some(cycles)),
-        }
-    }
-
-    pub(crate) fn capacity(&self) -> Option<u32> {
-        (self.capacity != 0).then_some(self.capacity)
+        };
+        manager.set_limits(now, limits);
+        manager.set_capacity(now, (self.capacity != 0).then_some(self.capacity));
     }
 }
 
-/// How to trade energy against waiting. There is no default: only you know what time is worth.
-#[repr(u32)]
-pub enum dpm_goal_kind {
-    /// The value is the joules that a second of one request's waiting is worth.
-    DPM_GOAL_PRICE = 1,
-    /// The value is the weight of mean latency against mean power, from 0 to 1.
-    DPM_GOAL_WEIGHT = 2,
-    /// The value is the mean latency not to exceed, in seconds.
-    DPM_GOAL_MEAN_LATENCY = 3,
-    /// The value is the mean power not to exceed, in watts.
-    DPM_GOAL_MEAN_POWER = 4,
-}
-
-/// What a learning policy is to achieve.
-#[repr(C)]
-pub struct dpm_goal {
-    /// A dpm_goal_kind.
-    pub kind: u32,
-    /// In the units of that kind.
-    pub value: f64,
-    /// The span over which a mean is held. 0: a day.
-    pub horizon_us: u64,
-}
-
-impl dpm_goal {
-    pub(crate) fn check(&self) -> Result<Goal, ConfigError> {
-        use dpm_goal_kind::*;
-        let goal = match self.kind {
-            kind if kind == DPM_GOAL_PRICE as u32 => Goal::price(self.value),
-            kind if kind == DPM_GOAL_WEIGHT as u32 => Goal::weight(self.value),
-            kind if kind == DPM_GOAL_MEAN_LATENCY as u32 => Goal::mean_latency(self.value),
-            kind if kind == DPM_GOAL_MEAN_POWER as u32 => Goal::mean_power(self.value),
-            _ => Err(ConfigError::new("goal.kind", "must be one of DPM_GOAL_*")),
-        }?;
-        Ok(match self.horizon_us {
-            0 => goal,
-            micros => goal.with_horizon(Duration::from_micros(micros)),
-        })
-    }
-}
-
-/// All that a manager is made from. It is copied, and need not outlive the call.
+/// All that a dpm_init_* function makes a manager from. It is copied, and need not outlive the call.
 #[repr(C)]
 pub struct dpm_config {
     /// The managed part.

@@ -1,7 +1,10 @@
-//! Reports in, commands out.
+//! Reports in, commands out: the caller drives the part.
 
-use crate::instance::{call, dpm_manager, tell};
-use crate::status::{dpm_status, output};
+use crate::demand::{dpm_demand, dpm_waiting};
+use crate::instance::report;
+use crate::shared::Manager;
+use crate::status::{dpm_status, input, inputs, output};
+use crate::storage::dpm_manager;
 use dpm_traits::{Command, Instant, Priority};
 
 /// What to start now. If it cannot be done, call dpm_failed.
@@ -39,7 +42,7 @@ pub unsafe extern "C" fn dpm_poll(
     step: *mut dpm_step,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
+        report(manager, |m| {
             let step = output(step)?;
             let (command, depth) = match m.poll(Instant::from_micros(now_us)) {
                 None => (dpm_command::DPM_COMMAND_NONE, 0),
@@ -47,7 +50,7 @@ pub unsafe extern "C" fn dpm_poll(
                 Some(Command::Sleep(depth)) => (dpm_command::DPM_COMMAND_SLEEP, depth),
                 Some(Command::Wake) => (dpm_command::DPM_COMMAND_WAKE, 0),
             };
-            let deadline = m.poll_at();
+            let deadline = poll_at(m);
             step.write(dpm_step {
                 deadline_us: deadline.map_or(0, Instant::as_micros),
                 has_deadline: deadline.is_some(),
@@ -59,6 +62,11 @@ pub unsafe extern "C" fn dpm_poll(
     }
 }
 
+#[inline(never)] // Otherwise each way out of `poll` gets a copy.
+fn poll_at(manager: &Manager) -> Option<Instant> {
+    manager.poll_at()
+}
+
 /// Reports that a request has arrived. An urgent one is never held, and has one slot beyond the
 /// capacity; serve it first.
 #[unsafe(no_mangle)]
@@ -68,16 +76,72 @@ pub unsafe extern "C" fn dpm_request(
     urgent: bool,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
+        report(manager, |m| {
             let priority = if urgent {
                 Priority::Urgent
             } else {
                 Priority::Normal
             };
-            m.request_with(Instant::from_micros(now_us), priority)
-                .map_err(|_| dpm_status::DPM_ERROR_QUEUE_FULL)
+            Ok(m.request_with(Instant::from_micros(now_us), priority)?)
         })
     }
+}
+
+/// As dpm_request, for a request with a deadline or a source. Serve your queue in the order of dpm_rank.
+///
+/// The wake comes early enough for each deadline, by the device's times. One that cannot be met wakes
+/// the device at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_request_with(
+    manager: *mut dpm_manager,
+    now_us: u64,
+    demand: *const dpm_demand,
+) -> dpm_status {
+    unsafe {
+        report(manager, |m| {
+            Ok(m.request_with(Instant::from_micros(now_us), input(demand)?.demand())?)
+        })
+    }
+}
+
+/// Reports that a request has left the queue unserved, because nobody wants it any more. It counts as
+/// neither served nor lost.
+///
+/// `rest` is the `count` requests that are still queued, from which the wake is planned afresh. It may
+/// be null if there are none. To withdraw the request in service, first call dpm_interrupted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_withdraw(
+    manager: *mut dpm_manager,
+    now_us: u64,
+    request: *const dpm_waiting,
+    rest: *const dpm_waiting,
+    count: usize,
+) -> dpm_status {
+    unsafe {
+        report(manager, |m| {
+            let rest = inputs(rest, count)?.iter().map(dpm_waiting::waiting);
+            m.withdraw(
+                Instant::from_micros(now_us),
+                input(request)?.waiting(),
+                rest,
+            );
+            Ok(())
+        })
+    }
+}
+
+/// Reports that the service in progress has failed, and that its request will not be tried again. It
+/// counts as lost.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_give_up(manager: *mut dpm_manager, now_us: u64) -> dpm_status {
+    unsafe { tell(manager, now_us, |m, now| m.give_up(now)) }
+}
+
+/// Reports that the service in progress has stopped, through no fault of the device or the request.
+/// The request stays pending, and is offered again at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_interrupted(manager: *mut dpm_manager, now_us: u64) -> dpm_status {
+    unsafe { tell(manager, now_us, |m, now| m.interrupted(now)) }
 }
 
 /// Reports that `count` requests have been served, or all that were pending if those are fewer.
@@ -87,44 +151,27 @@ pub unsafe extern "C" fn dpm_served(
     now_us: u64,
     count: u32,
 ) -> dpm_status {
-    unsafe {
-        tell(manager, |m| {
-            m.served_batch(Instant::from_micros(now_us), count)
-        })
-    }
+    unsafe { tell(manager, now_us, |m, now| m.served_batch(now, count)) }
 }
 
 /// Reports that the device is asleep, after DPM_COMMAND_SLEEP.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_asleep(manager: *mut dpm_manager, now_us: u64) -> dpm_status {
-    unsafe { tell(manager, |m| m.asleep(Instant::from_micros(now_us))) }
+    unsafe { tell(manager, now_us, |m, now| m.asleep(now)) }
 }
 
 /// Reports that the device is awake: after DPM_COMMAND_WAKE, or because it was found so.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_awake(manager: *mut dpm_manager, now_us: u64) -> dpm_status {
-    unsafe { tell(manager, |m| m.awake(Instant::from_micros(now_us))) }
-}
-
-/// Reports that the device was found in the sleep state of this depth, for example at start-up.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_found_asleep(
-    manager: *mut dpm_manager,
-    now_us: u64,
-    depth: u8,
-) -> dpm_status {
-    unsafe {
-        tell(manager, |m| {
-            m.found_asleep(Instant::from_micros(now_us), depth)
-        })
-    }
+    unsafe { tell(manager, now_us, |m, now| m.awake(now)) }
 }
 
 /// Reports that the last command was refused or has failed, and the device is as it was before.
-/// No request is dropped. The manager tries again after a pause that doubles each time.
+/// No request is dropped. The manager tries again after a pause that doubles each time. If it was
+/// a service, move that request behind all others, or call dpm_give_up in place of this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_failed(manager: *mut dpm_manager, now_us: u64) -> dpm_status {
-    unsafe { tell(manager, |m| m.failed(Instant::from_micros(now_us))) }
+    unsafe { tell(manager, now_us, |m, now| m.failed(now)) }
 }
 
 /// Corrects the number of pending requests, after a restart in which the queue outlived the
@@ -135,9 +182,20 @@ pub unsafe extern "C" fn dpm_set_pending(
     now_us: u64,
     pending: u32,
 ) -> dpm_status {
+    unsafe { tell(manager, now_us, |m, now| m.set_pending(now, pending)) }
+}
+
+/// Makes a report that the manager cannot refuse.
+#[inline(always)]
+unsafe fn tell(
+    manager: *mut dpm_manager,
+    now_us: u64,
+    tell: impl FnOnce(&mut Manager, Instant),
+) -> dpm_status {
     unsafe {
-        tell(manager, |m| {
-            m.set_pending(Instant::from_micros(now_us), pending)
+        report(manager, |m| {
+            tell(m, Instant::from_micros(now_us));
+            Ok(())
         })
     }
 }

@@ -1,47 +1,28 @@
-//! Storage for each policy, and how a manager is made in it.
+//! Starting a manager from a configuration that is read at run time.
 
 use crate::config::dpm_config;
-use crate::instance::{dpm_manager, install};
-use crate::settings::dpm_set_limits;
+use crate::instance::install;
+use crate::policy::{AnyPolicy, Offered, oltp};
 use crate::status::dpm_status::{self, *};
 use crate::status::{dpm_error, explain, input};
+use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
-use dpm_rl::{GapPredictor, Oltp, ShadowQ};
-use dpm_traits::snapshot::Persist;
-use dpm_traits::{ConfigError, Device, Duration, Instant, Policy, PortableRng, PowerManager};
+use dpm_rl::ShadowQ;
+use dpm_traits::{ConfigError, Device, Duration, Instant};
 
-/// A buffer of this size holds any snapshot of a dpm_shadow_q.
-pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1088;
-/// A buffer of this size holds any snapshot of a dpm_timeout, fixed or adaptive.
-pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 320;
-/// A buffer of this size holds any snapshot of a dpm_oltp.
-pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 2880;
+const _: () = assert!(size_of::<Device>() <= size_of::<dpm_device_copy>());
 
-/// Storage for a manager with the default learner, `shadow-q`.
-#[repr(C)]
-pub struct dpm_shadow_q {
-    /// What the other functions take.
-    pub manager: dpm_manager,
-    /// Private.
-    pub policy: [u64; 96],
-}
-
-/// Storage for a manager with a fixed or an adaptive timeout.
-#[repr(C)]
-pub struct dpm_timeout {
-    /// What the other functions take.
-    pub manager: dpm_manager,
-    /// Private.
-    pub policy: [u64; 8],
-}
-
-/// Storage for a manager with Khan and Rinner's learner, `oltp`, and its network.
-#[repr(C)]
-pub struct dpm_oltp {
-    /// What the other functions take.
-    pub manager: dpm_manager,
-    /// Private.
-    pub policy: [u64; 320],
+/// The addresses of the three members that each kind of storage has, if it is not null.
+macro_rules! members {
+    ($storage:expr) => {
+        (!$storage.is_null()).then(|| {
+            (
+                &raw mut (*$storage).manager,
+                &raw mut (*$storage).policy,
+                &raw mut (*$storage).device,
+            )
+        })
+    };
 }
 
 /// Starts the default learner, with the device idle. It pursues any goal. `why` may be null.
@@ -53,8 +34,24 @@ pub unsafe extern "C" fn dpm_init_shadow_q(
     why: *mut dpm_error,
 ) -> dpm_status {
     unsafe {
-        init::<_, _, DPM_SHADOW_Q_SNAPSHOT_BYTES>(storage, config, now_us, why, |config, device| {
+        init(members!(storage), config, now_us, why, |config, device| {
             Ok(ShadowQ::new(device, config.goal.check()?))
+        })
+    }
+}
+
+/// Starts `shadow-q-forecast`, with the device idle: the default learner, which also forecasts work
+/// that comes on timers. Name each request's source if you can. `why` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_init_forecast(
+    storage: *mut dpm_forecast,
+    config: *const dpm_config,
+    now_us: u64,
+    why: *mut dpm_error,
+) -> dpm_status {
+    unsafe {
+        init(members!(storage), config, now_us, why, |config, device| {
+            Ok(ShadowQ::forecasting(device, config.goal.check()?))
         })
     }
 }
@@ -69,7 +66,7 @@ pub unsafe extern "C" fn dpm_init_timeout(
     why: *mut dpm_error,
 ) -> dpm_status {
     unsafe {
-        init::<_, _, DPM_TIMEOUT_SNAPSHOT_BYTES>(storage, config, now_us, why, |_, _| {
+        init(members!(storage), config, now_us, why, |_, _| {
             Ok(FixedTimeout::new(Duration::from_micros(timeout_us)))
         })
     }
@@ -84,7 +81,7 @@ pub unsafe extern "C" fn dpm_init_adaptive_timeout(
     why: *mut dpm_error,
 ) -> dpm_status {
     unsafe {
-        init::<_, _, DPM_TIMEOUT_SNAPSHOT_BYTES>(storage, config, now_us, why, |_, device| {
+        init(members!(storage), config, now_us, why, |_, device| {
             Ok(AdaptiveTimeout::new(device))
         })
     }
@@ -101,40 +98,33 @@ pub unsafe extern "C" fn dpm_init_oltp(
     why: *mut dpm_error,
 ) -> dpm_status {
     unsafe {
-        init::<_, _, DPM_OLTP_SNAPSHOT_BYTES>(storage, config, now_us, why, |config, device| {
-            let mut rng = PortableRng::new(seed);
-            let network = GapPredictor::paper(device.break_even(), &mut rng);
-            Oltp::new(device, config.goal.check()?, network, rng)
+        init(members!(storage), config, now_us, why, |config, device| {
+            oltp(device, config.goal.check()?, seed)
         })
     }
 }
 
 #[inline(always)]
-unsafe fn init<S, P: Policy + Persist + 'static, const SNAPSHOT_BYTES: usize>(
-    storage: *mut S,
+unsafe fn init<P: Offered>(
+    members: Option<(*mut dpm_manager, *mut P::Room, *mut dpm_device_copy)>,
     config: *const dpm_config,
     now_us: u64,
     why: *mut dpm_error,
     make: impl FnOnce(&dpm_config, &Device) -> Result<P, ConfigError>,
 ) -> dpm_status {
-    const { assert!(PowerManager::<P>::SNAPSHOT_BYTES <= SNAPSHOT_BYTES) };
-    // SAFETY: each pointer is valid if it is not null, and each kind of storage begins with a manager.
-    unsafe {
-        let (Ok(config), false) = (input(config), storage.is_null()) else {
-            return DPM_ERROR_ARGUMENT;
-        };
-        let made = config.device.check().and_then(|device| {
-            install(
-                storage,
-                make(config, &device)?,
-                &device,
-                Instant::from_micros(now_us),
-            );
-            Ok(())
-        });
-        match made {
-            Ok(()) => dpm_set_limits(storage.cast(), now_us, &raw const config.limits),
-            Err(error) => explain(error, why),
-        }
-    }
+    // SAFETY: each pointer is valid if it is not null, and the storage outlives the manager.
+    dpm_status::of(|| unsafe {
+        let (manager, room, device_room) = members.ok_or(DPM_ERROR_ARGUMENT)?;
+        let (config, now) = (input(config)?, Instant::from_micros(now_us));
+        let device = config.device.check().map_err(|error| explain(error, why))?;
+        let policy = make(config, &device).map_err(|error| explain(error, why))?;
+        let copy = device_room.cast::<Device>();
+        copy.write(device);
+        // Nothing here tells whether the firmware will save, so the policy's code for that is linked.
+        let policy = AnyPolicy::new(room, policy, Some(P::SNAPSHOTS));
+        config
+            .limits
+            .apply(&mut *install(manager, policy, &*copy, now), now);
+        Ok(())
+    })
 }

@@ -1,165 +1,222 @@
-//! What lives in the caller's storage.
-//!
-//! The manager is compiled once, and reaches its policy through a table of functions. Firmware thus
-//! links only the policies whose `dpm_init_*` it calls.
+//! What lives in a `dpm_manager`, and the checks on the way into it.
 
+use crate::callbacks::Host;
+use crate::policy::AnyPolicy;
+use crate::shared::{Manager, Shared};
 use crate::status::dpm_status::{self, *};
-use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, Ordering::SeqCst, compiler_fence};
-use dpm_traits::snapshot::{Persist, Reader, Writer};
-use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, PowerManager, Sleep};
+use crate::storage::dpm_manager;
+use core::mem::ManuallyDrop;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, compiler_fence};
+use dpm_traits::{Device, Instant};
 
-/// A power manager. Pass the address of this member of a policy's storage to every function.
-#[repr(C)]
-pub struct dpm_manager {
-    /// Private.
-    pub opaque: [u64; 108],
+#[derive(Clone, Copy)]
+pub(crate) struct Attachment {
+    pub host: Host,
+    /// Ends each call. It is a pointer so that firmware which attaches nothing does not link it.
+    pub set_alarm: fn(&Shared, Host),
 }
 
-pub(crate) type Manager = PowerManager<AnyPolicy, Device>;
-
+#[repr(C)]
 struct Instance {
+    /// First, within reach of Thumb's short loads.
+    contents: Contents,
     /// Its own address, which tells it from storage that is blank or has been moved.
     this: *const Instance,
     in_call: AtomicBool,
-    manager: Manager,
+    /// Written once, before the manager is shared, so it can be read without the mutex.
+    attachment: Option<Attachment>,
 }
 
 const _: () = assert!(size_of::<Instance>() <= size_of::<dpm_manager>());
 
-/// Makes a manager at the start of `storage`, with `policy` after it.
-#[inline(always)]
-pub(crate) unsafe fn install<S, P: Policy + Persist + 'static>(
-    storage: *mut S,
-    policy: P,
-    device: &Device,
-    now: Instant,
-) {
-    const {
-        let needed = size_of::<dpm_manager>() + size_of::<P>();
-        assert!(
-            needed <= size_of::<S>(),
-            "the policy has outgrown its storage"
-        );
-        assert!(align_of::<P>() <= align_of::<S>() && align_of::<Instance>() <= align_of::<S>());
-    }
-    // SAFETY: the storage is the caller's to give, and is large and aligned enough. The reference is
-    // used only while `this` shows that the storage is where it was.
-    unsafe {
-        let room = storage.cast::<dpm_manager>().add(1).cast::<P>();
-        room.write(policy);
-        let manager = PowerManager::new(*device, AnyPolicy(&mut *room), now);
-        let this = storage.cast::<Instance>();
-        this.write(Instance {
-            this,
-            in_call: AtomicBool::new(false),
-            manager,
-        });
+/// The first until there is an attachment, and then the second.
+#[repr(C)]
+union Contents {
+    manager: ManuallyDrop<Manager>,
+    shared: ManuallyDrop<Shared>,
+}
+
+/// A manager during a call.
+pub(crate) enum Entered<'a> {
+    Polled(&'a mut Manager),
+    Attached(&'a mut Shared, Host),
+}
+
+impl Entered<'_> {
+    #[inline(always)]
+    pub fn manager(&mut self) -> &mut Manager {
+        match self {
+            Self::Polled(manager) => manager,
+            Self::Attached(shared, _) => shared.manager(),
+        }
     }
 }
 
-/// Makes one call on the manager at `place`.
+/// Makes a manager in `place`, which must outlive its use.
+#[inline(always)] // Builds it in place.
+pub(crate) unsafe fn install(
+    place: *mut dpm_manager,
+    policy: AnyPolicy,
+    device: &'static Device,
+    now: Instant,
+) -> *mut Manager {
+    let this = place.cast::<Instance>();
+    // SAFETY: the memory is the caller's to give, and fits.
+    unsafe {
+        let manager = Manager::new(device, policy, now);
+        (&raw mut (*this).this).write(this);
+        (&raw mut (*this).in_call).write(AtomicBool::new(false));
+        (&raw mut (*this).attachment).write(None);
+        (&raw mut (*this).contents.manager).write(ManuallyDrop::new(manager));
+        (&raw mut (*this).contents.manager).cast()
+    }
+}
+
+/// Gives callbacks to a manager that has none.
+pub(crate) unsafe fn attach(place: *mut dpm_manager, attachment: Attachment) -> dpm_status {
+    let instance = place.cast::<Instance>();
+    // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
+    dpm_status::of(|| unsafe {
+        enter_unattached(instance).into_result()?;
+        let contents = &mut (*instance).contents;
+        let manager = ManuallyDrop::take(&mut contents.manager);
+        contents.shared = ManuallyDrop::new(Shared::new(manager, attachment.host.now()));
+        (*instance).attachment = Some(attachment);
+        (attachment.set_alarm)(&contents.shared, attachment.host);
+        end_call(instance);
+        Ok(())
+    })
+}
+
+/// Makes a call that only a manager without callbacks takes.
+#[inline(always)]
+pub(crate) unsafe fn report(
+    place: *mut dpm_manager,
+    call: impl FnOnce(&mut Manager) -> Result<(), dpm_status>,
+) -> dpm_status {
+    let instance = place.cast::<Instance>();
+    // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
+    dpm_status::of(|| unsafe {
+        enter_unattached(instance).into_result()?;
+        let outcome = call(&mut (*instance).contents.manager);
+        end_call(instance);
+        outcome
+    })
+}
+
+/// Makes a call that any manager takes.
+#[inline(always)]
+pub(crate) unsafe fn call_shared(
+    place: *mut dpm_manager,
+    call: impl FnOnce(Entered<'_>) -> Result<(), dpm_status>,
+) -> dpm_status {
+    let instance = place.cast::<Instance>();
+    // SAFETY: as above.
+    dpm_status::of(|| unsafe {
+        enter(instance).into_result()?;
+        let contents = &mut (*instance).contents;
+        let outcome = call(match (*instance).attachment {
+            None => Entered::Polled(&mut contents.manager),
+            Some(Attachment { host, .. }) => Entered::Attached(&mut contents.shared, host),
+        });
+        leave(instance);
+        outcome
+    })
+}
+
+/// As [`call_shared`], for a call that needs only the manager.
 #[inline(always)]
 pub(crate) unsafe fn call(
     place: *mut dpm_manager,
     call: impl FnOnce(&mut Manager) -> Result<(), dpm_status>,
 ) -> dpm_status {
-    let instance = place.cast::<Instance>();
-    // SAFETY: the pointer is valid if it is not null, and `this` shows that `install` has run.
-    // The flag keeps an interrupt from making a second reference to the manager.
-    unsafe {
-        let entered = enter(instance);
-        if entered != DPM_OK {
-            return entered;
-        }
-        let status = dpm_status::of(|| call(&mut (*instance).manager));
-        compiler_fence(SeqCst);
-        (*instance).in_call.store(false, Relaxed);
-        status
-    }
+    // SAFETY: as above.
+    unsafe { call_shared(place, |mut entered| call(entered.manager())) }
 }
 
-/// As [`call`], for one that cannot fail.
+/// Makes a call that only a manager with callbacks takes.
 #[inline(always)]
-pub(crate) unsafe fn tell(place: *mut dpm_manager, tell: impl FnOnce(&mut Manager)) -> dpm_status {
-    // SAFETY: as for `call`.
+pub(crate) unsafe fn call_attached(
+    place: *mut dpm_manager,
+    call: impl FnOnce(&mut Shared, Host) -> Result<(), dpm_status>,
+) -> dpm_status {
+    // SAFETY: as above.
     unsafe {
-        call(place, |manager| {
-            tell(manager);
-            Ok(())
+        call_shared(place, |entered| match entered {
+            Entered::Polled(_) => Err(DPM_ERROR_NOT_ATTACHED),
+            Entered::Attached(shared, host) => call(shared, host),
         })
     }
 }
 
-unsafe fn enter(instance: *mut Instance) -> dpm_status {
-    if instance.is_null() {
-        return DPM_ERROR_ARGUMENT;
-    }
-    // SAFETY: the pointer is valid, and the flag is read only once it is known to be one.
-    let in_call = unsafe {
-        if (*instance).this != instance {
-            return DPM_ERROR_UNINITIALISED;
+#[inline(never)]
+unsafe fn enter_unattached(instance: *mut Instance) -> dpm_status {
+    // SAFETY: the pointer is valid if it is not null.
+    dpm_status::of(|| unsafe {
+        match attachment(instance)? {
+            None => begin_call(instance),
+            Some(_) => Err(DPM_ERROR_ATTACHED),
         }
-        &(*instance).in_call
-    };
+    })
+}
+
+#[inline(never)]
+unsafe fn enter(instance: *mut Instance) -> dpm_status {
+    // SAFETY: the pointer is valid if it is not null.
+    dpm_status::of(|| unsafe {
+        let Some(Attachment { host, .. }) = attachment(instance)? else {
+            return begin_call(instance);
+        };
+        host.lock();
+        begin_call(instance).inspect_err(|_| host.unlock())
+    })
+}
+
+#[inline(never)]
+unsafe fn leave(instance: *mut Instance) {
+    // SAFETY: the instance has been entered.
+    unsafe {
+        let Some(Attachment { host, set_alarm }) = (*instance).attachment else {
+            return end_call(instance);
+        };
+        set_alarm(&(*instance).contents.shared, host);
+        end_call(instance);
+        host.unlock();
+    }
+}
+
+#[inline(always)]
+unsafe fn attachment(instance: *mut Instance) -> Result<Option<Attachment>, dpm_status> {
+    if instance.is_null() {
+        return Err(DPM_ERROR_ARGUMENT);
+    }
+    // SAFETY: the pointer is valid, and `this` shows that `install` has run.
+    unsafe {
+        if (*instance).this != instance {
+            return Err(DPM_ERROR_UNINITIALISED);
+        }
+        Ok((*instance).attachment)
+    }
+}
+
+/// Keeps an interrupt or a callback from making a second reference to the manager.
+#[inline(always)]
+unsafe fn begin_call(instance: *mut Instance) -> Result<(), dpm_status> {
+    // SAFETY: it is an instance.
+    let in_call = unsafe { &(*instance).in_call };
     // Cortex-M0 cannot swap atomically, nor need it: a handler ends before the code it interrupted.
     if in_call.load(Relaxed) {
-        return DPM_ERROR_BUSY;
+        return Err(DPM_ERROR_BUSY);
     }
     in_call.store(true, Relaxed);
     compiler_fence(SeqCst);
-    DPM_OK
+    Ok(())
 }
 
-/// [`Persist`] without its constant, which a trait object cannot have.
-trait SavedPolicy: Policy {
-    fn save(&self, out: &mut Writer<'_>);
-    fn restore(&mut self, input: &mut Reader<'_>);
-}
-
-impl<P: Policy + Persist> SavedPolicy for P {
-    fn save(&self, out: &mut Writer<'_>) {
-        Persist::save(self, out);
-    }
-
-    fn restore(&mut self, input: &mut Reader<'_>) {
-        Persist::restore(self, input);
-    }
-}
-
-pub(crate) struct AnyPolicy(&'static mut dyn SavedPolicy);
-
-impl Policy for AnyPolicy {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        self.0.sleep(cx)
-    }
-
-    fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        self.0.wake(cx)
-    }
-
-    fn on_event(&mut self, event: Event, cx: &Context<'_>) {
-        self.0.on_event(event, cx);
-    }
-
-    fn timer(&self) -> Option<Instant> {
-        self.0.timer()
-    }
-
-    fn set_goal(&mut self, goal: Goal, cx: &Context<'_>) -> Result<(), ConfigError> {
-        self.0.set_goal(goal, cx)
-    }
-}
-
-impl Persist for AnyPolicy {
-    /// The header has a bound for each policy instead.
-    const MAX_BYTES: usize = 0;
-
-    fn save(&self, out: &mut Writer<'_>) {
-        self.0.save(out);
-    }
-
-    fn restore(&mut self, input: &mut Reader<'_>) {
-        self.0.restore(input);
-    }
+#[inline(always)]
+unsafe fn end_call(instance: *mut Instance) {
+    compiler_fence(SeqCst);
+    // SAFETY: it is an instance.
+    unsafe { (*instance).in_call.store(false, Relaxed) };
 }

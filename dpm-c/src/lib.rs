@@ -1,29 +1,48 @@
 //! Dynamic power management for C firmware: a static library, with no heap and no global state,
-//! that decides when a device sleeps and wakes.
+//! that decides when a part sleeps and wakes. For Rust firmware, use `dpm-rl` instead.
 //!
-//! Build it with `cargo build -p dpm-c --profile firmware --target TARGET`, and link `libdpm_c.a`.
-//! The manual is `include/dpm.h`, which is generated from these sources.
+//! This crate is not a dependency to add with cargo. Put its folder in your project, and let CMake
+//! build it for your toolchain:
 //!
-//! ```c
-#![doc = include_str!("../examples/first_use.c")]
+//! ```cmake
+//! add_subdirectory(dpm-c)
+//! target_link_libraries(firmware PRIVATE dpm::dpm)
 //! ```
 //!
-//! # Features
+//! Print your part as a header, with the command from `dpm-sim`: here,
+//! `dpm devices --c nrf9160 > nrf9160.h`. Then wrap each use of it in `dpm_get` and `dpm_put`:
 //!
-//! There are none. With `-Wl,--gc-sections`, only the policies that you initialise are linked:
-//! `shadow-q`, `oltp`, and the fixed and adaptive timeouts.
+//! ```c
+#![doc = include_str!("../examples/get_and_put.c")]
+//! ```
+//!
+//! `include/dpm.h`, which is generated from these sources, documents each function. The crate has no
+//! features, since the linker keeps only the policies and functions that you use.
 #![cfg_attr(target_os = "none", no_std)]
 // The names are those of the header, whose first lines state what every pointer must satisfy.
-#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+#![allow(
+    non_camel_case_types,
+    non_upper_case_globals,
+    clippy::missing_safety_doc
+)]
 
+mod callbacks;
 mod config;
+mod constant;
+mod demand;
 mod events;
+mod goal;
 mod init;
 mod instance;
+mod managed;
+mod policy;
 mod queries;
 mod saving;
 mod settings;
+mod shared;
+mod start;
 mod status;
+mod storage;
 
 /// No panic is reachable, so an optimised library does not refer to `abort` at all.
 #[cfg(target_os = "none")]

@@ -1,8 +1,12 @@
 //! What a manager can be asked.
 
-use crate::instance::{call, dpm_manager};
-use crate::status::{dpm_status, output};
-use dpm_traits::{Fault, State};
+use crate::goal::{dpm_goal, dpm_target};
+use crate::instance::{Entered, call, call_shared};
+use crate::policy::Forecasting;
+use crate::status::dpm_status::{self, *};
+use crate::status::{input, output};
+use crate::storage::dpm_manager;
+use dpm_traits::{ConfigError, Fault, Goal, Source, State};
 
 /// What the device is doing.
 #[repr(u8)]
@@ -61,6 +65,10 @@ pub struct dpm_info {
     pub fault: dpm_fault,
     /// Bit n is set if a lock is held for reason n.
     pub locks: u8,
+    /// Gets that have not been put.
+    pub holders: u32,
+    /// What the last suspend or resume callback that failed has returned, or 0.
+    pub callback_error: i32,
 }
 
 /// Gives the manager's state and totals.
@@ -70,7 +78,12 @@ pub unsafe extern "C" fn dpm_get_info(
     info: *mut dpm_info,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
+        call_shared(manager, |mut entered| {
+            let (holders, callback_error) = match &entered {
+                Entered::Polled(_) => (0, 0),
+                Entered::Attached(shared, _) => (shared.holders, shared.callback_error),
+            };
+            let m = entered.manager();
             let (state, depth) = match m.state() {
                 State::Idle => (dpm_state::DPM_STATE_IDLE, 0),
                 State::Busy => (dpm_state::DPM_STATE_BUSY, 0),
@@ -101,6 +114,8 @@ pub unsafe extern "C" fn dpm_get_info(
                 locks: m
                     .locks()
                     .fold(0, |bits, reason| bits | 1 << reason.number()),
+                holders,
+                callback_error,
             });
             Ok(())
         })
@@ -113,6 +128,106 @@ pub unsafe extern "C" fn dpm_get_joules(manager: *mut dpm_manager, joules: *mut 
     unsafe {
         call(manager, |m| {
             output(joules)?.write(m.stats().total_joules());
+            Ok(())
+        })
+    }
+}
+
+/// The same in whole microjoules, without floating point.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_get_microjoules(
+    manager: *mut dpm_manager,
+    microjoules: *mut u64,
+) -> dpm_status {
+    const ATTOJOULES: u128 = 1_000_000_000_000;
+    unsafe {
+        call(manager, |m| {
+            let whole = m.stats().total_attojoules() / ATTOJOULES;
+            output(microjoules)?.write(whole.try_into().unwrap_or(u64::MAX));
+            Ok(())
+        })
+    }
+}
+
+/// Says whether the totals are within the mean latency or power of `goal`, whatever the policy. A price
+/// or a weight is always kept.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_keeps_goal(
+    manager: *mut dpm_manager,
+    goal: *const dpm_goal,
+    is_kept: *mut bool,
+) -> dpm_status {
+    unsafe { keeps(manager, input(goal).map(dpm_goal::check), is_kept) }
+}
+
+/// As dpm_keeps_goal, without floating point.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_keeps_target(
+    manager: *mut dpm_manager,
+    target: *const dpm_target,
+    is_kept: *mut bool,
+) -> dpm_status {
+    unsafe { keeps(manager, input(target).map(dpm_target::check), is_kept) }
+}
+
+unsafe fn keeps(
+    manager: *mut dpm_manager,
+    goal: Result<Result<Goal, ConfigError>, dpm_status>,
+    is_kept: *mut bool,
+) -> dpm_status {
+    unsafe {
+        call(manager, |m| {
+            output(is_kept)?.write(m.stats().keeps(goal?.or(Err(DPM_ERROR_CONFIG))?));
+            Ok(())
+        })
+    }
+}
+
+/// Work that has been coming at a steady interval.
+#[repr(C)]
+pub struct dpm_timer {
+    /// The mean of its recent intervals.
+    pub period_us: u64,
+    /// How far from the forecast time it has come, on average.
+    pub jitter_us: u64,
+    /// The source of its requests. 0: they name none.
+    pub source: u16,
+    /// Whether the period counts from the last activity, as a keep-alive's does.
+    pub restarts: bool,
+}
+
+/// Gives the timers that `shadow-q-forecast` has found, and how many of `capacity` it has filled in.
+/// There are at most DPM_MAX_TIMERS. Other policies find none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_get_timers(
+    manager: *mut dpm_manager,
+    timers: *mut dpm_timer,
+    capacity: usize,
+    count: *mut usize,
+) -> dpm_status {
+    unsafe {
+        call(manager, |m| {
+            if timers.is_null() {
+                return Err(DPM_ERROR_ARGUMENT);
+            }
+            let count = output(count)?.write(0);
+            let Some(learner) = m.policy().downcast::<Forecasting>() else {
+                return Ok(());
+            };
+            for timer in (*learner)
+                .explain(&m.context())
+                .timers
+                .iter()
+                .take(capacity)
+            {
+                timers.add(*count).write(dpm_timer {
+                    period_us: timer.period.as_micros(),
+                    jitter_us: timer.jitter.as_micros(),
+                    source: timer.source.map_or(0, Source::number),
+                    restarts: timer.restarts,
+                });
+                *count = count.wrapping_add(1);
+            }
             Ok(())
         })
     }

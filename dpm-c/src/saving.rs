@@ -1,7 +1,10 @@
 //! Snapshots. They are the same bytes as those of Rust firmware.
 
-use crate::instance::{call, dpm_manager};
-use crate::status::{dpm_status, output};
+use crate::instance::{Entered, call, call_shared, report};
+use crate::shared::Manager;
+use crate::status::dpm_status::{self, *};
+use crate::status::{inputs, output};
+use crate::storage::dpm_manager;
 use core::ffi::c_void;
 use core::slice;
 use dpm_traits::Instant;
@@ -18,22 +21,20 @@ pub unsafe extern "C" fn dpm_save(
     unsafe {
         call(manager, |m| {
             let length = output(length)?;
-            if buffer.is_null() {
-                return Err(dpm_status::DPM_ERROR_ARGUMENT);
-            }
+            check(m, buffer)?;
             // A slice must be initialised, and C's buffer need not be.
             buffer.write_bytes(0, capacity);
             let saved = m.save(slice::from_raw_parts_mut(buffer.cast(), capacity));
             length.write(saved.map_or_else(|error| error.needed, <[u8]>::len));
-            saved
-                .map(drop)
-                .map_err(|_| dpm_status::DPM_ERROR_BUFFER_TOO_SMALL)
+            saved.map(drop).or(Err(DPM_ERROR_BUFFER_TOO_SMALL))
         })
     }
 }
 
 /// Carries on exactly where a snapshot was saved, with its pending requests, locks and deadlines.
-/// Initialise the manager first: its goal and limits stay. Bytes after the snapshot are ignored.
+/// Start the manager first: its goal and limits stay. Bytes after the snapshot are ignored.
+///
+/// Any dpm_attach comes after this, and counts the pending requests as lost.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_resume(
     manager: *mut dpm_manager,
@@ -42,14 +43,20 @@ pub unsafe extern "C" fn dpm_resume(
     length: usize,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
-            Ok(m.resume(Instant::from_micros(now_us), bytes(snapshot, length)?)?)
+        report(manager, |m| {
+            check(m, snapshot)?;
+            Ok(m.resume(
+                Instant::from_micros(now_us),
+                inputs(snapshot.cast(), length)?,
+            )?)
         })
     }
 }
 
 /// As dpm_resume, but takes only the learning and the totals: the device is idle, with no request,
 /// no lock and an empty cycle budget. Use it after a reset, when the snapshot may be hours old.
+///
+/// After dpm_attach, the part stays awake or asleep as it is, and must not be in use.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_restart(
     manager: *mut dpm_manager,
@@ -58,16 +65,23 @@ pub unsafe extern "C" fn dpm_restart(
     length: usize,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
-            Ok(m.restart(Instant::from_micros(now_us), bytes(snapshot, length)?)?)
+        call_shared(manager, |mut entered| {
+            check(entered.manager(), snapshot)?;
+            let (now, snapshot) = (
+                Instant::from_micros(now_us),
+                inputs(snapshot.cast(), length)?,
+            );
+            match entered {
+                Entered::Polled(m) => Ok(m.restart(now, snapshot)?),
+                Entered::Attached(shared, _) => Ok(shared.part.restart(now, snapshot)?),
+            }
         })
     }
 }
 
-unsafe fn bytes<'a>(start: *const c_void, length: usize) -> Result<&'a [u8], dpm_status> {
-    if start.is_null() {
-        return Err(dpm_status::DPM_ERROR_ARGUMENT);
+fn check(manager: &Manager, bytes: *const c_void) -> Result<(), dpm_status> {
+    if bytes.is_null() {
+        return Err(DPM_ERROR_ARGUMENT);
     }
-    // SAFETY: the caller's pointer is valid for that many bytes.
-    Ok(unsafe { slice::from_raw_parts(start.cast(), length) })
+    (manager.policy().can_persist().then_some(())).ok_or(DPM_ERROR_NO_SNAPSHOT_CODE)
 }

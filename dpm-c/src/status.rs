@@ -1,27 +1,29 @@
 //! Results, as C sees them.
 
 use core::ffi::c_char;
+use dpm_runtime::RestartError;
 use dpm_status::*;
 use dpm_traits::snapshot::SnapshotError;
-use dpm_traits::{ConfigError, LockError};
+use dpm_traits::{ConfigError, LockError, QueueFull};
 
-/// The result of a call. After an error the manager is as it was, but for its count of lost requests.
+/// The result of a call. After an error the manager is as it was, but for a lost request or a failed
+/// resume, which it counts.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(i32)]
 pub enum dpm_status {
     /// Success.
     DPM_OK = 0,
-    /// A pointer is null, or a lock's reason is over 7.
+    /// A pointer or a required callback is null, or a lock's reason is over 7.
     DPM_ERROR_ARGUMENT = -1,
     /// The storage has not been initialised, or has been moved.
     DPM_ERROR_UNINITIALISED = -2,
-    /// This call interrupted another on the same manager.
+    /// This call interrupted another on the same manager, or was made from one of its dpm_callbacks.
     DPM_ERROR_BUSY = -3,
-    /// A figure makes no sense, or the policy cannot pursue the goal. The dpm_error says which.
+    /// A figure makes no sense, or the policy cannot pursue the goal. A dpm_error says which.
     DPM_ERROR_CONFIG = -4,
     /// Do not queue the request. It is counted as lost.
     DPM_ERROR_QUEUE_FULL = -5,
-    /// No lock is held for that reason.
+    /// No lock is held for that reason, or at that depth.
     DPM_ERROR_LOCK_NOT_HELD = -6,
     /// 255 locks are already held for that reason.
     DPM_ERROR_TOO_MANY_LOCKS = -7,
@@ -39,11 +41,48 @@ pub enum dpm_status {
     DPM_ERROR_OTHER_DEVICE = -13,
     /// The snapshot was saved by another policy.
     DPM_ERROR_OTHER_POLICY = -14,
+    /// The dpm_device_constant is not as it was printed. Print it again from its device file.
+    DPM_ERROR_CONSTANT = -15,
+    /// The resume callback has failed. The dpm_info has what it returned.
+    DPM_ERROR_RESUME = -16,
+    /// There have been as many puts as gets already.
+    DPM_ERROR_UNBALANCED = -17,
+    /// This function needs dpm_attach first.
+    DPM_ERROR_NOT_ATTACHED = -18,
+    /// This function cannot be used after dpm_attach.
+    DPM_ERROR_ATTACHED = -19,
+    /// That waiter is not waiting.
+    DPM_ERROR_NOT_WAITING = -20,
+    /// The part is held, locked or waited for.
+    DPM_ERROR_IN_USE = -21,
+    /// The `snapshots` of the manager's dpm_setup was null, or that of another policy.
+    DPM_ERROR_NO_SNAPSHOT_CODE = -22,
 }
 
 impl dpm_status {
+    #[inline(always)]
     pub(crate) fn of(call: impl FnOnce() -> Result<(), Self>) -> Self {
         call().err().unwrap_or(DPM_OK)
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_result(self) -> Result<(), Self> {
+        if self == DPM_OK { Ok(()) } else { Err(self) }
+    }
+}
+
+impl From<QueueFull> for dpm_status {
+    fn from(_: QueueFull) -> Self {
+        DPM_ERROR_QUEUE_FULL
+    }
+}
+
+impl From<RestartError> for dpm_status {
+    fn from(error: RestartError) -> Self {
+        match error {
+            RestartError::InUse => DPM_ERROR_IN_USE,
+            RestartError::Snapshot(error) => error.into(),
+        }
     }
 }
 
@@ -109,4 +148,14 @@ pub(crate) unsafe fn output<'a, T>(
 pub(crate) unsafe fn input<'a, T>(value: *const T) -> Result<&'a T, dpm_status> {
     // SAFETY: the caller's pointer is valid if it is not null.
     unsafe { value.as_ref() }.ok_or(DPM_ERROR_ARGUMENT)
+}
+
+/// `count` values at `start`, which may be null if there are none.
+pub(crate) unsafe fn inputs<'a, T>(start: *const T, count: usize) -> Result<&'a [T], dpm_status> {
+    match start.is_null() {
+        true if count == 0 => Ok(&[]),
+        true => Err(DPM_ERROR_ARGUMENT),
+        // SAFETY: the caller's pointer is valid for that many.
+        false => Ok(unsafe { core::slice::from_raw_parts(start, count) }),
+    }
 }

@@ -2,11 +2,10 @@
 
 enum { SYS_OPEN = 1, SYS_WRITE0 = 4, SYS_WRITE = 5, SYS_READ = 6, SYS_GET_CMDLINE = 0x15, SYS_EXIT = 0x18 };
 enum { MODE_READ = 1, MODE_WRITE = 5, EXIT_GOOD = 0x20026, EXIT_BAD = 0x20023 };
-enum { IDLE, BUSY, ENTERING, ASLEEP, WAKING };
 
 #define NEVER UINT64_MAX
 
-static uintptr_t trace, timeline;
+static uintptr_t trace, sources, timeline;
 static uint64_t now, next_arrival, work_ends = NEVER;
 static board_news work_news;
 static uint32_t pending;
@@ -30,13 +29,20 @@ static void read_arrival(void) {
     }
 }
 
-static void log_state(uint64_t state) {
-    uint64_t row[] = {now, state};
+bool board_take_arrival(uint64_t *time_us) {
+    *time_us = next_arrival;
+    read_arrival();
+    return *time_us != NEVER;
+}
+
+void board_log(uint64_t time_us, board_state state) {
+    uint64_t row[] = {time_us, state};
     file_call(SYS_WRITE, timeline, (uintptr_t)row, sizeof row);
 }
 
 void board_start(void) {
     trace = OPEN("trace.bin", MODE_READ);
+    sources = OPEN("sources.bin", MODE_READ);
     timeline = OPEN("timeline.bin", MODE_WRITE);
     if (trace == UINTPTR_MAX || timeline == UINTPTR_MAX) {
         board_print("cannot open trace.bin or timeline.bin\n");
@@ -78,7 +84,7 @@ board_news board_wait(const uint64_t *alarm_us, uint64_t *now_us) {
     if (now == work_ends) {
         work_ends = NEVER;
         pending -= work_news == NEWS_SERVED;
-        log_state(work_news == NEWS_ASLEEP ? ASLEEP : IDLE);
+        board_log(now, work_news == NEWS_ASLEEP ? STATE_ASLEEP : STATE_IDLE);
         return work_news;
     }
     if (now == next_arrival) {
@@ -89,22 +95,28 @@ board_news board_wait(const uint64_t *alarm_us, uint64_t *now_us) {
     return NEWS_ALARM;
 }
 
-static void begin(uint64_t state, uint32_t takes_us, board_news news) {
-    log_state(state);
+uint16_t board_take_source(void) {
+    uint64_t number;
+    bool has_one = sources != UINTPTR_MAX && file_call(SYS_READ, sources, (uintptr_t)&number, sizeof number) == 0;
+    return has_one ? number + 1 : 0;
+}
+
+static void begin(board_state state, uint32_t takes_us, board_news news) {
+    board_log(now, state);
     work_ends = now + takes_us;
     work_news = news;
 }
 
 void board_serve(void) {
-    begin(BUSY, 1000000, NEWS_SERVED);
+    begin(STATE_BUSY, 1000000, NEWS_SERVED);
 }
 
 void board_sleep(void) {
-    begin(ENTERING, 4000000, NEWS_ASLEEP);
+    begin(STATE_ENTERING, 4000000, NEWS_ASLEEP);
 }
 
 void board_wake(void) {
-    begin(WAKING, 6000000, NEWS_AWAKE);
+    begin(STATE_WAKING, 6000000, NEWS_AWAKE);
 }
 
 void board_report(const board_meter *meter) {

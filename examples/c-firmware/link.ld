@@ -1,6 +1,6 @@
-/* Both emulated boards have memory at these addresses. */
+/* Each emulated board has this much memory. The toolchain file says where its flash is. */
 MEMORY {
-    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
+    FLASH (rx) : ORIGIN = flash_origin, LENGTH = 256K
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 32K
 }
 

@@ -2,38 +2,54 @@
 // examples/firmware does. With no macro it has no manager: the baseline for flash and RAM.
 
 #include "board.h"
-#include "config.h"
+#include "camera.h"
+#include "meter.h"
 
 #if defined(TIMEOUT)
-static dpm_timeout storage;
-#define INIT() dpm_init_timeout(&storage, &CONFIG, 10 * 1000000, 0, NULL)
+#define POLICY dpm_timeout_policy
+#define START() dpm_start_timeout(&manager, &policy, &SETUP, 10 * DPM_SECOND, 0)
 #elif defined(ADAPTIVE_TIMEOUT)
-static dpm_timeout storage;
-#define INIT() dpm_init_adaptive_timeout(&storage, &CONFIG, 0, NULL)
+#define POLICY dpm_timeout_policy
+#define START() dpm_start_adaptive_timeout(&manager, &policy, &SETUP, 0)
 #elif defined(SHADOW_Q)
-static dpm_shadow_q storage;
-#define INIT() dpm_init_shadow_q(&storage, &CONFIG, 0, NULL)
+#define POLICY dpm_shadow_q_policy
+#define START() dpm_start_shadow_q(&manager, &policy, &SETUP, 0)
+#elif defined(FORECAST)
+#define POLICY dpm_forecast_policy
+#define START() dpm_start_forecast(&manager, &policy, &SETUP, 0)
 #elif defined(OLTP)
-static dpm_oltp storage;
-#define INIT() dpm_init_oltp(&storage, &CONFIG, 0, 0, NULL)
+#define POLICY dpm_oltp_policy
+#define START() dpm_start_oltp(&manager, &policy, &SETUP, 0, 0)
 #endif
 
-enum { CONTROL, RELOAD, CURRENT };
-#define SYSTICK ((volatile uint32_t *)0xE000E010)
-#define SYSTICK_MASK 0xFFFFFF
-#define SYSTICK_ON_CORE_CLOCK 5
+#ifdef POLICY
+// The setting of `dpm run --device camera --price 10 --hold 160`.
+static const dpm_setup SETUP = {
+    .device = &CAMERA_DEVICE,
+    .target = {.kind = DPM_GOAL_PRICE, .value = 10 * DPM_WATT},
+    .hold_us = 160 * DPM_SECOND,
+};
+static dpm_manager manager;
+static POLICY policy;
+#endif
+
+dpm_demand demand;
 
 // Hidden from the optimiser, so that it is a call that can be timed, and the baseline keeps its loop.
 __attribute__((noipa)) static void report_and_poll(dpm_step *step, board_news news, uint64_t now) {
-#ifdef INIT
+#ifdef POLICY
     switch (news) {
-    case NEWS_REQUEST: dpm_request(&storage.manager, now, false); break;
-    case NEWS_SERVED: dpm_served(&storage.manager, now, 1); break;
-    case NEWS_ASLEEP: dpm_asleep(&storage.manager, now); break;
-    case NEWS_AWAKE: dpm_awake(&storage.manager, now); break;
+#ifdef FORECAST
+    case NEWS_REQUEST: dpm_request_with(&manager, now, &demand); break;
+#else
+    case NEWS_REQUEST: dpm_request(&manager, now, false); break;
+#endif
+    case NEWS_SERVED: dpm_served(&manager, now, 1); break;
+    case NEWS_ASLEEP: dpm_asleep(&manager, now); break;
+    case NEWS_AWAKE: dpm_awake(&manager, now); break;
     default: break;
     }
-    dpm_poll(&storage.manager, now, step);
+    dpm_poll(&manager, now, step);
 #else
     (void)step, (void)news, (void)now;
 #endif
@@ -43,21 +59,16 @@ int main(void) {
     static dpm_step step;
     static board_meter meter;
     board_start();
-#ifdef INIT
-    if (INIT() != DPM_OK) return 1;
+#ifdef POLICY
+    if (START() != DPM_OK) return 1;
 #endif
-    SYSTICK[RELOAD] = SYSTICK_MASK;
-    SYSTICK[CONTROL] = SYSTICK_ON_CORE_CLOCK;
+    meter_start();
 
     uint64_t now;
     board_news news;
     while ((news = board_wait(step.has_deadline ? &step.deadline_us : NULL, &now)) != NEWS_END) {
-        uint32_t start = SYSTICK[CURRENT];
-        report_and_poll(&step, news, now);
-        uint32_t ticks = (start - SYSTICK[CURRENT]) & SYSTICK_MASK;
-        meter.calls++;
-        meter.ticks += ticks;
-        if (ticks > meter.worst_ticks) meter.worst_ticks = ticks;
+        if (news == NEWS_REQUEST) demand.source = board_take_source();
+        TIMED(&meter, report_and_poll(&step, news, now));
 
         switch (step.command) {
         case DPM_COMMAND_NONE: break;

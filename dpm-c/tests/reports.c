@@ -1,23 +1,12 @@
-// Tests the library as C uses it. `make -C examples/c-firmware test` runs this on the host.
+// Tests a manager that is told what happens, and polled.
 
 #define _DEFAULT_SOURCE
-#undef NDEBUG
-#include "dpm.h"
-#include <assert.h>
+#include "check.h"
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/time.h>
-
-#define SECS(n) ((uint64_t)(n) * 1000000)
-#define OK(call) assert((call) == DPM_OK)
-
-static const dpm_config CAMERA = {
-    .device = {.idle_watts = 25, .busy_watts = 32, .service_secs = 1, .state_count = 1,
-               .states = {{3, 4, 60, 6, 90}}},
-    .goal = {.kind = DPM_GOAL_PRICE, .value = 10},
-};
 
 static dpm_manager *start(dpm_timeout *storage, const dpm_config *config) {
     OK(dpm_init_timeout(storage, config, SECS(10), 0, NULL));
@@ -28,12 +17,6 @@ static dpm_step poll_at(dpm_manager *manager, uint64_t secs) {
     dpm_step step;
     OK(dpm_poll(manager, SECS(secs), &step));
     return step;
-}
-
-static dpm_info info_of(dpm_manager *manager) {
-    dpm_info info;
-    OK(dpm_get_info(manager, &info));
-    return info;
 }
 
 static void a_cycle_is_commanded_and_counted(void) {
@@ -95,10 +78,10 @@ static void limits_and_locks_hold(void) {
 
     config.limits.max_wait_us = SECS(9);
     OK(dpm_set_limits(manager, 0, &config.limits));
-    assert(!poll_at(manager, 0).has_deadline);
-    OK(dpm_request(manager, 0, false));
-    assert(dpm_request(manager, 0, false) == DPM_ERROR_QUEUE_FULL);
-    OK(dpm_request(manager, 0, true));
+    assert(!poll_at(manager, 30).has_deadline);
+    OK(dpm_request(manager, SECS(30), false));
+    assert(dpm_request(manager, SECS(30), false) == DPM_ERROR_QUEUE_FULL);
+    OK(dpm_request(manager, SECS(30), true));
     assert(info_of(manager).lost == 1);
 }
 
@@ -169,6 +152,115 @@ static void snapshots_are_resumed_or_refused_with_a_reason(void) {
     assert(dpm_resume(manager, 0, bytes, length) == DPM_ERROR_SNAPSHOT_CORRUPT);
 }
 
+static void deadlines_hold_requests_until_they_are_withdrawn(void) {
+    dpm_timeout storage;
+    dpm_manager *manager = start(&storage, &CAMERA);
+    OK(dpm_found_asleep(manager, 0, 0));
+    dpm_waiting log = {SECS(100), {.deadline_us = SECS(600)}}, fix = {SECS(110), {.deadline_us = SECS(60)}};
+    OK(dpm_request_with(manager, log.since_us, &log.demand));
+    assert(poll_at(manager, 100).deadline_us == SECS(694));
+    OK(dpm_request_with(manager, fix.since_us, &fix.demand));
+    assert(poll_at(manager, 110).deadline_us <= SECS(164));
+
+    dpm_waiting alarm = {SECS(120), {.urgent = true}}, plain = {0};
+    assert(dpm_rank(alarm) < dpm_rank(fix) && dpm_rank(fix) < dpm_rank(log) && dpm_rank(log) < dpm_rank(plain));
+
+    assert(dpm_withdraw(manager, SECS(120), &fix, NULL, 1) == DPM_ERROR_ARGUMENT);
+    OK(dpm_withdraw(manager, SECS(120), &fix, &log, 1));
+    assert(poll_at(manager, 120).deadline_us == SECS(694));
+    OK(dpm_withdraw(manager, SECS(130), &log, NULL, 0));
+    assert(!poll_at(manager, 130).has_deadline && info_of(manager).lost == 0);
+
+    OK(dpm_request_with(manager, SECS(140), &(dpm_demand){.has_deadline = true}));
+    assert(poll_at(manager, 140).command == DPM_COMMAND_WAKE);
+}
+
+static void a_service_is_interrupted_retried_or_given_up(void) {
+    dpm_config config = CAMERA;
+    config.device.back_off_first_secs = 2;
+    config.device.back_off_longest_secs = 3;
+    dpm_timeout storage;
+    dpm_manager *manager = start(&storage, &config);
+    OK(dpm_request(manager, 0, false));
+    assert(poll_at(manager, 0).command == DPM_COMMAND_SERVE);
+    OK(dpm_interrupted(manager, SECS(1)));
+    assert(poll_at(manager, 1).command == DPM_COMMAND_SERVE);
+    OK(dpm_failed(manager, SECS(2)));
+    assert(poll_at(manager, 2).deadline_us == SECS(4));
+    assert(poll_at(manager, 4).command == DPM_COMMAND_SERVE);
+    OK(dpm_failed(manager, SECS(5)));
+    assert(poll_at(manager, 5).deadline_us == SECS(8));
+    assert(poll_at(manager, 8).command == DPM_COMMAND_SERVE);
+    OK(dpm_give_up(manager, SECS(9)));
+    assert(info_of(manager).pending == 0 && info_of(manager).lost == 1);
+}
+
+static void a_depth_lock_leaves_the_shallow_state(void) {
+    dpm_config config = CAMERA;
+    config.device.state_count = 2;
+    config.device.states[1] = (dpm_sleep_state){1, 5, 70, 9, 200};
+    dpm_timeout storage;
+    dpm_manager *manager = start(&storage, &config);
+    OK(dpm_lock_depth(manager, 0, 0));
+    dpm_step step = poll_at(manager, 10);
+    assert(step.command == DPM_COMMAND_SLEEP && step.depth == 0);
+
+    OK(dpm_lock_depth(start(&storage, &config), 0, 0));
+    OK(dpm_unlock_depth(manager, 0, 0));
+    assert(dpm_unlock_depth(manager, 0, 0) == DPM_ERROR_LOCK_NOT_HELD);
+    assert(poll_at(manager, 10).depth == 1);
+}
+
+static void a_real_part_is_waited_for_and_charged(void) {
+    dpm_config config = CAMERA;
+    config.device.tail_secs = 20;
+    config.device.min_time_secs[0] = 30;
+    config.device.upkeep[0] = (dpm_upkeep){.every_secs = 12, .joules = 5};
+    config.device.late_wakes[0] = (dpm_late_wake){.after_secs = 25, .wake_secs = 8, .wake_joules = 200};
+    config.device.transition_timeout_secs = 50;
+    dpm_timeout storage;
+    dpm_manager *manager = start(&storage, &config);
+    assert(poll_at(manager, 0).deadline_us == SECS(20));
+    assert(poll_at(manager, 20).deadline_us == SECS(70));
+    OK(dpm_asleep(manager, SECS(24)));
+    OK(dpm_request(manager, SECS(25), true));
+    assert(poll_at(manager, 25).deadline_us == SECS(54));
+    assert(poll_at(manager, 54).command == DPM_COMMAND_WAKE);
+    OK(dpm_awake(manager, SECS(62)));
+    uint64_t microjoules;
+    OK(dpm_get_microjoules(manager, &microjoules));
+    assert(microjoules == (20 * 25 + 60 + 30 * 3 + 2 * 5 + 200) * 1000000);
+
+    config.device.late_wakes[0].wake_secs = 1;
+    expect_refusal(config, "late_wake ", 0);
+    config.device.late_wakes[0].depth = 1;
+    expect_refusal(config, "state_count ", -1);
+    config = CAMERA;
+    config.device.upkeep[0].joules = 1;
+    expect_refusal(config, "upkeep ", 0);
+    config = CAMERA;
+    config.device.min_time_secs[3] = 1;
+    expect_refusal(config, "state_count ", -1);
+    config = CAMERA;
+    config.device.back_off_longest_secs = 1;
+    expect_refusal(config, "back_off_secs ", -1);
+}
+
+static void a_goal_is_kept_or_not(void) {
+    dpm_timeout storage;
+    dpm_manager *manager = start(&storage, &CAMERA);
+    poll_at(manager, 5);
+    bool is_kept;
+    OK(dpm_keeps_goal(manager, &(dpm_goal){.kind = DPM_GOAL_MEAN_POWER, .value = 25}, &is_kept));
+    assert(is_kept);
+    dpm_target target = {.kind = DPM_GOAL_MEAN_POWER, .value = 25 * DPM_WATT - 1};
+    OK(dpm_keeps_target(manager, &target, &is_kept));
+    assert(!is_kept);
+    assert(dpm_set_target(manager, SECS(5), &target, NULL) == DPM_ERROR_CONFIG);
+    target.value = 0;
+    assert(dpm_keeps_target(manager, &target, &is_kept) == DPM_ERROR_CONFIG);
+}
+
 static dpm_timeout interrupted;
 static volatile sig_atomic_t accepted, turned_away;
 
@@ -192,9 +284,10 @@ static void an_overlapping_call_is_turned_away(void) {
     assert(info_of(manager).pending == (uint32_t)accepted);
 }
 
+// Rust firmware saved the sample in the first format. It is never to be rewritten.
 static void a_snapshot_of_rust_firmware_opens(void) {
     static uint8_t bytes[DPM_SHADOW_Q_SNAPSHOT_BYTES];
-    FILE *file = fopen("../every-policy/tests/samples/shadow-q.bin", "rb");
+    FILE *file = fopen("shadow-q-format-1.bin", "rb");
     assert(file);
     size_t length = fread(bytes, 1, sizeof bytes, file);
     fclose(file);
@@ -212,6 +305,11 @@ int main(void) {
     a_bad_figure_is_named();
     null_and_moved_storage_are_refused();
     snapshots_are_resumed_or_refused_with_a_reason();
+    deadlines_hold_requests_until_they_are_withdrawn();
+    a_service_is_interrupted_retried_or_given_up();
+    a_depth_lock_leaves_the_shallow_state();
+    a_real_part_is_waited_for_and_charged();
+    a_goal_is_kept_or_not();
     a_snapshot_of_rust_firmware_opens();
     an_overlapping_call_is_turned_away();
 }

@@ -1,14 +1,27 @@
-// Manages the camera's processing board from C. The emulator's argument names the policy.
+// Manages the camera's processing board from C, with a configuration that is read at run time. The
+// emulator's argument names the policy.
 //
 // Every 100 events it acts out a loss of RAM, and carries on from a snapshot.
 
 #include "board.h"
-#include "config.h"
+#include "dpm.h"
+
+// The setting of `dpm run --device camera --price 10 --hold 160`.
+static const dpm_config CONFIG = {
+    .device = {
+        .idle_watts = 25, .busy_watts = 32, .service_secs = 1,
+        .state_count = 1,
+        .states = {{.sleep_watts = 3, .entry_secs = 4, .entry_joules = 60, .wake_secs = 6, .wake_joules = 90}},
+    },
+    .limits = {.hold_us = 160 * DPM_SECOND},
+    .goal = {.kind = DPM_GOAL_PRICE, .value = 10},
+};
 
 // Real firmware has just one of these.
 static union {
     dpm_manager manager;
     dpm_shadow_q shadow_q;
+    dpm_forecast forecast;
     dpm_timeout timeout;
     dpm_oltp oltp;
 } storage;
@@ -25,10 +38,13 @@ static void check(dpm_status status) {
 
 static dpm_status init(uint64_t now) {
     if (board_argument_is("timeout:10")) {
-        return dpm_init_timeout(&storage.timeout, &CONFIG, 10 * 1000000, now, &why);
+        return dpm_init_timeout(&storage.timeout, &CONFIG, 10 * DPM_SECOND, now, &why);
     }
     if (board_argument_is("adaptive-timeout")) {
         return dpm_init_adaptive_timeout(&storage.timeout, &CONFIG, now, &why);
+    }
+    if (board_argument_is("shadow-q-forecast")) {
+        return dpm_init_forecast(&storage.forecast, &CONFIG, now, &why);
     }
     if (board_argument_is("oltp")) {
         return dpm_init_oltp(&storage.oltp, &CONFIG, 0, now, &why);
