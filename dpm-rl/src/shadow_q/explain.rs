@@ -2,10 +2,10 @@
 
 use super::learner::Learner;
 use super::log2::Log2;
-use super::means::account::{Account, unit_bits};
+use super::means::account::unit_bits;
+use super::parts::Parts;
 use super::rules::forecast::ForecastRule;
 use super::rules::shadow::Timeout;
-use super::setup::Setup;
 use super::ticks::Ticks;
 use core::fmt;
 use dpm_traits::{Context, Duration, Sleep, State, Target};
@@ -43,7 +43,7 @@ pub struct Rule {
     /// Whether the timeout counts from the last arrival rather than from the end of service.
     pub from_arrival: bool,
     /// The number of waiting requests that ends a hold: 1 if none is held. With `None`, the hold
-    /// ends when nothing has arrived for 1.5 break-even times.
+    /// ends when nothing has arrived for 1.25 break-even times.
     pub batch: Option<u32>,
     /// The sum of the requests' waiting that ends a hold: [`Duration::MAX`] if waiting is free.
     pub patience: Duration,
@@ -72,7 +72,7 @@ pub struct Saving {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Shortfall {
     /// What the learner is still trying to make good: at most a quarter of a horizon's allowance,
-    /// or that of 128 requests if that is more.
+    /// or that of 128 requests, or what the first horizon ran up, whichever is most.
     pub owed: f64,
     /// What it has given up on since the goal was set. This grows while the target is out of reach.
     pub written_off: f64,
@@ -82,7 +82,7 @@ impl<T> Explanation<T> {
     pub(super) fn new(
         learner: &Learner,
         forecast: &impl ForecastRule<Timers = T>,
-        setup: &Setup,
+        parts: &Parts,
         cx: &Context<'_>,
     ) -> Self {
         let Learner { model, totals, .. } = learner;
@@ -99,15 +99,16 @@ impl<T> Explanation<T> {
         };
 
         let mut rule = Rule::new(learner, forecast);
-        if let Some(code) = setup.means {
+        if let Some(code) = parts.means {
             // The goal may put the step off, or bring it forward.
             let empty = cx.empty_since().unwrap_or(cx.now());
             let (at, depth) = (empty + rule.timeout, rule.depth);
             let sleep = Sleep { at, depth };
-            rule.timeout = match (code.bound_sleep)(&learner.account, &setup.goal, sleep, cx) {
-                at if at.as_micros() == u64::MAX => Duration::MAX,
-                at => at - empty,
-            };
+            rule.timeout =
+                match (code.bound_sleep)(&parts.account, &parts.goal, sleep, model.above, cx) {
+                    at if at.as_micros() == u64::MAX => Duration::MAX,
+                    at => at - empty,
+                };
         }
         Self {
             rule,
@@ -118,7 +119,7 @@ impl<T> Explanation<T> {
             },
             against_break_even: (cx.limits().cycle_period(device).is_zero())
                 .then_some(against_break_even),
-            shortfall: Shortfall::new(learner.account, setup, cx),
+            shortfall: Shortfall::new(parts, cx),
             timers: forecast.timers(model.tick),
         }
     }
@@ -133,11 +134,12 @@ fn watts(picowatts: Log2) -> f64 {
 }
 
 impl Shortfall {
-    fn new(mut account: Account, setup: &Setup, cx: &Context<'_>) -> Option<Self> {
+    fn new(parts: &Parts, cx: &Context<'_>) -> Option<Self> {
+        let (code, mut account) = (parts.means?, parts.account);
         // Requests that are still pending have not yet brought their allowance.
-        let target = setup.goal.target();
+        let target = parts.goal.target();
         if cx.pending() == 0 || matches!(target, Target::MeanPower(_)) {
-            (setup.means?.settle)(&mut account, &setup.goal, cx);
+            (code.settle)(&mut account, &parts.goal, cx);
         }
         let unit = match target {
             Target::MeanPower(_) => (1u64 << unit_bits(target)) as f64 * 1e-18,
@@ -156,9 +158,9 @@ impl Rule {
         let follows_forecast = learner.follows::<R>();
         let timeout = match follows_forecast {
             true => Timeout::after_arrival(forecast.nap(model.tail).from, model),
-            false => learner.timeout(),
+            false => *learner.timeout(),
         };
-        let (batch, patience) = match learner.batching.of(learner.scores.leader) {
+        let (batch, patience) = match learner.batching.get(learner.scores.leader) {
             _ if learner.holding && model.price.is_zero() => {
                 (Some(model.batch_limit.into()), Duration::MAX)
             }
@@ -168,14 +170,14 @@ impl Rule {
             ),
             _ => (Some(1), Duration::ZERO),
         };
-        let period = model.tick.span(learner.periodic.finder.expected.period);
+        let period = model.tick.span(learner.periodic.finder.period);
         Self {
             depth: model.depth,
             timeout: model.tick.span(learner.guarded(timeout.end(Ticks::ZERO))),
             from_arrival: ahead && timeout.after_arrival > timeout.after_service,
             batch,
             patience,
-            beat: (learner.early_wakes() > 0).then_some(period),
+            beat: (learner.windows(Ticks::ZERO).count > 0).then_some(period),
             follows_forecast,
             guarded: !ahead,
         }

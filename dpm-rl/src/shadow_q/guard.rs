@@ -15,8 +15,6 @@ pub struct Guard {
     /// The same, with any debt beyond the overdraft forgiven, so that one sleep into a burst does
     /// not also forbid the longer timeout that would have avoided it.
     pub credit: i32,
-    /// Whether the last idle period was under a long timeout, whose debts are never forgiven.
-    pub stayed_awake: bool,
 }
 
 impl Guard {
@@ -24,7 +22,6 @@ impl Guard {
         Self {
             balance: credit.0 as i32,
             credit: credit.0 as i32,
-            stayed_awake: false,
         }
     }
 
@@ -32,17 +29,17 @@ impl Guard {
         Self {
             balance: (cost.0 as i32).wrapping_neg(),
             credit: 0,
-            stayed_awake: false,
         }
     }
 
-    /// `sleep_cost` is what one sleep costs with this traffic.
+    /// `sleep_cost` is what one sleep costs with this traffic. Debts from having `stayed_awake` past
+    /// the break-even time are never forgiven.
     #[inline]
-    pub fn settle(&mut self, earned: Ticks, spent: Ticks, sleep_cost: Ticks) {
+    pub fn settle(&mut self, earned: Ticks, spent: Ticks, sleep_cost: Ticks, stayed_awake: bool) {
         let earned = earned + ((earned + Ticks(16)) >> 5);
         let change = earned.0.wrapping_sub(spent.0) as i32;
         self.balance = self.balance.saturating_add(change);
-        let floor = if self.stayed_awake {
+        let floor = if stayed_awake {
             i32::MIN
         } else {
             self.credit.min(-overdraft(sleep_cost))

@@ -1,29 +1,24 @@
 //! How events change what ShadowQ knows.
 
 use super::guard::{Guard, Totals};
-use super::log2::Log2;
-use super::means::account::Account;
 use super::meter::Meter;
 use super::model::{Model, Usage};
-use super::rules::batching::{self, Batching};
+use super::rules::batching::Batching;
 use super::rules::forecast::{Arrival, ForecastRule};
-use super::rules::period::Expected;
 use super::rules::periodic::Periodic;
 use super::rules::scores::{RuleId, Scores};
-use super::rules::shadow::{Gap, Shadow, Timeout};
+use super::rules::shadow::{Gap, Shadow};
 use super::rules::timeouts::Timeouts;
-use super::setup::Setup;
-use super::shallow::ShallowSteps;
 use super::ticks::Ticks;
 use super::traffic::Traffic;
-use dpm_traits::{Context, Duration, Event, Instant, Override, Priority, Source, State};
+use dpm_traits::{Context, Demand, Duration, Instant, Priority, Source, State};
 use serde::{Deserialize, Serialize};
 
 /// Regrets fade after this many chances to sleep.
-const CHANCES_PER_REVIEW: u32 = 8;
+const CHANCES_PER_REVIEW: u32 = 6;
 
-/// A price that has moved by less than this, or 2%, is not worth taking in.
-const PRICE_STEP: Log2 = Log2(1 << 11);
+/// Each bounce doubles the least timeout, up to 2^this break-even times.
+const MOST_BOUNCES: u8 = 9;
 
 /// The fields that every event uses come first, where small cores reach them in one instruction.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,27 +34,30 @@ pub struct Learner {
     pub seen_deadline: bool,
     /// Whether there is a cycle budget, whose tokens change in worth as they come and go.
     pub has_budget: bool,
-    /// What the request that is about to arrive has said of itself.
+    /// Whether the last arrival ended a sleep that had not paid.
+    pub slept_briefly: bool,
+    /// How many such sleeps in a row were ended by a wake from outside. The sleep itself may be what
+    /// causes that wake, which no shadow can show.
+    pub bounces: u8,
+    /// The source of the request that is about to arrive, and how long it may be held.
     pub source: Option<Source>,
-    pub deadline_hold: Option<Ticks>,
-    pub model: Model,
+    pub hold: Ticks,
     pub meter: Meter,
+    pub model: Model,
     pub guard: Guard,
+    /// What the break-even timeout has used since the last idle period began.
+    pub reference: Usage,
     /// Idle time since the last review, each gap counting for at most half the break-even time. A
     /// burst thus erases no more memory than one long gap.
     pub chances: Ticks,
     /// Sixteen times the mean cost of a sleep to the rule that sleeps at once.
     pub sleep_costs: u32,
-    /// The break-even timeout's shadow, for callers that do not block.
-    pub reference: Shadow,
     pub traffic: Traffic,
     pub scores: Scores,
     pub timeouts: Timeouts,
     pub periodic: Periodic,
     pub batching: Batching,
     pub totals: Totals,
-    pub shallow: ShallowSteps,
-    pub account: Account,
 }
 
 impl Learner {
@@ -71,298 +69,218 @@ impl Learner {
             holding: false,
             seen_deadline: false,
             has_budget: false,
+            slept_briefly: false,
+            bounces: 0,
             source: None,
-            deadline_hold: None,
-            model,
+            hold: Ticks::ZERO,
             meter: Meter::new(service),
+            model,
             guard,
+            reference: Usage::NONE,
             chances: Ticks::ZERO,
             sleep_costs: 0,
-            reference: Shadow::NEW,
             traffic: Traffic::new(&model),
             scores: Scores::NEW,
-            timeouts: Timeouts::NEW,
+            timeouts: Timeouts::new(model.break_even),
             periodic: Periodic::NEW,
             batching: Batching::NEW,
             totals: Totals::ZERO,
-            shallow: ShallowSteps::NEW,
-            account: Account::CLOSED,
         }
     }
 
-    #[inline(always)] // Each caller knows its event, and keeps only that arm.
-    pub fn on_event(
-        &mut self,
-        event: Event,
-        forecast: &mut impl ForecastRule,
-        setup: &Setup,
-        cx: &Context<'_>,
-    ) {
-        match event {
-            Event::Demand(demand) => {
-                self.source = demand.source;
-                if let Some(deadline) = demand.deadline {
-                    self.note_deadline(deadline, cx);
-                }
-            }
-            Event::Arrival { idle, priority } => self.arrive(idle, priority, forecast, setup, cx),
-            Event::Served { count, took } => {
-                self.meter.time_service(count, took);
-                if cx.pending() == 0 {
-                    self.begin_idle(setup, cx);
-                }
-            }
-            Event::Withdrawn if cx.pending() == 0 => self.begin_idle(setup, cx),
-            Event::Withdrawn | Event::Entering | Event::Waking | Event::Asleep { .. } => {
-                self.follow_device(cx);
-            }
-            Event::Awake { took } => self.wake(took, setup, cx),
-            Event::Failed(_) => {
-                self.overridden = true;
-                self.follow_device(cx);
-            }
-            Event::Overridden(
-                Override::Lock
-                | Override::MaxWait
-                | Override::CycleBudget
-                | Override::MinAwake
-                | Override::Expected
-                | Override::Retry,
-            ) => self.overridden = true,
-            _ => {}
+    /// Notes what the request that is about to arrive says of itself. A deadline is its hold.
+    #[inline]
+    pub fn note(&mut self, demand: Demand, cx: &Context<'_>) {
+        self.source = demand.source;
+        if let Some(deadline) = demand.deadline {
+            let max_wait = cx.limits().max_wait().unwrap_or(Duration::MAX);
+            self.hold = self.model.count(deadline.min(max_wait)) - self.model.wake;
+            self.seen_deadline = true;
+            self.stale |= !self.holding;
         }
     }
 
-    /// Scores every rule on the gap that an arrival ends. `real_idle` is `None` if other requests
-    /// are pending.
-    #[inline(never)] // Keeps the manager's own paths short.
-    fn arrive(
+    /// Charges every rule for the gap that an arrival ends, which may have been `alone` in the queue.
+    /// `add_parts` adds what the optional parts cost in the gap.
+    #[inline(always)] // Its one caller is out of line.
+    pub fn arrive<R: ForecastRule>(
         &mut self,
-        real_idle: Option<Duration>,
-        priority: Priority,
-        forecast: &mut impl ForecastRule,
-        setup: &Setup,
+        (alone, priority): (bool, Priority),
+        add_parts: impl FnOnce(&mut Self, &mut Gap),
+        forecast: &mut R,
         cx: &Context<'_>,
     ) {
         self.meter.catch_up(cx, self.model.tick);
-        let announced = self.announced(cx);
-        let (idle, real_lag) = match real_idle {
-            Some(_) => {
-                let cycle = self.model.cycle * self.meter.deep.into();
-                let idled = self.meter.unsettled.energy - cycle;
-                self.guard.stayed_awake = idled > self.model.reference_timeout();
-                self.meter.arrive_alone()
-            }
-            None => (self.meter.join(cx, &self.model), Ticks::ZERO),
+        let (announced, real_lag) = (self.announced(cx), self.meter.lag);
+        let idle = match alone {
+            true => self.meter.arrive_alone(),
+            false => self.meter.join(cx, &self.model),
         };
-        let mut gap = Gap::new(core::mem::take(&mut self.meter.age), idle, &self.model);
-        if setup.shallow.is_some() || setup.quirks.is_some() {
-            self.add_parts(&mut gap, real_idle, setup, cx);
-        }
-        let allowed = self.deadline_hold.take().unwrap_or(self.model.hold);
-        let pause = (real_idle.is_some() && self.meter.seems_to_block()).then(|| idle - real_lag);
-        let arrival = Arrival {
-            allowed: match priority {
-                Priority::Normal => allowed,
-                Priority::Urgent => Ticks::ZERO,
-            },
-            source: self.source.take(),
-            pause,
+        let hold = match (
+            core::mem::replace(&mut self.hold, self.model.hold),
+            priority,
+        ) {
+            (hold, Priority::Normal) => hold,
+            (_, Priority::Urgent) => Ticks::ZERO,
         };
+        let time = core::mem::take(&mut self.meter.age);
+        let gap = &mut Gap::new(time, idle, hold, &self.model);
+        self.slept_briefly = idle < self.meter.unsettled.energy + self.model.break_even;
+        add_parts(self, gap);
 
-        let (break_even, cost) = self.advance_reference(&mut gap, pause, real_lag);
-        self.advance_rules(&mut gap, cost, arrival, announced.as_ref(), forecast);
-        self.settle_guard(break_even);
+        // A caller that blocks would have paused just as long had it not been kept waiting. That
+        // may be so of any hold, since several such callers overlap as others do.
+        let blocks = alone && self.meter.seems_to_block();
+        let doubt = match (alone, blocks) {
+            (false, _) => Ticks::ZERO,
+            (true, false) => real_lag - (gap.entry + gap.wake),
+            (true, true) => real_lag,
+        };
+        self.advance_break_even(gap, blocks, doubt);
 
-        self.traffic.observe(gap.time, &self.model);
-        self.timeouts.follow(&self.traffic, &self.model);
-        let chance = self.model.reference_timeout() >> 1;
-        self.chances += idle.min(chance);
-        if self.chances >= chance * CHANCES_PER_REVIEW {
-            self.review();
+        // Holding pays only if callers do not block, and only trying it can tell.
+        if self.holding {
+            self.batching.advance(gap, &mut self.scores);
         }
-    }
-
-    /// Adds what shallower states and the device's quirks cost in `gap`, to it and to the meter.
-    fn add_parts(
-        &mut self,
-        gap: &mut Gap,
-        real_idle: Option<Duration>,
-        setup: &Setup,
-        cx: &Context<'_>,
-    ) {
-        let (model, steps, device) = (&self.model, &mut self.shallow, cx.device());
-        let mut deep = Ticks::ZERO;
-        if let Some(code) = setup.shallow {
-            (code.add_to_gap)(steps, gap, real_idle, model, device);
-            deep = gap.cycle - model.cycle - steps.cycles;
-        }
-        if let Some(code) = setup.quirks {
-            deep += (code.add_to_gap)(gap, model, device);
-        }
-        if real_idle.is_some() {
-            self.meter.unsettled.energy += if self.meter.deep { deep } else { gap.shallow };
-        }
-    }
-
-    /// Returns what the break-even timeout used in `gap`, for the guard, and its cost as a rule.
-    ///
-    /// A caller that blocks would have paused just as long had it not been kept waiting. Where that
-    /// may be so, the guard goes by the cheaper reading. It may be so of any hold, since several
-    /// such callers overlap as others do.
-    #[inline]
-    fn advance_reference(
-        &mut self,
-        gap: &mut Gap,
-        pause: Option<Ticks>,
-        real_lag: Ticks,
-    ) -> (Usage, Ticks) {
-        let timeout = Timeout::after_service(self.model.reference_timeout());
-        let usage = self.reference.advance(timeout, gap);
-        let (idle, cost) = (gap.idle, gap.price.cost(usage));
-        let held = real_lag - gap.entry - gap.wake;
-        if pause.is_none() && held == Ticks::ZERO {
-            return (usage, cost);
-        }
-        gap.idle = pause.unwrap_or(idle - held);
-        let blocking = { Shadow::NEW }.advance(timeout, gap);
-        gap.idle = idle;
-        let blocking_cost = gap.price.cost(blocking);
-        (
-            if blocking_cost < cost {
-                blocking
-            } else {
-                usage
-            },
-            if pause.is_some() { blocking_cost } else { cost },
-        )
-    }
-
-    /// Advances each family's shadows, and elects the leader.
-    #[inline]
-    fn advance_rules(
-        &mut self,
-        gap: &mut Gap,
-        break_even_cost: Ticks,
-        arrival: Arrival,
-        announced: Option<&Expected>,
-        forecast: &mut impl ForecastRule,
-    ) {
-        let (model, sleep_cost, idle) = (&self.model, self.sleep_cost(), gap.idle);
-        if let Some(pause) = arrival.pause {
+        let (source, pause) = (self.source.take(), blocks.then_some(idle - doubt));
+        let (arrival, sleep_cost) = (Arrival { source, pause }, self.sleep_cost());
+        forecast.advance(gap, arrival, &self.model, sleep_cost, &mut self.scores);
+        if let Some(pause) = pause {
             gap.idle = pause;
             self.timeouts.clear_lags();
             self.periodic.shadows = [Shadow::NEW; 2];
         }
-        if gap.idle > self.timeouts.at_once().lag + model.tail {
+        if gap.idle > self.timeouts.at_once().shadow.lag + self.model.tail {
             self.sleep_costs -= self.sleep_costs / 16;
         }
-        let at_once = self.scores.of(RuleId::AtOnce);
+        let plain = |scores: &Scores| (scores.of(RuleId::AtOnce), scores.of(RuleId::AfterBurst));
+        let is_plain =
+            !self.periodic.expects(announced) && self.periodic.is_in_step(&self.timeouts);
+        let before = plain(&self.scores);
+        self.timeouts.advance(gap, &mut self.scores);
+        let after = plain(&self.scores);
+        let costs = [after.0 - before.0, after.1 - before.1];
+        self.sleep_costs = self.sleep_costs.saturating_add(costs[0].0);
 
-        let mut round = self.scores.round();
-        round.charge(RuleId::BreakEven, break_even_cost);
-        self.timeouts.advance(gap, &mut round);
-        self.periodic.advance(gap, announced, model, &mut round);
-        // Holding pays only if callers do not block, and only trying it can tell.
-        gap.idle = idle;
-        forecast.advance(gap, arrival, model, sleep_cost, &mut round);
-        if self.holding {
-            self.batching.advance(gap, arrival.allowed, &mut round);
+        let (timeouts, model, scores) = (&self.timeouts, &self.model, &mut self.scores);
+        match is_plain {
+            true => self.periodic.copy(timeouts, costs, scores),
+            false => self
+                .periodic
+                .advance(gap, announced, timeouts, model, scores),
         }
-        round.elect();
-
-        let at_once = self.scores.of(RuleId::AtOnce) - at_once;
-        self.sleep_costs = self.sleep_costs.saturating_add(at_once.0);
-    }
-
-    /// Compares what the device has used with what the break-even timeout would have.
-    #[inline(never)] // Wakes need it too.
-    fn settle_guard(&mut self, break_even: Usage) {
-        let real = core::mem::take(&mut self.meter.unsettled);
-        self.totals.add(break_even, real);
-        let earned = self.model.price.cost(break_even);
-        let spent = if self.overridden {
-            earned
-        } else {
-            self.model.price.cost(real)
-        };
-        self.guard.settle(earned, spent, self.sleep_cost());
-    }
-
-    #[inline(never)] // It runs seldom, and would crowd the registers of `arrive`.
-    fn review(&mut self) {
-        self.chances = Ticks::ZERO;
-        self.scores.fade(self.sleep_cost());
-        self.traffic.fade();
-        self.stale |= self.has_budget;
-        if self.holding {
-            self.batching.tune(&self.traffic, &self.model);
+        // A forecaster finds periods by itself.
+        if R::PLACES == 0 {
+            self.periodic.finder.observe(time, model);
         }
+        self.traffic.observe(time, model);
+        self.timeouts.follow(&self.traffic, model);
+        self.chances += idle.min(self.chance());
     }
 
-    /// A deadline is its request's hold.
-    #[inline(never)] // Most firmware has none.
-    fn note_deadline(&mut self, deadline: Duration, cx: &Context<'_>) {
-        let longest = deadline.min(cx.limits().max_wait().unwrap_or(Duration::MAX));
-        self.deadline_hold = Some(self.model.count(longest) - self.model.wake);
-        self.seen_deadline = true;
-        self.stale |= !self.holding;
+    /// Advances the break-even timeout. If the caller `blocks`, or the idle time may be shorter by
+    /// `doubt`, the guard goes by the cheaper reading.
+    #[inline]
+    fn advance_break_even(&mut self, gap: &mut Gap, blocks: bool, doubt: Ticks) {
+        let rule = &mut self.timeouts.break_even;
+        let mut usage = rule.shadow.advance(&rule.timeout, gap);
+        let mut charged = usage;
+        if blocks || doubt > Ticks::ZERO {
+            let idle = gap.idle;
+            gap.idle = idle - doubt;
+            let other = { Shadow::NEW }.advance(&rule.timeout, gap);
+            gap.idle = idle;
+            charged = if blocks { other } else { usage };
+            if other.energy < usage.energy {
+                usage = other;
+            }
+        }
+        gap.charge(self.scores.of_mut(RuleId::BreakEven), charged);
+        self.reference.add(usage);
     }
 
-    #[inline(never)] // Service and withdrawal share it.
-    fn begin_idle(&mut self, setup: &Setup, cx: &Context<'_>) {
+    /// Settles the guard and elects the leader, now that nothing is pending.
+    #[inline]
+    pub fn begin_idle<R: ForecastRule>(&mut self, cx: &Context<'_>) {
         self.meter.catch_up(cx, self.model.tick);
-        self.meter.emptied = self.meter.age;
-        self.overridden = false;
-        if let Some(code) = setup.means {
-            let price = (code.settle)(&mut self.account, &setup.goal, cx);
-            self.stale |= price.0.abs_diff(self.model.picowatts.0) > PRICE_STEP.0 as u32;
-            self.overridden =
-                (code.forbids_sleep)(&self.account, &setup.goal, self.model.depth, cx);
+        self.meter.begin_idle();
+
+        let (price, sleep_cost) = (self.model.price, self.sleep_cost());
+        let real = core::mem::take(&mut self.meter.unsettled);
+        let reference = core::mem::take(&mut self.reference);
+        self.totals.add(reference, real);
+        let earned = price.cost(reference);
+        let spent = match core::mem::take(&mut self.overridden) {
+            true => earned,
+            false => price.cost(real),
+        };
+        let stayed_awake = real.energy > self.model.reference_timeout() + self.model.cycle;
+        self.guard.settle(earned, spent, sleep_cost, stayed_awake);
+
+        let first = match R::PLACES {
+            0 => RuleId::BreakEven,
+            _ => RuleId::Forecast,
+        };
+        let last = match self.holding {
+            true => RuleId::WholeBurst,
+            false => RuleId::PeriodicAmongWork,
+        };
+        self.scores.elect(first, last);
+        if self.chances >= self.chance() * CHANCES_PER_REVIEW {
+            self.chances = Ticks::ZERO;
+            self.bounces = self.bounces.saturating_sub(1);
+            self.scores.fade(sleep_cost);
+            self.traffic.fade();
+            self.stale |= self.has_budget;
+            self.tune_batches();
         }
     }
 
     /// Takes in a change of power state.
     #[inline(never)] // Each kind of transition shares it.
-    fn follow_device(&mut self, cx: &Context<'_>) {
+    pub fn follow_device(&mut self, cx: &Context<'_>) {
         let Self { meter, model, .. } = self;
         meter.catch_up(cx, model.tick);
         match meter.state {
             State::Entering(depth) | State::Asleep(depth)
                 if depth >= model.depth && !meter.deep =>
             {
-                meter.unsettled.energy += model.cycle + self.shallow.cycles;
+                meter.unsettled.energy += model.cycle;
                 meter.deep = true;
             }
-            State::Idle | State::Busy => meter.deep = false,
+            State::Idle => meter.deep = false,
             _ => {}
         }
     }
 
-    #[inline(never)] // Keeps the manager's own paths short.
-    fn wake(&mut self, took: Option<Duration>, setup: &Setup, cx: &Context<'_>) {
-        let was_deep = self.meter.deep;
+    /// Takes in a wake that `took` so long, or that came from outside.
+    #[inline]
+    pub fn wake(&mut self, took: Option<Duration>, cx: &Context<'_>) {
+        let is_usual = self.meter.deep && !self.model.has_late_wakes;
         self.follow_device(cx);
+        self.stale |= self.has_budget;
         match took {
-            // A late wake says nothing of the usual one.
-            Some(took) if was_deep && setup.quirks.is_none() => {
-                let took = self.model.count(took).min(Ticks::MOST_COST);
+            Some(took) if is_usual => {
+                let took = self.model.count(took).min(self.model.price.longest_wake());
                 self.model.wake.approach(took + Ticks(1), 2);
             }
             Some(_) => {}
-            // It was found awake, so its idle time starts afresh.
-            None => self.meter.emptied = self.meter.age,
+            None => self.meter.begin_idle(),
         }
-        if self.meter.pending > 0 {
-            self.settle_guard(Usage::NONE);
-        }
-        self.stale |= self.has_budget;
+        self.bounces = match took {
+            None if self.slept_briefly => MOST_BOUNCES.min(self.bounces.wrapping_add(1)),
+            _ => 0,
+        };
     }
 
     /// Takes in the limits, and fits the rules to the model.
     pub fn apply_limits(&mut self, cx: &Context<'_>) {
+        let usual_hold = self.model.hold;
         self.stale = false;
         self.model.limit(cx);
+        if self.hold == usual_hold {
+            self.hold = self.model.hold;
+        }
         self.has_budget = !cx.limits().cycle_period(cx.device()).is_zero();
         let holding = self.seen_deadline || self.model.hold > Ticks::ZERO;
         if core::mem::replace(&mut self.holding, holding) != holding {
@@ -371,9 +289,7 @@ impl Learner {
             if self.scores.leader >= RuleId::EconomicBatch {
                 self.scores.leader = RuleId::AtOnce;
             }
-            for rule in batching::FAMILY {
-                self.scores.regrets[rule as usize] = level;
-            }
+            self.scores.from(RuleId::EconomicBatch).fill(level);
             self.batching.clear();
         }
         self.tune();
@@ -382,6 +298,11 @@ impl Learner {
     pub fn tune(&mut self) {
         self.timeouts.tune(&self.model);
         self.timeouts.follow(&self.traffic, &self.model);
+        self.tune_batches();
+    }
+
+    #[inline(never)] // It runs seldom, and has two callers.
+    fn tune_batches(&mut self) {
         if self.holding {
             self.batching.tune(&self.traffic, &self.model);
         }
@@ -392,11 +313,17 @@ impl Learner {
         Ticks(self.sleep_costs / 16).max(self.model.payback)
     }
 
-    /// An event that the caller has announced for after the last arrival.
+    /// The idle time that counts as one chance to sleep.
+    fn chance(&self) -> Ticks {
+        self.timeouts.break_even.timeout.after_service >> 1
+    }
+
+    /// The last arrival's age at an event that the caller has announced for after it, or zero.
     #[inline]
-    pub fn announced(&self, cx: &Context<'_>) -> Option<Expected> {
-        let at = cx.last_expected();
-        let age = (at > Instant::ZERO).then(|| self.meter.age_at(at, &self.model))?;
-        (age > Ticks(1)).then(|| Expected::once(age, &self.model))
+    pub fn announced(&self, cx: &Context<'_>) -> Ticks {
+        match cx.last_expected() {
+            Instant::ZERO => Ticks::ZERO,
+            at => self.meter.age_at(at, &self.model),
+        }
     }
 }

@@ -61,6 +61,7 @@ impl Log2 {
         }
     }
 
+    #[inline(always)] // Lets the compiler work out a constant.
     pub const fn micros(self) -> Duration {
         Duration::from_micros(self.value())
     }

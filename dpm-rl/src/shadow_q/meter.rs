@@ -82,14 +82,17 @@ impl Meter {
     }
 
     /// How old the last arrival is, or was, at `instant`; zero if it came later.
+    #[inline(never)] // Each copy takes 80 bytes.
     pub fn age_at(&self, instant: Instant, model: &Model) -> Ticks {
-        let distance = instant.as_micros().abs_diff(self.clock.as_micros());
-        let distance = model.count(Duration::from_micros(distance));
-        if instant > self.clock {
-            self.age + distance
-        } else {
-            self.age - distance
-        }
+        let arrival = (self.clock.as_micros()).wrapping_sub(model.tick.span(self.age).as_micros());
+        model.count(instant - Instant::from_micros(arrival))
+    }
+
+    /// The age is kept short of its limit, or the idle time could not be seen to pass.
+    #[inline]
+    pub fn begin_idle(&mut self) {
+        self.age = self.age.min(Ticks::LONG >> 1);
+        self.emptied = self.age;
     }
 
     pub fn time_service(&mut self, count: u32, took: Duration) {
@@ -103,13 +106,13 @@ impl Meter {
 
     /// Takes in an arrival that found no request pending.
     ///
-    /// Returns how long an always-on device would have idled before it, and how much of that is the
-    /// real lag. Errors in the service time thus do not add up.
-    pub fn arrive_alone(&mut self) -> (Ticks, Ticks) {
+    /// Returns how long an always-on device would have idled before it. That follows from the real
+    /// lag, so errors in the service time do not add up.
+    pub fn arrive_alone(&mut self) -> Ticks {
         self.overlap_memory = self.overlap_memory.saturating_sub(1);
         self.waited = Ticks::ZERO;
         let lag = core::mem::take(&mut self.lag);
-        (self.age - self.emptied + lag, lag)
+        self.age - self.emptied + lag
     }
 
     /// Takes in an arrival that joined others, and returns the same idle time.
@@ -138,9 +141,13 @@ impl Meter {
     pub fn rescale(&mut self, doublings: i32, tick: Tick) {
         let now = self.clock;
         tick.advance(&mut self.clock, now);
-        let Usage { energy, waiting } = &mut self.unsettled;
-        let spans = [&mut self.age, &mut self.emptied, &mut self.lag];
-        for ticks in spans.into_iter().chain([&mut self.waited, energy, waiting]) {
+        self.unsettled.rescale(doublings);
+        for ticks in [
+            &mut self.age,
+            &mut self.emptied,
+            &mut self.lag,
+            &mut self.waited,
+        ] {
             ticks.rescale(doublings);
         }
     }

@@ -6,10 +6,10 @@ use super::log2::Log2;
 use super::means::account::Account;
 use super::meter::Meter;
 use super::model::{Model, Price, Usage};
-use super::rules::period::{Expected, PeriodFinder};
+use super::parts::Parts;
+use super::rules::period::PeriodFinder;
 use super::rules::scores::{RULES, RuleId, Scores};
 use super::rules::shadow::{Held, Shadow};
-use super::setup::Setup;
 use super::ticks::{Tick, Ticks};
 use super::traffic::Traffic;
 use dpm_traits::{Duration, Instant, MAX_SLEEP_STATES, State, Target};
@@ -22,15 +22,15 @@ const SUCCESSORS: [RuleId; 21] = {
         BreakEven,
         AtOnce,
         HalfPayback,
-        HalfPayback, // One payback.
-        Bridge,      // Two paybacks.
-        Bridge,      // Four.
+        Bridge, // One payback.
+        Bridge, // Two paybacks.
+        Bridge, // Four.
         Bridge,
         WhileBusy,  // By the last gap alone.
         AfterBurst, // Half as long.
         AfterBurst,
-        AfterBurst, // Twice as long.
-        WhileBusy,  // With a sharper edge.
+        AfterLull,
+        WhileBusy, // With a sharper edge.
         WhileBusy,
         Periodic,
         PeriodicAmongWork,
@@ -54,10 +54,13 @@ pub struct Format1 {
     meter: OldMeter,
     model: OldModel,
     guard: Guard,
+    _stayed_awake: bool,
     _prices_hold_for: Ticks,
     _last_gap: Ticks,
     traffic: Traffic,
-    expected: Expected,
+    next: Ticks,
+    period: Ticks,
+    window: Ticks,
     phase_lock: u8,
     since_burst: Ticks,
     intervals: [Ticks; 5],
@@ -70,7 +73,7 @@ pub struct Format1 {
     sleep_costs: u32,
     shallow: [OldStep; MAX_SLEEP_STATES - 1],
     shallow_cycles: Ticks,
-    shallow_wakes: Ticks,
+    _shallow_wakes: Ticks,
     account: OldAccount,
 }
 
@@ -143,8 +146,8 @@ struct OldAccount {
     target: Log2,
 }
 
-/// Overwrites `learner`, all but its optional parts' figures, which the next event works out anew.
-pub fn from_format_1(learner: &mut Learner, old: &Format1, setup: &Setup) {
+/// The next request works the model out anew.
+pub fn from_format_1(learner: &mut Learner, parts: &mut Parts, old: &Format1) {
     let model = model(&old.model, &learner.model);
     // In format 1, a mean target stood in for the guard.
     let guard = match old.holds_a_mean {
@@ -157,15 +160,16 @@ pub fn from_format_1(learner: &mut Learner, old: &Format1, setup: &Setup) {
         meter: meter(&old.meter, model.tick),
         chances: old.chances,
         sleep_costs: old.sleep_costs,
-        reference: old.reference.0,
         traffic: old.traffic,
         scores: scores(old),
         totals: old.totals,
-        account: account(&old.account, setup),
+        hold: model.hold,
         ..Learner::new(model, Duration::ZERO, guard)
     };
     learner.periodic.finder = PeriodFinder {
-        expected: old.expected,
+        next: old.next,
+        period: old.period,
+        jitter: (old.window - (model.payback >> 2)).per(3),
         phase_lock: old.phase_lock,
         since_burst: old.since_burst,
         intervals: old.intervals,
@@ -173,15 +177,16 @@ pub fn from_format_1(learner: &mut Learner, old: &Format1, setup: &Setup) {
 
     // The shadows that live on keep the work that they have in hand.
     let lag = |rule: usize| old.prompt.get(rule).map_or(Shadow::NEW, |rule| rule.0);
-    for ((shadow, _), rule) in learner.timeouts.shadows.iter_mut().zip([1, 2, 6, 9, 12]) {
-        *shadow = lag(rule);
+    for (rule, old) in learner.timeouts.others.iter_mut().zip([1, 9, 2, 10, 6, 12]) {
+        rule.shadow = lag(old);
     }
+    learner.timeouts.break_even.shadow = old.reference.0;
     learner.periodic.shadows = [13, 14].map(lag);
     let [_, _, economic, _, small, whole_burst] = &old.holding;
-    let batching = learner.batching.shadows.iter_mut();
-    for ((shadow, held, _), old) in batching.zip([economic, small, whole_burst]) {
-        *shadow = old.shadow;
-        *held = Held {
+    let batching = learner.batching.0.iter_mut();
+    for (rule, old) in batching.zip([economic, small, whole_burst]) {
+        rule.shadow = old.shadow;
+        rule.held = Held {
             count: old.count.into(),
             waited: old.waited,
             allowed: old.allowed,
@@ -189,12 +194,13 @@ pub fn from_format_1(learner: &mut Learner, old: &Format1, setup: &Setup) {
         };
     }
 
-    for (step, old) in learner.shallow.steps.iter_mut().zip(&old.shallow) {
+    for (step, old) in parts.steps.steps.iter_mut().zip(&old.shallow) {
         (step.regrets, step.leader) = (old.regrets, old.leader);
         (step.unit, step.saving) = (old.unit, old.saving + model.saving);
         (step.used, step.last_was_long) = (old.used, old.last_was_long);
     }
-    (learner.shallow.cycles, learner.shallow.wakes) = (old.shallow_cycles, old.shallow_wakes);
+    parts.steps.cycles = old.shallow_cycles;
+    parts.account = account(&old.account, parts.goal.target());
     learner.tune();
 }
 
@@ -214,7 +220,7 @@ fn model(old: &OldModel, new: &Model) -> Model {
         batch_limit: old.batch_limit,
         bare_cycle: old.cycle,
         wake_cost,
-        slowest_cost: wake_cost,
+        slow_exit_cost: Ticks::ZERO,
         saving: old.saving,
         picowatts: old.ratio + old.saving,
         tick_energy: old.saving + Log2::bits(old.tick.bits()),
@@ -258,8 +264,7 @@ fn scores(old: &Format1) -> Scores {
     }
 }
 
-fn account(old: &OldAccount, setup: &Setup) -> Account {
-    let target = setup.goal.target();
+fn account(old: &OldAccount, target: Target) -> Account {
     let (mark, requests) = match target {
         Target::MeanLatency(latency) => {
             let latency = Log2::of_micros(latency);
@@ -274,7 +279,7 @@ fn account(old: &OldAccount, setup: &Setup) -> Account {
         return Account::CLOSED;
     }
     Account {
-        target: Some(target),
+        target,
         balance: old.balance,
         written_off: old.written_off,
         requests,

@@ -1,15 +1,15 @@
 //! ShadowQ, the default learner.
 //!
-//! To follow one arrival, read `Learner::arrive` in [`learner`]. It goes through these in order:
+//! To follow one arrival, read `arrive` and `begin_idle` in [`learner`]. They go through these in order:
 //!
 //! | module | what it does with an arrival |
 //! |---|---|
 //! | [`meter`] | says how long the gap was, and what the device really used in it |
-//! | [`rules`] | advances each rule's shadow over the gap, and elects the cheapest as leader |
-//! | [`guard`] | compares the real cost with the break-even timeout's |
+//! | [`rules`] | advances each rule's shadow over the gap; once the queue is empty, the cheapest is elected leader |
+//! | [`guard`] | then compares the real cost with the break-even timeout's |
 //! | [`decide`] | turns the leader into times to sleep and to wake, as far as the guard allows |
 //!
-//! They count in the [`ticks`] of one [`model`] of costs. The parts in [`setup`] are linked only if
+//! They count in the [`ticks`] of one [`model`] of costs. The [`parts`] are linked only if
 //! the device or the goal calls for them: [`shallow`] states, [`quirks`], and [`means`].
 //!
 //! | word | meaning |
@@ -30,11 +30,11 @@ mod means;
 mod meter;
 mod migrate;
 mod model;
+mod parts;
 mod policy;
 mod quirks;
-mod reprice;
+mod rescale;
 mod rules;
-mod setup;
 mod shallow;
 mod step;
 #[cfg(test)]

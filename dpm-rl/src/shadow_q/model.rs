@@ -20,6 +20,17 @@ impl Usage {
         energy: Ticks::ZERO,
         waiting: Ticks::ZERO,
     };
+
+    pub fn rescale(&mut self, doublings: i32) {
+        self.energy.rescale(doublings);
+        self.waiting.rescale(doublings);
+    }
+
+    #[inline]
+    pub fn add(&mut self, more: Self) {
+        self.energy += more.energy;
+        self.waiting.grow(more.waiting);
+    }
 }
 
 /// The cost of a tick of waiting: `factor` / 256 / 2^`shift`. It takes one 32-bit product.
@@ -61,6 +72,17 @@ impl Price {
         Ticks((usage.energy.0).wrapping_add(waiting.wrapping_mul(self.factor) >> 8))
     }
 
+    /// The same for the wait of one request that is not held, which cannot be too long to count.
+    #[inline]
+    pub fn brief_cost(self, usage: Usage) -> Ticks {
+        usage.energy + (((usage.waiting >> self.shift.into()) * self.factor) >> 8)
+    }
+
+    /// The most that a measured wake may count for, to keep that so.
+    pub fn longest_wake(self) -> Ticks {
+        Ticks(self.most / 2)
+    }
+
     /// The waiting that costs `cost`.
     pub fn waiting_for(self, cost: Ticks) -> Ticks {
         let shift = u32::from(self.shift) % 32;
@@ -78,6 +100,8 @@ pub struct Model {
     pub depth: u8,
     /// The sleep state that the step is taken from, or `None` for idle.
     pub above: Option<u8>,
+    /// Whether a wake's time depends on the sleep before it, and so cannot be measured.
+    pub has_late_wakes: bool,
     pub price: Price,
     /// With its rounding, since a gap of exactly the break-even time must be spent awake.
     pub break_even: Ticks,
@@ -98,9 +122,10 @@ pub struct Model {
 
     /// The cost of a sleep's energy alone.
     pub bare_cycle: Ticks,
-    /// The cost of one request's wait for the step's wake, and for the slowest way out of the state.
+    /// The cost of one request's wait for the step's wake.
     pub wake_cost: Ticks,
-    pub slowest_cost: Ticks,
+    /// How much more the slowest way out of the state costs.
+    pub slow_exit_cost: Ticks,
     /// The picowatts that the step saves.
     pub saving: Log2,
     /// The price of waiting, in picowatts.
@@ -111,13 +136,15 @@ pub struct Model {
 
 impl Model {
     /// Under no limits. `slowest` is the longest that a request can wait for the state to be left,
-    /// entry apart.
+    /// entry apart: few requests wait for that.
     #[inline(always)] // Lets a constant device and price be worked out by the compiler.
     pub const fn new(device: &Device, step: &Step, slowest: Duration, picowatts: Log2) -> Self {
         /// Where waiting costs over 2^this times idling, no hold pays, and only wakes need pricing.
         const DEAR: Log2 = Log2::bits(5);
 
         let state = device.sleep_state(step.depth);
+        let slowest =
+            slowest.saturating_add(Duration::from_micros(state.entry.time.as_micros() >> 6));
         // Beyond what the longest tick can count, energy is made cheaper instead.
         let ratio = picowatts.over(step.saving);
         let excess = match Log2::of_micros(slowest).times(ratio).over(Log2::bits(46)) {
@@ -150,10 +177,12 @@ impl Model {
 
         let break_even = Ticks(tick.count(step.break_even).0 + Ticks::ROUNDING.0);
         let cycle = cost(step.cycle, tick);
+        let wake_cost = cost(step.wake.times(ratio), tick);
         Self {
             tick,
             depth: step.depth,
             above: step.above,
+            has_late_wakes: false,
             price,
             break_even,
             entry: tick.count(state.entry.time.saturating_add(device.min_time(step.depth))),
@@ -165,8 +194,8 @@ impl Model {
             hold: Ticks::ZERO,
             batch_limit: 1,
             bare_cycle: cycle,
-            wake_cost: cost(step.wake.times(ratio), tick),
-            slowest_cost: cost(slowest_cost, tick),
+            wake_cost,
+            slow_exit_cost: Ticks(cost(slowest_cost, tick).0.saturating_sub(wake_cost.0)),
             saving: step.saving,
             picowatts,
             tick_energy: step.saving.times(excess).times(per_tick),
@@ -180,16 +209,15 @@ impl Model {
         self.batch_limit = cx.batch_limit().min(u16::MAX.into()) as u16;
         self.cycle = self.bare_cycle;
         if self.above.is_none() {
-            self.cycle += self.count(surcharge(cx)).min(Ticks::MOST_COST);
+            self.cycle += surcharge(cx, self.tick).min(Ticks::MOST_COST);
         }
         self.payback = (self.cycle + self.wake_cost).max(self.break_even);
         let sleep = self.break_even.max(self.cycle) + self.tail;
         self.patience = self.price.waiting_for(sleep);
     }
 
-    #[inline(never)] // Each copy of the 64-bit shift takes 50 bytes.
     pub fn count(&self, span: Duration) -> Ticks {
-        self.tick.count(span)
+        count(span, self.tick)
     }
 
     /// The cost of an energy, given in picowatt-microseconds.
@@ -208,6 +236,11 @@ impl Model {
     }
 }
 
+#[inline(never)] // Each copy of the 64-bit shift takes 50 bytes.
+fn count(span: Duration, tick: Tick) -> Ticks {
+    tick.count(span)
+}
+
 #[inline]
 const fn cost(micros: Log2, tick: Tick) -> Ticks {
     let ticks = micros.over(Log2::bits(tick.bits()));
@@ -219,14 +252,18 @@ const fn cost(micros: Log2, tick: Tick) -> Ticks {
 ///
 /// An empty bucket spares a sleep only for gaps of the order of the time that earns one. The worth
 /// halves with each sixteenth of a day's tokens in hand, so it settles where sleeps match supply.
-pub fn surcharge(cx: &Context<'_>) -> Duration {
-    // In units of 256 µs, a day fits 29 bits.
-    let short = |span: Duration| (span.min(Duration::DAY).as_micros() >> 8) as u32;
+pub fn surcharge(cx: &Context<'_>, tick: Tick) -> Ticks {
     let (limits, device) = (cx.limits(), cx.device());
-    // In sixteenths: 256 × 2²⁴ / 8.64e10 is 51 / 1,024.
-    let halvings = (short(cx.cycle_credit()) >> 8) * 51 / (1024 * 256);
-    let token = short(limits.cycle_period(device)) >> (1 + halvings / 16 % 16);
-    let token = token - token / 32 * (halvings % 16);
-    let awake = limits.min_awake() - device.service_time() - device.tail();
-    awake + Duration::from_micros(u64::from(token) << 8)
+    // In sixteenths: 256 × 2¹⁶ / 8.64e10 is 51 / 2¹⁸.
+    let halvings = ((cx.cycle_credit().as_micros() >> 16) as u32 * 51) >> 18;
+    let token = count(limits.cycle_period(device), tick) >> (1 + halvings / 16);
+    let token = token - (token >> 5) * (halvings % 16);
+    token + count(limits.min_awake() - device.service_time(), tick)
+}
+
+/// The same for a step whose tick is not known.
+pub fn surcharge_time(cx: &Context<'_>) -> Duration {
+    // A day fits, and no budget's token is much shorter.
+    let tick = Tick::of_bits(8);
+    tick.span(surcharge(cx, tick))
 }

@@ -5,20 +5,21 @@ use super::guard::Guard;
 use super::learner::Learner;
 use super::migrate;
 use super::model::{Model, Usage};
-use super::reprice::{reprice, starting_price};
+use super::parts::{Parts, starting_price};
 use super::rules::forecast::{
     ForecastRule, Forecaster, Forecasting, NoForecast, OptionalForecaster,
 };
-use super::setup::Setup;
 use super::step::Step;
 use super::ticks::Ticks;
 use dpm_traits::snapshot::{Persist, Reader, Writer, max_bytes};
-use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, Sleep};
+use dpm_traits::{
+    ConfigError, Context, Device, Duration, Event, Goal, Instant, Override, Policy, Priority, Sleep,
+};
 
 /// Learns when to sleep, how deeply, how long to hold requests, and when to wake early.
 ///
 /// It uses integers only, draws no random numbers and has nothing to tune. With its manager it
-/// takes under 1 KiB of RAM.
+/// takes under 1 KiB of a microcontroller's RAM.
 ///
 /// ```
 /// use dpm_rl::{Device, Goal, Instant, PowerManager, ShadowQ, checked};
@@ -37,7 +38,7 @@ use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, Sle
 /// # How it learns
 ///
 /// Unless callers block, arrivals do not depend on what the device does, so each one reveals what
-/// *every* rule would have cost. ShadowQ keeps a *shadow* of each of 11 rules: a few integers that
+/// *every* rule would have cost. ShadowQ keeps a *shadow* of each of 12 rules: a few integers that
 /// say what it would have done. It follows the rule that has lately cost least. The rules are
 /// timeouts, early wakes for periodic work, and ways of batching the requests that have a deadline
 /// or a [hold](crate::Limits::with_hold).
@@ -55,9 +56,7 @@ use dpm_traits::{ConfigError, Context, Device, Event, Goal, Instant, Policy, Sle
 #[repr(C)]
 pub struct ShadowQ<F: OptionalForecaster = NoForecast> {
     pub(super) learner: Learner,
-    pub(super) setup: Setup,
-    /// Set once the price or the depth can change, and linked only then.
-    reprice: Option<fn(&mut Learner, &Setup, &Context<'_>)>,
+    parts: Parts,
     forecast: F::Rule,
 }
 
@@ -79,7 +78,7 @@ impl<F: Forecaster> ShadowQ<F> {
 impl<F: OptionalForecaster> ShadowQ<F> {
     #[inline(always)] // As above.
     const fn with_rule(device: &Device, goal: Goal, forecast: F::Rule) -> Self {
-        let (setup, depth) = (Setup::new(device, goal), device.deepest());
+        let depth = device.deepest();
         let step = Step::from_idle(device, depth);
         let price = starting_price(goal.target(), step.saving);
         let model = Model::new(device, &step, device.sleep_state(depth).wake.time, price);
@@ -90,33 +89,28 @@ impl<F: OptionalForecaster> ShadowQ<F> {
         }));
         Self {
             learner: Learner::new(model, device.service_time(), guard),
-            setup,
-            reprice: if setup.has_parts() {
-                Some(reprice)
-            } else {
-                None
-            },
+            parts: Parts::new(device, goal),
             forecast,
         }
     }
 
     /// The goal that it pursues.
     pub const fn goal(&self) -> Goal {
-        self.setup.goal
+        self.parts.goal
     }
 
     /// What it is doing, and why. Pass its manager's [`context`](crate::PowerManager::context).
     ///
     /// This alone uses floating point, which is linked only if you call it.
     pub fn explain(&self, cx: &Context<'_>) -> Explanation<<F::Rule as ForecastRule>::Timers> {
-        Explanation::new(&self.learner, &self.forecast, &self.setup, cx)
+        Explanation::new(&self.learner, &self.forecast, &self.parts, cx)
     }
 
     #[inline(never)] // It runs seldom, and each event may call it.
     fn refit(&mut self, cx: &Context<'_>) {
-        if let Some(reprice) = self.reprice {
+        if let Some(code) = self.parts.code {
             let tick = self.learner.model.tick;
-            reprice(&mut self.learner, &self.setup, cx);
+            (code.reprice)(&mut self.parts, &mut self.learner, cx);
             match tick.bits() - self.learner.model.tick.bits() {
                 0 => {}
                 doublings => self.forecast.rescale(doublings),
@@ -124,59 +118,129 @@ impl<F: OptionalForecaster> ShadowQ<F> {
         }
         self.learner.apply_limits(cx);
     }
+
+    #[inline(never)] // Keeps the manager's own paths short.
+    fn arrive(&mut self, idle: &Option<Duration>, priority: Priority, cx: &Context<'_>) {
+        if self.learner.stale {
+            self.refit(cx);
+        }
+        let parts = &mut self.parts;
+        let add_parts = |learner: &mut Learner, gap: &mut _| {
+            if let Some(code) = parts.code {
+                (code.add_to_gap)(parts, learner, gap, idle, cx);
+            }
+        };
+        (self.learner).arrive(
+            (idle.is_some(), priority),
+            add_parts,
+            &mut self.forecast,
+            cx,
+        );
+    }
+
+    #[inline(never)] // As above.
+    fn begin_idle(&mut self, cx: &Context<'_>) {
+        self.learner.begin_idle::<F::Rule>(cx);
+        if let Some(code) = self.parts.code {
+            (code.begin_idle)(&mut self.parts, &mut self.learner, cx);
+        }
+        if self.learner.stale {
+            self.refit(cx);
+        }
+    }
+
+    #[inline(never)] // The manager asks from several places.
+    fn next_step(&self, cx: &Context<'_>) -> Sleep {
+        let mut sleep = self.learner.last_step(&self.forecast, cx);
+        if let Some(code) = self.parts.code {
+            (code.adjust_sleep)(&self.parts, &self.learner.model, &mut sleep, cx);
+        }
+        sleep
+    }
 }
 
 impl<F: OptionalForecaster> Policy for ShadowQ<F> {
+    #[inline]
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        Some(self.learner.next_step(&self.forecast, &self.setup, cx))
+        Some(self.next_step(cx))
     }
 
+    #[inline(never)] // The manager asks from several places.
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        self.learner.wake_at(&self.forecast, &self.setup, cx)
+        let mut at = self.learner.wake_at(&self.forecast, cx);
+        if let Some(code) = self.parts.code {
+            (code.adjust_wake)(&self.parts, &self.learner, &mut at, &self.next_step(cx), cx);
+        }
+        at
     }
 
     #[inline(always)] // Each caller knows its event, and keeps only that arm.
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
-        if self.learner.stale || matches!(event, Event::LimitsChanged) {
-            self.refit(cx);
-        }
-        (self.learner).on_event(event, &mut self.forecast, &self.setup, cx);
-        // An idle period begins under the price that its service has led to.
-        if matches!(event, Event::Served { .. } | Event::Withdrawn) && self.learner.stale {
-            self.refit(cx);
+        let learner = &mut self.learner;
+        match event {
+            Event::Demand(demand) => learner.note(demand, cx),
+            Event::Arrival { idle, priority } => self.arrive(&idle, priority, cx),
+            Event::Served { count, took } => {
+                learner.meter.time_service(count, took);
+                if cx.pending() == 0 {
+                    self.begin_idle(cx);
+                }
+            }
+            Event::Withdrawn if cx.pending() == 0 => self.begin_idle(cx),
+            // All states of the last step are alike to the meter.
+            Event::Waking | Event::Asleep { .. } if learner.meter.deep => {}
+            Event::Withdrawn | Event::Entering | Event::Waking | Event::Asleep { .. } => {
+                learner.follow_device(cx);
+            }
+            Event::Awake { took } => learner.wake(took, cx),
+            Event::Failed(_) => {
+                learner.overridden = true;
+                learner.follow_device(cx);
+            }
+            Event::Overridden(
+                Override::Lock
+                | Override::MaxWait
+                | Override::CycleBudget
+                | Override::MinAwake
+                | Override::Expected
+                | Override::Retry,
+            ) => learner.overridden = true,
+            Event::LimitsChanged => self.refit(cx),
+            _ => {}
         }
     }
 
     #[inline]
     fn set_goal(&mut self, goal: Goal, cx: &Context<'_>) -> Result<(), ConfigError> {
-        self.setup.set_goal(goal);
-        self.reprice = Some(reprice);
+        self.parts.set_goal(goal);
         self.refit(cx);
         Ok(())
     }
 }
 
 impl<F: OptionalForecaster> Persist for ShadowQ<F> {
-    const MAX_BYTES: usize = max_bytes::<Learner>() + max_bytes::<F::Rule>();
+    const MAX_BYTES: usize = max_bytes::<(Learner, Parts, F::Rule)>();
 
     fn save(&self, out: &mut Writer<'_>) {
         match (out.format(), F::Rule::PLACES) {
             (1, 0) => out.identity("shadow-q 1"),
             (_, places) => out.identity(&("shadow-q 2", places as u32)),
         }
-        out.setting(&self.setup.goal);
-        out.state(&self.learner);
+        out.setting(&self.parts.goal);
+        out.state(&(&self.learner, &self.parts.steps, &self.parts.account));
         out.state(&self.forecast);
     }
 
     fn restore(&mut self, input: &mut Reader<'_>) {
         // The snapshot may be of another price.
-        self.reprice = Some(reprice);
+        self.parts.allow_repricing();
         if input.format() == 1 {
             return input
-                .migrate(|old| migrate::from_format_1(&mut self.learner, &old, &self.setup));
+                .migrate(|old| migrate::from_format_1(&mut self.learner, &mut self.parts, &old));
         }
         input.state(&mut self.learner);
+        input.state(&mut self.parts.steps);
+        input.state(&mut self.parts.account);
         input.state(&mut self.forecast);
     }
 }
@@ -185,6 +249,6 @@ impl<F: OptionalForecaster> Persist for ShadowQ<F> {
 impl<F: OptionalForecaster> defmt::Format for ShadowQ<F> {
     fn format(&self, f: defmt::Formatter<'_>) {
         let rule = super::explain::Rule::new(&self.learner, &self.forecast);
-        defmt::write!(f, "ShadowQ {{ goal: {}, rule: {} }}", self.setup.goal, rule);
+        defmt::write!(f, "ShadowQ {{ goal: {}, rule: {} }}", self.parts.goal, rule);
     }
 }

@@ -11,7 +11,8 @@ use dpm_traits::{Context, Device, Duration, Instant};
 pub struct Code {
     pub slowest_exit: fn(&Device, u8) -> Duration,
     pub fit: fn(&mut Model, &Device),
-    pub add_to_gap: fn(&mut Gap, &Model, &Device) -> Ticks,
+    pub add_to_gap: fn(&mut Gap, &Model, &Device),
+    pub cost_of_stay: fn(Duration, &Model, &Device) -> Ticks,
     pub adjust_wake: fn(Option<Instant>, &Model, &Context<'_>) -> Option<Instant>,
 }
 
@@ -19,6 +20,7 @@ pub static CODE: Code = Code {
     slowest_exit,
     fit,
     add_to_gap,
+    cost_of_stay,
     adjust_wake,
 };
 
@@ -42,24 +44,28 @@ fn slowest_exit(device: &Device, depth: u8) -> Duration {
 
 /// Where upkeep eats all that the step saves, one rule must all but never take it.
 fn fit(model: &mut Model, device: &Device) {
+    model.has_late_wakes = device.late_wakes(model.depth).next().is_some();
     let power = device.sleep_state(model.depth).power.as_picowatts();
     let upkeep = mean_picowatts(device, model.depth).saturating_sub(power);
     if Log2::of(upkeep) >= model.saving {
-        model.slowest_cost = Ticks::MOST_COST;
+        model.slow_exit_cost = Ticks::MOST_COST;
     }
 }
 
-/// Charges each sleep in `gap` as if it had lasted for all of it, and returns the energy added.
-fn add_to_gap(gap: &mut Gap, model: &Model, device: &Device) -> Ticks {
+/// Charges each sleep in `gap` as if it had lasted for all of it.
+fn add_to_gap(gap: &mut Gap, model: &Model, device: &Device) {
     let state = device.sleep_state(model.depth);
     let stay = model.tick.span(gap.idle - model.tail) - state.entry.time;
-    gap.wake += model.count(device.wake_after(model.depth, stay).time - state.wake.time);
+    let slower = device.wake_after(model.depth, stay).time - state.wake.time;
+    gap.wake += model.count(slower) + Ticks((!slower.is_zero()).into());
+    gap.cycle += cost_of_stay(stay, model, device);
+}
 
+/// What a `stay` in the last state costs beyond its cycle.
+fn cost_of_stay(stay: Duration, model: &Model, device: &Device) -> Ticks {
     let spared = (model.above).map_or(0, |above| late_energy(device, above, stay));
     let extra = extra_energy(device, model.depth, stay).saturating_sub(spared);
-    let cost = model.cost_of_energy(Log2::of(extra) + Log2::OF_MILLION);
-    gap.cycle += cost;
-    cost
+    model.cost_of_energy(Log2::of(extra) + Log2::OF_MILLION)
 }
 
 /// Brings the `wish` to wake from the deepest state forward, where a late wake calls for it.

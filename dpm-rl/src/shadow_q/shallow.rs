@@ -12,14 +12,16 @@ use super::traffic::Traffic;
 use dpm_traits::{Context, Device, Duration, Instant, MAX_SLEEP_STATES, Sleep, State};
 use serde::{Deserialize, Serialize};
 
-/// Moves a step's time as the goal demands.
-pub type Bound<'a> = &'a dyn Fn(Sleep) -> Instant;
+/// Moves a step's time as the goal demands, given the state above it.
+pub type Bound<'a> = &'a dyn Fn(Sleep, Option<u8>) -> Instant;
+
+type AddToGap = fn(&mut ShallowSteps, &mut Gap, Option<Duration>, &Model, &Traffic, &Device);
 
 #[derive(Debug)]
 pub struct Code {
     pub last_step: fn(&Device, u8, Duration) -> Step,
     pub fit: fn(&mut ShallowSteps, &Model, &Device, Duration),
-    pub add_to_gap: fn(&mut ShallowSteps, &mut Gap, Option<Duration>, &Model, &Device),
+    pub add_to_gap: AddToGap,
     pub next: fn(&ShallowSteps, Sleep, Bound<'_>, &Context<'_>) -> Sleep,
     pub hold: fn(&Model, &Traffic, &Context<'_>) -> Option<Instant>,
     pub wake_to_deepen: fn(Sleep, &Context<'_>) -> Option<Instant>,
@@ -49,6 +51,8 @@ pub struct ShallowStep {
     pub unit: Log2,
     /// The picowatts that it saves.
     pub saving: Log2,
+    /// The microseconds in which it repays its energy.
+    pub cycle: Log2,
     /// False if the state is never the cheapest, or is not allowed.
     pub used: bool,
     pub leader: u8,
@@ -64,14 +68,13 @@ impl ShallowStep {
         }
     }
 
-    /// Learns from an idle period, and returns what it cost. `sleep` is the cost of taking the step
-    /// for a given time.
-    fn observe(&mut self, idle: u32, sleep: impl Fn(u32) -> u32) -> u32 {
+    /// Learns from an idle period. `sleep` is the cost of taking the step for a given time, and
+    /// `stay` that of not taking it.
+    fn observe(&mut self, idle: u32, sleep: impl Fn(u32) -> u32, stay: u32) {
         let cost = |candidate| match self.timeout(candidate) {
-            timeout if idle <= timeout => idle,
+            timeout if idle <= timeout => idle + stay,
             timeout => timeout + sleep(idle - timeout),
         };
-        let spent = cost(self.leader.into());
         let mut values = [0; CANDIDATES];
         for (candidate, (value, &regret)) in values.iter_mut().zip(&self.regrets).enumerate() {
             let faded = u32::from(regret) * idle.min(PAYBACK / 2) / (PAYBACK * 64);
@@ -83,12 +86,11 @@ impl ShallowStep {
                 (least, self.leader) = (value, candidate as u8);
             }
         }
-        let most = 16 * sleep(idle).clamp(PAYBACK, 4095);
+        let most = 16 * sleep(idle).max(stay).clamp(PAYBACK, 4095);
         for (regret, value) in self.regrets.iter_mut().zip(&values) {
             *regret = (value - least).min(most.max((*regret).into())) as u16;
         }
         self.last_was_long = idle > PAYBACK / 2;
-        spent
     }
 }
 
@@ -97,8 +99,6 @@ pub struct ShallowSteps {
     pub steps: [ShallowStep; MAX_SLEEP_STATES - 1],
     /// Their energy, which a sleep into the deepest state includes.
     pub cycles: Ticks,
-    /// The cost of one request's wait for their wakes.
-    pub wakes: Ticks,
     /// What they have cost beyond whole ticks, in 256ths.
     pub remainder: u8,
 }
@@ -109,17 +109,17 @@ impl ShallowSteps {
             regrets: [0; CANDIDATES],
             unit: Log2::OF_ONE,
             saving: Log2::OF_ONE,
+            cycle: Log2::OF_ONE,
             used: false,
             leader: 0,
             last_was_long: false,
         }; MAX_SLEEP_STATES - 1],
         cycles: Ticks::ZERO,
-        wakes: Ticks::ZERO,
         remainder: 0,
     };
 
     fn fit(&mut self, model: &Model, device: &Device, surcharge: Duration) {
-        (self.cycles, self.wakes) = (Ticks::ZERO, Ticks::ZERO);
+        self.cycles = Ticks::ZERO;
         let mut next = model.above;
         for (depth, own) in self.steps.iter_mut().enumerate().rev() {
             own.used = next == Some(depth as u8);
@@ -137,44 +137,11 @@ impl ShallowSteps {
             let wait = step.wake + model.picowatts;
             let payback = cycle.plus(wait - step.saving).max(Log2::OF_ONE);
             own.unit = payback - Log2::bits(PAYBACK_BITS);
-            self.wakes += model.cost_of_energy(wait);
+            own.cycle = cycle;
             if device.deepens_asleep() {
                 self.cycles += model.cost_of_energy(cycle + step.saving);
             }
         }
-    }
-
-    /// Learns from an idle period, and returns what the steps cost in it.
-    fn observe(&mut self, idle: Duration, model: &Model, device: &Device) -> Ticks {
-        let (tail, stay) = (idle.min(device.tail()), idle - device.tail());
-        let (tail, micros) = (Log2::of_micros(tail), Log2::of_micros(stay));
-        let in_256ths = Log2::bits(8) - model.tick_energy;
-        let (mut cost, mut above) = (u32::from(self.remainder), None);
-        for (depth, step) in (0..).zip(&mut self.steps).filter(|(_, step)| step.used) {
-            let (unit, saving, price) = (step.unit, step.saving, model.picowatts);
-            let in_units = |micros: Log2| (micros - unit).value_up_to(u16::MAX.into());
-            let late = |depth| {
-                let usual = device.sleep_state(depth).wake.time;
-                let slower = Log2::of_micros(device.wake_after(depth, stay).time - usual);
-                let energy = Log2::of(late_energy(device, depth, stay)) + Log2::OF_MILLION;
-                in_units((energy - saving).plus(slower + price - saving))
-            };
-            let stuck = device.sleep_state(depth).entry.time + device.min_time(depth);
-            let wake = (PAYBACK + late(depth)).saturating_sub(above.replace(depth).map_or(0, late));
-            let sleep = |down: u32| {
-                // A request that comes too soon waits until the state can be left.
-                let down = (Log2::of(down.into()) + unit).min(micros);
-                wake + in_units(Log2::of_micros(stuck - down.micros()) + price - saving)
-            };
-            let mut spent = tail;
-            if !stay.is_zero() {
-                let units = step.observe(in_units(micros).max(1), sleep);
-                spent = tail.plus(Log2::of(units.into()) + unit);
-            }
-            cost += (spent + step.saving + in_256ths).value_up_to(1 << 30);
-        }
-        self.remainder = cost as u8;
-        Ticks(cost >> 8)
     }
 
     /// Learns from `gap`, of which the device spent `idle` with nothing pending, and charges it.
@@ -183,14 +150,63 @@ impl ShallowSteps {
         gap: &mut Gap,
         idle: Option<Duration>,
         model: &Model,
+        traffic: &Traffic,
         device: &Device,
     ) {
         let idle = idle.unwrap_or(model.tick.span(gap.idle));
-        if !idle.is_zero() {
-            gap.shallow = self.observe(idle, model, device);
+        let (tail, stay) = (idle.min(device.tail()), idle - device.tail());
+        let (tail, micros) = (Log2::of_micros(tail), Log2::of_micros(stay));
+        // In 256ths of a tick.
+        let cost = |energy: Log2| (energy + Log2::bits(8) - model.tick_energy).value_up_to(1 << 28);
+        let (mut energy, mut exit, mut above) = (u32::from(self.remainder), 0, None);
+
+        for (depth, step) in (0..).zip(&mut self.steps).filter(|(_, step)| step.used) {
+            let (unit, saving) = (step.unit, step.saving);
+            energy += cost(tail + saving);
+            if stay.is_zero() {
+                continue;
+            }
+            // What a late wake adds, and a request that comes before the state can be left, as the
+            // time in which the step would repay it.
+            let ratio = model.picowatts - saving;
+            let late = |depth| {
+                let slower = device.wake_after(depth, stay).time - wake_time(device, depth);
+                let energy = Log2::of(late_energy(device, depth, stay)) + Log2::OF_MILLION;
+                (energy - saving).plus(Log2::of_micros(slower) + ratio)
+            };
+            let stuck = device.sleep_state(depth).entry.time + device.min_time(depth);
+            let stuck = |down: Log2| Log2::of_micros(stuck - down.min(micros).micros()) + ratio;
+            let in_units = |micros: Log2| (micros - unit).value_up_to(u16::MAX.into());
+            let in_micros = |units: u32| Log2::of(units.into()) + unit;
+
+            // A hold shares the cycle among a batch, each of which waits for half of it.
+            let (mut cycle, mut held) = (step.cycle, Log2::OF_ZERO);
+            if gap.hold > Ticks::ZERO {
+                let mean_gap = traffic.mean_gap(model);
+                let hold = batch_time(depth, mean_gap, model, device);
+                let hold = Log2::of_micros(hold.min(model.tick.span(gap.hold)));
+                cycle = cycle + (mean_gap - mean_gap.plus(hold)).min(Log2::OF_ONE);
+                held = hold - Log2::bits(1) + ratio;
+            }
+
+            let (idle, timeout) = (in_units(micros).max(1), step.timeout(step.leader.into()));
+            let (own_late, late_above) = (late(depth), above.replace(depth).map(late));
+            if idle > timeout {
+                energy += cost(in_micros(timeout) + saving) + cost(cycle + saving);
+                let wake = held.plus(Log2::of_micros(wake_time(device, depth)) + ratio);
+                exit = cost(wake.plus(own_late).plus(stuck(in_micros(idle - timeout))) + saving);
+            } else {
+                energy += cost(micros + saving);
+            }
+            let shared = in_units(step.cycle).saturating_sub(in_units(cycle) + in_units(held));
+            let wake = PAYBACK.saturating_sub(shared) + in_units(own_late);
+            let sleep = |down| wake + in_units(stuck(in_micros(down)));
+            step.observe(idle, sleep, late_above.map_or(0, in_units));
         }
         // A deep sleep takes the steps on its way down, but waits only for its own wake.
-        gap.cycle += (gap.shallow - self.wakes).max(self.cycles);
+        gap.cycle += Ticks(energy >> 8).max(self.cycles);
+        gap.shallow = Ticks((energy + exit) >> 8);
+        self.remainder = (energy + exit) as u8;
     }
 
     /// The step that comes next: `last`, unless a shallower one is due before it.
@@ -206,7 +222,11 @@ impl ShallowSteps {
             if step.used && Some(depth) > resting {
                 let timeout = step.unit + Log2::of(step.timeout(step.leader.into()).into());
                 let at = free + timeout.micros();
-                let at = bound(Sleep { at, depth });
+                let mut above = (0..depth).zip(&self.steps).filter(|(_, step)| step.used);
+                let at = bound(
+                    Sleep { at, depth },
+                    above.next_back().map(|(above, _)| above),
+                );
                 if at.max(cx.now()).max(free) < next.at {
                     next = Sleep { at, depth };
                 }
@@ -216,21 +236,37 @@ impl ShallowSteps {
     }
 }
 
+fn wake_time(device: &Device, depth: u8) -> Duration {
+    device.sleep_state(depth).wake.time
+}
+
 /// When to wake from a shallow state for the requests that wait: once an economic batch is due, or
-/// their waiting has cost as much as a sleep.
+/// their waiting has cost as much as a sleep, or a deeper state would have repaid one.
 fn hold(model: &Model, traffic: &Traffic, cx: &Context<'_>) -> Option<Instant> {
     let (device, State::Asleep(depth)) = (cx.device(), cx.state()) else {
         return None;
     };
-    let step = Step::from_idle(device, depth);
-    let sleep = step.cycle.plus(Log2::of_micros(device.tail())) + step.saving;
-    let patience = sleep - model.picowatts;
-    let span = Log2::of(u64::from(traffic.span.0) + 1) + Log2::bits(model.tick.bits());
-    let gap = span - Log2::of(traffic.requests.into());
-
-    let filled = (patience + gap + Log2::bits(1)).root().micros() - (gap + Log2(1 << 15)).micros();
+    let patience = sleep_energy(device, depth) - model.picowatts;
+    let filled = batch_time(depth, traffic.mean_gap(model), model, device);
     let afforded = (patience - Log2::of(cx.pending().into())).micros();
-    Some(cx.waiting_since()? + filled.min(afforded))
+    let deeper = (depth + 1..model.depth.saturating_add(1)).map(|deeper| {
+        let spared = mean_picowatts(device, depth).saturating_sub(mean_picowatts(device, deeper));
+        (sleep_energy(device, deeper) - Log2::of(spared)).micros()
+    });
+    Some(cx.waiting_since()? + deeper.fold(filled.min(afforded), Duration::min))
+}
+
+/// How long the economic batch for the state at `depth` takes to fill.
+fn batch_time(depth: u8, mean_gap: Log2, model: &Model, device: &Device) -> Duration {
+    let patience = sleep_energy(device, depth) - model.picowatts;
+    let doubled = mean_gap + Log2::bits(1);
+    (patience + doubled).root().micros() - (doubled + mean_gap).root().micros()
+}
+
+/// The picowatt-microseconds of one sleep at `depth`, and of the tail after it.
+fn sleep_energy(device: &Device, depth: u8) -> Log2 {
+    let step = Step::from_idle(device, depth);
+    step.cycle.plus(Log2::of_micros(device.tail())) + step.saving
 }
 
 /// Where the hardware cannot go deeper asleep, the `next` step begins with a wake.

@@ -8,30 +8,12 @@ use super::log2::Log2;
 use super::model::{Price, Usage};
 use super::rules::scores::{RULES, RuleId};
 use super::ticks::Ticks;
-use dpm_sim::{Request, Scenario, Trace};
 use dpm_traits::{
-    Context, Device, Duration, Event, Goal, Instant, Limits, Policy, PowerManager, Sleep,
+    Command, Context, Device, Duration, Event, Goal, Instant, Limits, Policy, PowerManager,
+    Priority, Sleep, State,
 };
 use proptest::prelude::*;
 use std::vec::Vec;
-
-/// All but the forecast, those that hold requests last.
-const OWN_RULES: [RuleId; RULES - 1] = {
-    use RuleId::*;
-    [
-        BreakEven,
-        AtOnce,
-        HalfPayback,
-        Bridge,
-        AfterBurst,
-        WhileBusy,
-        Periodic,
-        PeriodicAmongWork,
-        EconomicBatch,
-        SmallBatch,
-        WholeBurst,
-    ]
-};
 
 /// Times in the tests are whole multiples of every tick that their devices can have.
 const UNIT_MICROS: u64 = 8192;
@@ -120,16 +102,61 @@ fn gaps() -> impl Strategy<Value = Vec<u64>> {
 }
 
 /// Two requests at once show that the caller does not block; a last, urgent one ends every hold.
-fn trace(gaps: &[u64], urgent_every: usize) -> Trace {
+fn trace(gaps: &[u64], urgent_every: usize) -> Vec<(Instant, Priority)> {
     let mut now = Instant::ZERO;
     let gaps = [&[0, 0], gaps, &[150_000]].concat();
-    Trace::from_requests(gaps.iter().enumerate().map(|(index, &gap)| {
+    Vec::from_iter((1usize..).zip(&gaps).map(|(count, &gap)| {
         now += units(gap);
-        Request {
-            urgent: index + 1 == gaps.len() || (index + 1).is_multiple_of(urgent_every),
-            ..Request::at(now)
+        match count == gaps.len() || count.is_multiple_of(urgent_every) {
+            true => (now, Priority::Urgent),
+            false => (now, Priority::Normal),
         }
     }))
+}
+
+/// Serves `trace` in the device's stated times. The simulator is published after this crate, so
+/// tests that ship with it cannot use that.
+fn run<'a, P: Policy>(
+    device: &'a Device,
+    limits: Limits,
+    trace: &[(Instant, Priority)],
+    policy: P,
+) -> PowerManager<P, &'a Device> {
+    let mut manager = PowerManager::new(device, policy, Instant::ZERO).with_limits(limits);
+    let (mut trace, mut done) = (trace.iter().peekable(), None);
+    while trace.peek().is_some() || manager.pending() > 0 {
+        let arrival = trace.peek().map(|request| request.0);
+        let now = Instant::earliest(arrival, done.or(manager.poll_at())).unwrap();
+        match done.take_if(|done| *done == now).map(|_| manager.state()) {
+            Some(State::Busy) => manager.served(now),
+            Some(State::Entering(_)) => manager.asleep(now),
+            Some(_) => manager.awake(now),
+            None => {}
+        }
+        while let Some(&(_, priority)) = trace.next_if(|request| request.0 == now) {
+            manager.request_with(now, priority).unwrap();
+        }
+        if done.is_none() && (trace.peek().is_some() || manager.pending() > 0) {
+            done = (manager.poll(now)).map(|command| match (command, manager.state()) {
+                (Command::Sleep(depth), _) => now + device.sleep_state(depth).entry.time,
+                (_, State::Waking(depth)) => now + device.sleep_state(depth).wake.time,
+                _ => now + device.service_time(),
+            });
+        }
+    }
+    manager
+}
+
+/// Energy beyond serving and sleeping, and the price of latency beyond `always_on`'s.
+fn avoidable_joules(
+    manager: &PowerManager<Forced, &Device>,
+    price: f64,
+    always_on: Duration,
+) -> f64 {
+    let (stats, asleep) = (manager.stats(), manager.device().sleep_state(u8::MAX).power);
+    let not_busy = (stats.elapsed() - stats.time(State::Busy)).as_secs_f64();
+    stats.total_joules() - stats.joules(State::Busy) - not_busy * asleep.as_watts()
+        + price * (stats.total_latency() - always_on).as_secs_f64()
 }
 
 struct AlwaysOn;
@@ -148,7 +175,7 @@ proptest! {
     })]
 
     #[test]
-    fn each_shadow_costs_what_its_rule_costs_in_the_simulator(
+    fn each_shadow_costs_what_its_rule_costs_in_a_manager(
         device in device(),
         gaps in gaps(),
         price in prop_oneof![0.01..2.0, 2.0..100.0],
@@ -156,12 +183,12 @@ proptest! {
         urgent_every in prop_oneof![Just(usize::MAX), 1..9usize],
     ) {
         let trace = trace(&gaps, urgent_every);
-        let scenario = Scenario::new(&device, &trace).with_limits(Limits::new().with_hold(units(hold)));
-        let always_on = scenario.run(AlwaysOn).totals;
-        for rule in OWN_RULES.into_iter().filter(|&rule| hold > 0 || rule < RuleId::EconomicBatch) {
-            let mut forced = Forced::new(&device, price, rule);
-            let real = scenario.run(&mut forced).totals.avoidable_cost_j(price, &always_on);
-            let shadow = forced.charged_joules();
+        let limits = Limits::new().with_hold(units(hold));
+        let always_on = run(&device, limits, &trace, AlwaysOn).stats().total_latency();
+        for rule in RuleId::ALL.into_iter().skip(1).filter(|&rule| hold > 0 || rule < RuleId::EconomicBatch) {
+            let manager = run(&device, limits, &trace, Forced::new(&device, price, rule));
+            let real = avoidable_joules(&manager, price, always_on);
+            let shadow = manager.policy().charged_joules();
             prop_assert!((shadow / real - 1.0).abs() < 0.01, "{:?}: {} J for {} J", rule, shadow, real);
         }
     }
@@ -185,7 +212,7 @@ proptest! {
 }
 
 #[test]
-fn with_several_states_a_shadow_costs_what_the_simulator_says() {
+fn with_several_states_a_shadow_costs_what_the_manager_counts() {
     #[rustfmt::skip]
     let device = Device::builder()
         .idle_watts(1.0).busy_watts(1.0).service_secs(0.0).deepens_asleep(true)
@@ -196,16 +223,14 @@ fn with_several_states_a_shadow_costs_what_the_simulator_says() {
         .unwrap();
     let gaps = Vec::from_iter((0..2000).map(|step| 5 << (step * step % 23 % 12)));
     let trace = trace(&gaps, usize::MAX);
-    let scenario = Scenario::new(&device, &trace);
     for price in [0.0, 50.0] {
-        let mut forced = Forced::new(&device, price, RuleId::BreakEven);
-        let mut simulation = scenario.start(&mut forced);
-        while simulation.step().is_some() {}
-        let manager = simulation.manager();
-        let explanation = manager.policy().inner.explain(&manager.context());
-        let totals = simulation.finish().totals;
-
-        let real = totals.avoidable_energy_j + price * totals.latency_s;
+        let forced = Forced::new(&device, price, RuleId::BreakEven);
+        let manager = run(&device, Limits::new(), &trace, forced);
+        let (forced, real) = (
+            manager.policy(),
+            avoidable_joules(&manager, price, Duration::ZERO),
+        );
+        let explanation = forced.inner.explain(&manager.context());
         let (shadow, saving) = (forced.charged_joules(), explanation.against_break_even);
         assert!(
             (shadow / real - 1.0).abs() < 0.05,
@@ -227,5 +252,6 @@ fn logarithms_saturate_at_both_ends() {
 #[test]
 fn it_fits_a_kibibyte_with_its_manager() {
     let bytes = size_of::<PowerManager<ShadowQ>>();
-    assert!(bytes <= 1024, "{bytes}");
+    // Its five pointers are narrower on a microcontroller.
+    assert!(bytes - 5 * (size_of::<usize>() - 4) <= 1024, "{bytes}");
 }

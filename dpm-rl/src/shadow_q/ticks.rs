@@ -27,6 +27,12 @@ impl Ticks {
         self.0 = self.0.wrapping_add_signed(step);
     }
 
+    /// Adds `more` to a sum that has no bound.
+    #[inline]
+    pub fn grow(&mut self, more: Self) {
+        self.0 = self.0.saturating_add(more.0);
+    }
+
     pub fn distance(self, other: Self) -> Self {
         Self(self.0.abs_diff(other.0))
     }
@@ -47,11 +53,11 @@ impl Ticks {
     }
 }
 
-/// `value` × 2^`doublings`, saturating.
+/// `value` × 2^`doublings`, rounded and saturating.
 pub fn doubled(value: i64, doublings: i32) -> i64 {
     let bits = doublings.unsigned_abs().min(62);
     if doublings < 0 {
-        value >> bits
+        value.saturating_add(1 << (bits - 1)) >> bits
     } else {
         value.saturating_mul(1 << bits)
     }

@@ -1,5 +1,6 @@
 //! How often requests have been coming.
 
+use super::log2::Log2;
 use super::model::Model;
 use super::ticks::Ticks;
 use serde::{Deserialize, Serialize};
@@ -26,10 +27,16 @@ impl Traffic {
     #[inline]
     pub fn observe(&mut self, gap: Ticks, model: &Model) {
         // One night should not outweigh the next hundred gaps.
-        let clipped = gap.min((model.payback + model.tail) * 32);
+        let clipped = gap.min((model.payback + model.tail) * 16);
         self.recent_gap.approach(clipped, 4);
-        self.span.0 = self.span.0.saturating_add(clipped.0);
+        self.span.grow(clipped);
         self.requests = self.requests.saturating_add(1);
+    }
+
+    /// In microseconds.
+    pub fn mean_gap(&self, model: &Model) -> Log2 {
+        let span = Log2::of(u64::from(self.span.0) + 1) + Log2::bits(model.tick.bits());
+        span - Log2::of(self.requests.into())
     }
 
     pub fn fade(&mut self) {

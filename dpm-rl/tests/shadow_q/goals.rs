@@ -106,9 +106,17 @@ fn is_steady(case: &Case) -> bool {
 
 /// A learner must sleep a few times to find out what that costs, so so many wakes are not marked.
 fn is_markedly_slower(case: &Case, one: &Totals, other: &Totals) -> bool {
-    let (device, depth) = (&case.device, case.device.deepest());
-    let exit = device.min_time(depth) + device.wake_after(depth, Duration::MAX).time;
-    let trials = 10.0 * (device.sleep_state(depth).entry.time + exit).as_secs_f64();
+    let device = &case.device;
+    let delay = |depth| {
+        let exit = device.min_time(depth) + device.wake_after(depth, Duration::MAX).time;
+        device.sleep_state(depth).entry.time + exit
+    };
+    let trials = 10.0
+        * (0..=device.deepest())
+            .map(delay)
+            .max()
+            .unwrap()
+            .as_secs_f64();
     one.latency_s > MARKEDLY * other.latency_s + trials
 }
 

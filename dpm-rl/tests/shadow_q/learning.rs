@@ -120,7 +120,7 @@ fn a_gap_of_months_is_learned_as_long() {
 }
 
 #[test]
-fn it_is_awake_for_a_beat_and_says_so() {
+fn it_is_awake_for_periodic_work_and_says_so() {
     let trace = trace((0..1000).map(|step| 600.0 + f64::from(step % 3) * 0.1));
     let scenario = Scenario::new(&CAMERA, &trace);
     let mut simulation = scenario.start(at_price(&scenario, 25.0));
@@ -264,7 +264,7 @@ fn timer_among_other_work(beats: u32) -> impl Iterator<Item = f64> {
 }
 
 #[test]
-fn it_keeps_a_beat_through_other_arrivals() {
+fn it_keeps_a_timers_phase_through_other_arrivals() {
     let trace = trace(timer_among_other_work(1000));
     let scenario = Scenario::new(&CAMERA, &trace);
     // Service takes 1 s. Half of the requests, those off the beat, also wait 6 s for the wake.
@@ -276,7 +276,7 @@ fn it_keeps_a_beat_through_other_arrivals() {
 }
 
 #[test]
-fn it_lets_go_of_a_beat_that_has_stopped() {
+fn it_lets_go_of_a_timer_that_has_stopped() {
     let irregular = (0..40).map(|step| 1000.0 + f64::from(step * step * 97 % 4001));
     let trace = trace(timer_among_other_work(100).chain(irregular));
     let scenario = Scenario::new(&CAMERA, &trace);
@@ -286,7 +286,7 @@ fn it_lets_go_of_a_beat_that_has_stopped() {
 }
 
 #[test]
-fn it_is_awake_for_bursts_of_any_length_that_start_on_a_beat() {
+fn it_is_awake_for_bursts_of_any_length_that_start_on_time() {
     let bursts = (0..500u32).flat_map(|burst| {
         let more = burst * 7 % 23;
         repeat_n(2.0, more as usize).chain([600.0 - 2.0 * f64::from(more)])

@@ -1,14 +1,19 @@
 //! ShadowQ's behaviour, on synthetic traffic.
 
 mod cases;
+mod extremes;
 mod goals;
 mod learning;
+mod other_uses;
+mod real_parts;
 mod safety;
 mod sleep_states;
+mod snapshots;
 mod targets;
 
 use dpm_policies::{AlwaysOn, FixedTimeout};
 use dpm_rl::{Duration, Explanation, Goal, Instant, Limits, Policy, ShadowQ};
+use dpm_sim::workload::Workload;
 use dpm_sim::{Scenario, Simulation, Trace};
 
 fn secs(secs: f64) -> Duration {
@@ -21,6 +26,11 @@ fn trace(gaps: impl IntoIterator<Item = f64>) -> Trace {
         now += secs(gap);
         now
     }))
+}
+
+fn poisson(mean_gap_secs: f64, requests: usize) -> Trace {
+    let mean_gap = secs(mean_gap_secs);
+    Workload::Poisson { mean_gap }.trace(requests, 7)
 }
 
 fn hold(hold_secs: f64) -> Limits {

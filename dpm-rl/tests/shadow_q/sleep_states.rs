@@ -9,7 +9,7 @@ use dpm_sim::{Hindsight, Outcome};
 use std::iter::repeat_n;
 
 /// A nap that repays itself in 0.11 s, and a deep sleep that is better after 100 s.
-fn napper(deepens_asleep: bool) -> Device {
+pub fn napper(deepens_asleep: bool) -> Device {
     Device::builder()
         .idle_watts(1.0)
         .busy_watts(1.0)

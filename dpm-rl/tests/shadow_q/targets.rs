@@ -97,7 +97,7 @@ fn a_target_out_of_reach_shows_and_is_recovered_from() {
     let behind = run_until(&mut simulation, busy).shortfall.unwrap();
     let excess = simulation.manager().stats().total_joules() - 13.0 * busy;
     assert!(
-        behind.owed <= 13.0 * DAY / 4.0 * 1.01
+        behind.owed <= excess / 3.0 * 1.01
             && ((behind.owed + behind.written_off) / excess - 1.0).abs() < 0.01,
         "{behind:?}"
     );

@@ -6,7 +6,7 @@
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::ticks::doubled;
 use core::mem::discriminant;
-use dpm_traits::{Context, Duration, Goal, Instant, Target};
+use dpm_traits::{Context, Duration, Goal, Instant, Power, Target};
 use serde::{Deserialize, Serialize};
 
 /// No sum in the account exceeds this, so a few of them can be added.
@@ -19,10 +19,11 @@ const MOST_RESERVED: Log2 = Log2(-44_438); // 5/8
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Account {
-    /// The target that these sums belong to.
-    pub target: Option<Target>,
+    /// The target that these sums belong to. Under a price there are none.
+    pub target: Target,
     pub balance: i64,
     /// Debt beyond a quarter of a horizon's allowance, or that of 128 requests if that is more.
+    /// What the first horizon ran up is never written off.
     pub written_off: u64,
     /// The savings that are kept for hours in which no price can keep to the target: the deepest
     /// recent fall, fading.
@@ -72,7 +73,7 @@ impl Totals {
 
 impl Account {
     pub const CLOSED: Self = Self {
-        target: None,
+        target: Target::Price(Power::from_picowatts(0)),
         balance: 0,
         written_off: 0,
         reserve: 0,
@@ -92,7 +93,7 @@ impl Account {
     /// Books all that has happened since the last call, and takes on the goal if it is new.
     pub fn settle(&mut self, goal: &Goal, cx: &Context<'_>) {
         let (old, new) = (self.target, goal.target());
-        let same_kind = old.filter(|old| discriminant(old) == discriminant(&new));
+        let same_kind = Some(old).filter(|old| discriminant(old) == discriminant(&new));
         if let Some(old) = same_kind {
             self.book(old, goal.horizon(), cx);
         }
@@ -104,11 +105,11 @@ impl Account {
                 for sum in [&mut self.balance, &mut self.reserve, &mut self.fall] {
                     *sum = doubled(*sum, doublings).clamp(0, MOST);
                 }
-                (self.target, self.written_off) = (Some(new), 0);
+                (self.target, self.written_off) = (new, 0);
             }
             _ => {
                 *self = Self {
-                    target: Some(new),
+                    target: new,
                     opened_at: cx.now(),
                     settled: Totals::of(new, cx),
                     pressure: same_kind.map_or(Log2::OF_ONE, |_| self.pressure),
@@ -152,7 +153,13 @@ impl Account {
         // With few requests in a horizon, chance alone runs up more debt than that.
         let by_chance = Log2::bits(7 + 16) - Log2::of(self.requests.max(1 << 16)) - to_come;
         let most_owed = share(by_chance.max(MOST_OWED));
-        self.balance = balance.min(share(MOST_SAVED)).max(-most_owed);
+        // A start can cost much, as under a cycle budget, and says nothing of the goal's reach.
+        let start = horizon.max(cx.limits().cycle_period(cx.device()) * 2);
+        let floor = match age - elapsed < start {
+            true => -MOST,
+            false => self.balance.min(-most_owed),
+        };
+        self.balance = balance.min(share(MOST_SAVED)).max(floor);
         let written_off = self.balance.saturating_sub(balance).max(0);
         self.written_off = self.written_off.saturating_add(written_off as u64);
 

@@ -5,29 +5,61 @@
 
 use super::account::{Account, size, sum, unit_bits};
 use crate::shadow_q::log2::Log2;
-use crate::shadow_q::model::surcharge;
+use crate::shadow_q::model::surcharge_time;
 use crate::shadow_q::step::{Step, mean_picowatts};
 use dpm_traits::{Context, Goal, Instant, Sleep, State, Target};
 
 pub const NEVER: Instant = Instant::from_micros(u64::MAX);
 
-/// What a sleep at `depth` is likely to add to the sum of latencies, beyond what the requests that
-/// it delays are allowed.
-pub fn risk_of_sleep(account: &Account, goal: &Goal, depth: u8, cx: &Context<'_>) -> i64 {
-    let (device, Target::MeanLatency(target)) = (cx.device(), goal.target()) else {
-        return 0;
-    };
-    let gap = account.mean_gap(goal.horizon(), cx);
-    // Entry delays only a request that comes soon.
-    let entry = Log2::of_micros(device.sleep_state(depth).entry.time + device.min_time(depth));
-    let entry = entry + (entry + Log2::bits(3) - gap).min(Log2::OF_ONE);
-    let wake = device.wake_after(depth, (gap + Log2::bits(2)).micros());
-    let delay = entry.plus(Log2::of_micros(wake.time));
+/// What a sleep is likely to do to a mean latency.
+struct Risk {
+    /// The sum of the delays of the request that ends it and of those that come meanwhile.
+    delays: Log2,
+    /// How far that exceeds what those requests are allowed.
+    excess: i64,
+    /// Whether the target would be kept even if every gap ended in such a sleep.
+    is_negligible: bool,
+    mean_gap: Log2,
+}
 
-    // Those who come meanwhile wait half as long.
-    let (followers, allowed) = (delay - gap, target - device.service_time());
-    let allowed = Log2::of_micros(allowed);
-    sum(delay) + sum(delay + followers - Log2::bits(1)) - sum(allowed) - sum(allowed + followers)
+impl Risk {
+    fn new(account: &Account, goal: &Goal, depth: u8, cx: &Context<'_>) -> Option<Self> {
+        let (device, Target::MeanLatency(target)) = (cx.device(), goal.target()) else {
+            return None;
+        };
+        let gap = account.mean_gap(goal.horizon(), cx);
+        // Entry delays only a request that comes soon.
+        let entry = Log2::of_micros(device.sleep_state(depth).entry.time + device.min_time(depth));
+        let entry = entry + (entry + Log2::bits(3) - gap).min(Log2::OF_ONE);
+        let wake = device.wake_after(depth, (gap + Log2::bits(2)).micros());
+        let delay = entry.plus(Log2::of_micros(wake.time));
+
+        // Those who come meanwhile wait half as long.
+        let (followers, service) = (delay - gap, device.service_time());
+        let delays = delay.plus(delay + followers - Log2::bits(1));
+        let allowed = Log2::of_micros(target - service);
+        // Under a light load, queueing takes no more than a few service times.
+        let is_light = service * 8 < gap.micros();
+        Some(Self {
+            delays,
+            excess: sum(delays) - sum(allowed.plus(allowed + followers)),
+            is_negligible: is_light && delay.micros() + service * 3 <= target,
+            mean_gap: gap,
+        })
+    }
+
+    fn is_too_great(&self, account: &Account) -> bool {
+        !self.is_negligible && account.spare() < self.excess
+    }
+}
+
+/// The savings of a latency target that are left after one more sleep, and whether the bounds, and
+/// not the price, decide on that sleep.
+pub fn spare_latency(account: &Account, goal: &Goal, cx: &Context<'_>) -> (i64, bool) {
+    Risk::new(account, goal, 0, cx).map_or((0, false), |risk| {
+        let spare = account.spare().saturating_sub(risk.excess);
+        (spare, risk.is_too_great(account))
+    })
 }
 
 /// The savings of a power target that may be spent on a price above zero.
@@ -35,41 +67,58 @@ pub fn spare_energy(account: &Account, goal: &Goal, cx: &Context<'_>) -> i64 {
     // The rules lose a few sleeps' energy in coming back from a higher price.
     let (device, target) = (cx.device(), goal.target());
     let step = Step::from_idle(device, device.deepest());
-    let sleep = step.cycle.plus(Log2::of_micros(surcharge(cx))) + step.saving;
+    let sleep = step.cycle.plus(Log2::of_micros(surcharge_time(cx))) + step.saving;
     let most = size(target) + Log2::of_micros(goal.horizon()) - Log2::bits(3);
     let way_back = (sleep + Log2::bits(3)).min(most) - Log2::bits(unit_bits(target));
     account.spare().saturating_sub(sum(way_back))
 }
 
 pub fn forbids_sleep(account: &Account, goal: &Goal, depth: u8, cx: &Context<'_>) -> bool {
-    matches!(goal.target(), Target::MeanLatency(_))
-        && account.spare() < risk_of_sleep(account, goal, depth, cx)
+    Risk::new(account, goal, depth, cx).is_some_and(|risk| risk.is_too_great(account))
 }
 
-/// When to take a step that the rules ask for.
-pub fn bound_sleep(account: &Account, goal: &Goal, sleep: Sleep, cx: &Context<'_>) -> Instant {
+/// When to take a step that the rules ask for, from the state `above` it or from idle.
+pub fn bound_sleep(
+    account: &Account,
+    goal: &Goal,
+    sleep: Sleep,
+    above: Option<u8>,
+    cx: &Context<'_>,
+) -> Instant {
     let (device, empty) = (cx.device(), cx.empty_since().unwrap_or(cx.now()));
     match goal.target() {
-        target @ Target::MeanLatency(latency) if forbids_sleep(account, goal, sleep.depth, cx) => {
-            // A silence far longer than usual is worth a small overdraft.
-            let allowance = account.allowance(target, goal.horizon(), cx.now());
-            let overdraft = (allowance - Log2::bits(6)).max(Log2::of_micros(latency * 8));
-            let risk = risk_of_sleep(account, goal, sleep.depth, cx);
-            if account.balance.saturating_add(sum(overdraft)) < risk {
-                return NEVER;
-            }
-            let silence = account.mean_gap(goal.horizon(), cx) + Log2::bits(4);
-            sleep.at.max(empty + silence.micros())
+        target @ Target::MeanLatency(latency) => {
+            let risk = Risk::new(account, goal, sleep.depth, cx);
+            let Some(risk) = risk.filter(|risk| risk.is_too_great(account)) else {
+                return sleep.at;
+            };
+            // A silence is still worth a sleep. One in each silence this long, even in debt, uses
+            // at most a 64th of the allowance.
+            let requests = risk.delays - Log2::of_micros(latency) + Log2::bits(6);
+            let left = account.balance.saturating_sub(risk.excess);
+            let requests = if left > 0 {
+                // The more of the reserve is left, the shorter a silence will do.
+                let share = Log2::of(left as u64) - Log2::of(account.reserve as u64);
+                requests - Log2(8 * (share + Log2::bits(16)).value_up_to(1 << 16) as i32)
+            } else {
+                let allowance = account.allowance(target, goal.horizon(), cx.now());
+                if risk.delays > (allowance - Log2::bits(6)).max(Log2::of_micros(latency * 8)) {
+                    return NEVER;
+                }
+                requests.max(Log2::bits(4))
+            };
+            sleep.at.max(empty + (risk.mean_gap + requests).micros())
         }
         target @ Target::MeanPower(power) if spare_energy(account, goal, cx) > 0 => {
-            // One wait for a request may use half of what is spare.
-            let drawn = match cx.state() {
-                State::Asleep(depth) => mean_picowatts(device, depth),
-                _ => device.idle_power().as_picowatts(),
+            // One wait for a request may use half of what is spare, over all its steps.
+            let drawn = match above {
+                Some(depth) => mean_picowatts(device, depth),
+                None => device.idle_power().as_picowatts(),
             };
             let excess = Log2::of(drawn.saturating_sub(power.as_picowatts()));
             let spare = Log2::of(account.spare() as u64) + Log2::bits(unit_bits(target) - 1);
-            let afforded = (spare - excess).micros();
+            let steps = Log2::of(u64::from(device.deepest()) + 1);
+            let afforded = (spare - steps - excess).micros();
             let break_even = device.sleep_state(sleep.depth).break_even;
             sleep.at.min(empty + device.tail() + break_even + afforded)
         }

@@ -1,7 +1,7 @@
 //! From a goal and its account to a price.
 
 use super::account::Account;
-use super::bounds::{risk_of_sleep, spare_energy};
+use super::bounds::{spare_energy, spare_latency};
 use crate::shadow_q::log2::Log2;
 use dpm_traits::{Context, Goal, Target};
 
@@ -16,12 +16,12 @@ pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
     let saving = Log2::of(device.idle_power().as_picowatts().saturating_sub(asleep));
     match goal.target() {
         Target::MeanLatency(_) => {
-            let spare = (account.spare()).saturating_sub(risk_of_sleep(account, goal, 0, cx));
-            saving + pressure(account, spare, goal, cx)
+            let (spare, is_bounded) = spare_latency(account, goal, cx);
+            saving + pressure(account, spare, is_bounded, goal, cx)
         }
         Target::MeanPower(_) => match spare_energy(account, goal, cx) {
             ..=0 => Log2::OF_ZERO,
-            spare => saving - pressure(account, spare, goal, cx),
+            spare => saving - pressure(account, spare, false, goal, cx),
         },
         Target::Weight(millionths) => {
             let rest = 1_000_000u32.saturating_sub(millionths);
@@ -38,7 +38,13 @@ pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
 /// It steers toward a small margin of `spare` savings. A steady price wastes least, so it is gentle
 /// until they are nearly gone. Its gains are in doublings of the price for an error of a whole
 /// allowance, and the integral's are for each window.
-fn pressure(account: &mut Account, spare: i64, goal: &Goal, cx: &Context<'_>) -> Log2 {
+fn pressure(
+    account: &mut Account,
+    spare: i64,
+    is_bounded: bool,
+    goal: &Goal,
+    cx: &Context<'_>,
+) -> Log2 {
     const MARGIN: i32 = FULL / 16;
     const NEARLY_EMPTY: i32 = FULL / 32;
     const DOUBLING: i32 = Log2::bits(1).0 / FULL;
@@ -49,8 +55,8 @@ fn pressure(account: &mut Account, spare: i64, goal: &Goal, cx: &Context<'_>) ->
     let level = level.value_up_to(FULL as u32) as i32;
     let (short, barrier) = (MARGIN - level, (NEARLY_EMPTY - level).max(0));
 
-    // With nothing spare the bounds decide, and the integral would only wind up.
-    if spare > 0 {
+    // While the bounds decide, the integral would only wind up.
+    if !is_bounded {
         // In 65,536ths of the window. A long silence says no more than a sixteenth of it.
         let passed = Log2::of_micros(cx.now() - account.steered_at);
         let passed = passed - account.window(goal.horizon(), cx.now()) + Log2::bits(16);

@@ -12,7 +12,7 @@ use dpm_traits::{Context, Goal, Instant, Sleep};
 pub struct Code {
     /// Brings the account up to date, and returns the price of waiting in picowatts.
     pub settle: fn(&mut Account, &Goal, &Context<'_>) -> Log2,
-    pub bound_sleep: fn(&Account, &Goal, Sleep, &Context<'_>) -> Instant,
+    pub bound_sleep: fn(&Account, &Goal, Sleep, Option<u8>, &Context<'_>) -> Instant,
     pub latest_wake: fn(&Account, &Goal, &Context<'_>) -> Option<Instant>,
     pub forbids_sleep: fn(&Account, &Goal, u8, &Context<'_>) -> bool,
 }

@@ -2,23 +2,17 @@
 //!
 //! Each hold also ends when its waiting has cost too much, or a deadline or a limit says so.
 
-use super::scores::{Round, RuleId};
+use super::scores::{RuleId, Scores};
 use super::shadow::{Gap, Held, Shadow, Timeout};
-use crate::shadow_q::model::Model;
+use crate::shadow_q::model::{Model, Usage};
 use crate::shadow_q::ticks::Ticks;
 use crate::shadow_q::traffic::Traffic;
 use serde::{Deserialize, Serialize};
 
-/// In the order of [`RuleId`].
-pub const FAMILY: [RuleId; 3] = [
-    RuleId::EconomicBatch,
-    RuleId::SmallBatch,
-    RuleId::WholeBurst,
-];
-
-/// When one rule sleeps, and what ends its hold.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Batch {
+pub struct BatchRule {
+    pub shadow: Shadow,
+    pub held: Held,
     pub timeout: Timeout,
     /// The wake is commanded once this many wait,
     pub size: u32,
@@ -28,14 +22,7 @@ pub struct Batch {
     pub lull: Ticks,
 }
 
-impl Batch {
-    const NONE: Self = Self {
-        timeout: Timeout::after_service(Ticks::ZERO),
-        size: 0,
-        patience: Ticks::ZERO,
-        lull: Ticks::ZERO,
-    };
-
+impl BatchRule {
     /// How long a hold goes on, limits apart, if no other request joins the `count` that have
     /// `waited`. The last of them arrived `age` ago.
     #[inline]
@@ -47,76 +34,71 @@ impl Batch {
     }
 }
 
+/// The rules from [`RuleId::EconomicBatch`] on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Batching {
-    pub shadows: [(Shadow, Held, Batch); FAMILY.len()],
-}
+pub struct Batching(pub [BatchRule; 3]);
 
 impl Batching {
-    pub const NEW: Self = Self {
-        shadows: [(Shadow::NEW, Held::NONE, Batch::NONE); FAMILY.len()],
-    };
+    pub const NEW: Self = Self(
+        [BatchRule {
+            shadow: Shadow::NEW,
+            held: Held::NONE,
+            timeout: Timeout::after_service(Ticks::ZERO),
+            size: 0,
+            patience: Ticks::ZERO,
+            lull: Ticks::ZERO,
+        }; 3],
+    );
 
     /// Fits the batches to the costs and the traffic.
     pub fn tune(&mut self, traffic: &Traffic, model: &Model) {
-        let [economic, small, whole_burst] = &mut self.shadows;
-        let (limit, patience) = (u32::from(model.batch_limit), model.patience);
-        let lingering = Timeout::after_arrival(model.break_even >> 2, model);
-
-        // The economic batch is √(2 × patience / gap), less those that arrive during the wake.
+        // The economic batch is √(2 × waiting that a sleep is worth / gap), less those that arrive
+        // during the wake.
         let gap = traffic.span.per(traffic.requests).0.max(1);
-        let sixteenths = square_root(fraction(patience, gap, 9));
+        let worth = model.price.waiting_for(model.cycle + model.tail);
+        let mut sixteenths = square_root(fraction(worth, gap, 9));
         let latecomers = fraction(model.wake, gap, 4);
-        let size = |sixteenths: u32| ((sixteenths.saturating_sub(latecomers) + 8) / 16).min(limit);
 
-        economic.2 = Batch {
-            timeout: Timeout::after_service(model.tail),
-            size: size(sixteenths),
-            patience: patience * 2,
-            lull: Ticks::LONG,
-        };
-        // The same for half the cost of a sleep.
-        small.2 = Batch {
-            timeout: lingering,
-            size: size(sixteenths * 181 / 256),
-            patience,
-            lull: Ticks::LONG,
-        };
+        // Each rule takes a sleep to be worth half as much as the one before does.
+        let (limit, mut patience) = (u32::from(model.batch_limit), model.patience * 2);
+        for rule in &mut self.0 {
+            rule.timeout = Timeout::after_arrival(model.break_even >> 3, model);
+            rule.size = ((sixteenths.saturating_sub(latecomers) + 8) / 16).min(limit);
+            (rule.patience, rule.lull) = (patience, Ticks::LONG);
+            (sixteenths, patience) = (sixteenths * 181 / 256, patience >> 1);
+        }
+        let [economic, _small, whole_burst] = &mut self.0;
+        economic.timeout.after_arrival = Ticks::ZERO;
         // The rest of a burst is worth waiting for, and the next burst is not.
         let reference = model.reference_timeout();
-        whole_burst.2 = Batch {
-            timeout: lingering,
-            size: limit,
-            patience: patience >> 1,
-            lull: reference + (reference >> 1),
-        };
+        (whole_burst.size, whole_burst.lull) = (limit, reference + (reference >> 2));
     }
 
-    /// The batch of `rule`, if it is of this family.
+    /// `rule`, if it is of this family.
     #[inline]
-    pub fn of(&self, rule: RuleId) -> Option<&Batch> {
-        let place = (rule as usize).wrapping_sub(FAMILY[0] as usize);
-        self.shadows.get(place).map(|(.., batch)| batch)
+    pub fn get(&self, rule: RuleId) -> Option<&BatchRule> {
+        self.0.get(rule.after(RuleId::EconomicBatch))
     }
 
-    /// The request that ends the gap may be held for `allowed`.
-    #[inline]
-    pub fn advance(&mut self, gap: &Gap, allowed: Ticks, round: &mut Round<'_>) {
-        for ((shadow, held, batch), &rule) in self.shadows.iter_mut().zip(&FAMILY) {
+    /// Waiting is charged as soon as it is certain.
+    #[inline(never)] // With the registers to itself, it takes a third fewer instructions.
+    pub fn advance(&mut self, gap: &Gap, scores: &mut Scores) {
+        for (rule, regret) in self.0.iter_mut().zip(scores.from(RuleId::EconomicBatch)) {
             let mut waiting = Ticks::ZERO;
-            if held.count > 0 {
-                let wished = batch.hold_left(held.count, held.waited, Ticks::ZERO);
-                waiting = held.wait(wished, allowed, shadow, gap);
+            if rule.held.count > 0 {
+                let wished = rule.hold_left(rule.held.count, rule.held.waited, Ticks::ZERO);
+                waiting = rule.held.wait(wished, &mut rule.shadow, gap);
             }
-            let rest = shadow.rest(batch.timeout, gap);
-            let usage = held.begin(rest, allowed, waiting + shadow.lag);
-            round.charge(rule, gap.price.cost(usage));
+            let rest = rule.shadow.rest(&rule.timeout, gap);
+            rule.held.begin(rest, gap);
+            let (energy, waiting) = (rest.energy, waiting + rule.shadow.lag);
+            regret.grow(gap.price.cost(Usage { energy, waiting }));
         }
     }
 
     pub fn clear(&mut self) {
-        for (shadow, held, _) in &mut self.shadows {
-            (*shadow, held.count) = (Shadow::NEW, 0);
+        for rule in &mut self.0 {
+            (rule.shadow, rule.held.count) = (Shadow::NEW, 0);
         }
     }
 }

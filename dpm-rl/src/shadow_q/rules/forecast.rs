@@ -1,6 +1,6 @@
 //! The rule that follows a forecaster's plan, if there is a forecaster.
 
-use super::scores::{Round, RuleId};
+use super::scores::{RuleId, Scores};
 use super::shadow::{Gap, Held, Nap, Shadow};
 use crate::shadow_q::model::{Model, Usage};
 use crate::shadow_q::ticks::{Tick, Ticks};
@@ -67,8 +67,6 @@ impl<F: Forecaster> OptionalForecaster for F {
 /// The request that ends a gap.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
-    /// How long it may be held.
-    pub allowed: Ticks,
     pub source: Option<Source>,
     /// If its caller seems to block, the idle time before it under any rule.
     pub pause: Option<Ticks>,
@@ -81,7 +79,7 @@ pub trait ForecastRule: Clone + Debug + Serialize + DeserializeOwned {
 
     fn timers(&self, tick: Tick) -> Self::Timers;
 
-    fn advance(&mut self, _: &Gap, _: Arrival, _: &Model, _sleep_cost: Ticks, _: &mut Round<'_>) {}
+    fn advance(&mut self, _: &Gap, _: Arrival, _: &Model, _sleep_cost: Ticks, _: &mut Scores) {}
 
     /// The first sleep of a device that is idle from `from` on.
     fn nap(&self, from: Ticks) -> Nap {
@@ -138,23 +136,23 @@ impl<F: Forecaster> ForecastRule for Forecasting<F> {
         arrival: Arrival,
         model: &Model,
         sleep_cost: Ticks,
-        round: &mut Round<'_>,
+        scores: &mut Scores,
     ) {
         let (mut shadow, mut gap) = (self.shadow, *gap);
         let mut waiting = Ticks::ZERO;
         if self.held.count > 0 {
             let wished = self.hold_until(&self.held, Ticks::ZERO, model);
-            waiting = self.held.wait(wished, arrival.allowed, &mut shadow, &gap);
+            waiting = self.held.wait(wished, &mut shadow, &gap);
         } else if let Some(pause) = arrival.pause {
             (shadow, gap.idle) = (Shadow::NEW, pause);
         }
         let rest = shadow.nap(|idle| self.nap(idle + model.tail), &gap);
-        let Usage { energy, .. } = match arrival.allowed {
-            Ticks::ZERO => shadow.wake_at_once(rest),
-            allowed => self.held.begin(rest, allowed, waiting),
-        };
-        let waiting = waiting + shadow.lag;
-        round.charge(RuleId::Forecast, gap.price.cost(Usage { energy, waiting }));
+        match gap.hold {
+            Ticks::ZERO => _ = shadow.wake_at_once(rest, &gap),
+            _ => self.held.begin(rest, &gap),
+        }
+        let (energy, waiting) = (rest.energy, waiting + shadow.lag);
+        (scores.of_mut(RuleId::Forecast)).grow(gap.price.cost(Usage { energy, waiting }));
         self.shadow = shadow;
 
         let costs = Costs {

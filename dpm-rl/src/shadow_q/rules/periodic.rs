@@ -1,74 +1,133 @@
 //! The rules that wake early, to be awake for periodic or announced work.
 //!
 //! One sleeps at once, and forgives work that fails to come. The other is for a timer among other
-//! work: it stays awake a while after each arrival, and gives up when the timer has stopped.
+//! work: it waits out a burst, and gives up when the timer has stopped. While nothing is expected,
+//! each is the same as that plain timeout.
 
-use super::period::{Expected, PeriodFinder};
-use super::scores::{Round, RuleId};
-use super::shadow::{Gap, Shadow, Timeout};
+use super::period::PeriodFinder;
+use super::scores::{RuleId, Scores};
+use super::shadow::{Gap, Nap, Shadow};
+use super::timeouts::Timeouts;
 use crate::shadow_q::model::Model;
 use crate::shadow_q::ticks::Ticks;
 use serde::{Deserialize, Serialize};
 
-const FAMILY: [RuleId; 2] = [RuleId::Periodic, RuleId::PeriodicAmongWork];
-
 /// Periods that may bring nothing, in a row, before the device is left asleep.
 pub const MOST_MISSED: u32 = 3;
 
+/// The times at which to be awake, counted from the last arrival.
+#[derive(Clone, Copy, Debug)]
+pub struct Windows {
+    pub count: u32,
+    first: Ticks,
+    period: Ticks,
+    pub length: Ticks,
+}
+
+impl Windows {
+    /// The first sleep from `from` on that is clear of them, and longer than `shortest`.
+    #[inline(never)] // Shadows and both decisions share it.
+    pub fn nap(&self, mut from: Ticks, shortest: Ticks) -> Nap {
+        let mut due = self.first;
+        for _ in 0..self.count {
+            if due - from > shortest {
+                let until = Some(due);
+                return Nap { from, until };
+            }
+            from = from.max(due + self.length);
+            due += self.period;
+        }
+        Nap { from, until: None }
+    }
+}
+
+/// The rules [`RuleId::Periodic`] and [`RuleId::PeriodicAmongWork`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Periodic {
-    pub shadows: [Shadow; FAMILY.len()],
+    pub shadows: [Shadow; 2],
     pub finder: PeriodFinder,
 }
 
 impl Periodic {
     pub const NEW: Self = Self {
-        shadows: [Shadow::NEW; FAMILY.len()],
+        shadows: [Shadow::NEW; 2],
         finder: PeriodFinder::NEW,
     };
 
+    /// The plain timeout that `rule` adds its early wakes to. Any other rule is its own.
     #[inline]
-    pub fn timeout(rule: RuleId, model: &Model) -> Timeout {
-        let eighths = if rule == RuleId::Periodic { 0 } else { 3 };
-        Timeout::after_arrival((model.payback * eighths) >> 3, model)
-    }
-
-    /// How many periods in a row `rule` wakes early for.
-    #[inline]
-    pub fn wakes(&self, rule: RuleId) -> u32 {
+    pub fn base(rule: RuleId) -> RuleId {
         match rule {
-            _ if self.finder.expected.first == Ticks::ZERO => 0,
-            RuleId::Periodic => MOST_MISSED,
-            RuleId::PeriodicAmongWork => u32::from(self.finder.phase_lock > 0),
-            _ => 0,
+            RuleId::Periodic => RuleId::AtOnce,
+            RuleId::PeriodicAmongWork => RuleId::AfterBurst,
+            other => other,
         }
     }
 
-    /// An `announced` event takes the place of the period.
+    /// Whether any rule has a window. An event may have been `announced`, or that is zero.
     #[inline]
+    pub fn expects(&self, announced: Ticks) -> bool {
+        self.finder.next + announced > Ticks::ZERO
+    }
+
+    /// When `rule` is awake. An announced event takes the place of the period, for every rule.
+    #[inline(never)] // Shadows and both decisions share it.
+    pub fn windows(&self, rule: RuleId, announced: Ticks, model: &Model) -> Windows {
+        let (finder, length) = (&self.finder, model.payback >> 2);
+        let (count, first, length) = match rule {
+            _ if announced > Ticks::ZERO => (1, announced, length),
+            RuleId::Periodic => (MOST_MISSED, finder.next, length + finder.jitter * 3),
+            RuleId::PeriodicAmongWork if finder.phase_lock > 0 => {
+                (1, finder.next, length + finder.jitter * 3)
+            }
+            _ => (0, Ticks::ZERO, length),
+        };
+        Windows {
+            count: if first > Ticks::ZERO { count } else { 0 },
+            first,
+            period: finder.period,
+            length,
+        }
+    }
+
+    /// Whether each has as much work in hand as its plain timeout.
+    #[inline]
+    pub fn is_in_step(&self, timeouts: &Timeouts) -> bool {
+        let [periodic, among_work] = self.shadows;
+        periodic.lag == timeouts.at_once().shadow.lag
+            && among_work.lag == timeouts.after_burst().shadow.lag
+    }
+
+    /// Advances them as their plain timeouts have just been, at these `costs`.
+    #[inline]
+    pub fn copy(&mut self, timeouts: &Timeouts, costs: [Ticks; 2], scores: &mut Scores) {
+        self.shadows = [timeouts.at_once().shadow, timeouts.after_burst().shadow];
+        for (regret, cost) in scores.from(RuleId::Periodic).iter_mut().zip(costs) {
+            regret.grow(cost);
+        }
+    }
+
+    #[inline(never)] // With the registers to itself, it is smaller and quicker.
     pub fn advance(
         &mut self,
         gap: &Gap,
-        announced: Option<&Expected>,
+        announced: Ticks,
+        timeouts: &Timeouts,
         model: &Model,
-        round: &mut Round<'_>,
+        scores: &mut Scores,
     ) {
-        for (place, &rule) in FAMILY.iter().enumerate() {
-            let timeout = Self::timeout(rule, model);
-            let (expected, wakes) = match announced {
-                Some(event) => (event, 1),
-                None => (&self.finder.expected, self.wakes(rule)),
-            };
-            let shadow = &mut self.shadows[place];
-            let usage = if wakes == 0 {
-                shadow.advance(timeout, gap)
-            } else {
-                let next = |idle| expected.nap(wakes, timeout.end(idle), model.shortest_nap());
-                let rest = shadow.nap(next, gap);
-                shadow.wake_at_once(rest)
-            };
-            round.charge(rule, gap.price.cost(usage));
+        for (place, &rule) in [RuleId::Periodic, RuleId::PeriodicAmongWork]
+            .iter()
+            .enumerate()
+        {
+            let (base, windows) = (
+                timeouts.get(Self::base(rule)),
+                self.windows(rule, announced, model),
+            );
+            let next = |idle| windows.nap(base.timeout.end(idle), model.shortest_nap());
+            let shadow = &mut self.shadows[place % 2];
+            let rest = shadow.nap(next, gap);
+            gap.charge(scores.of_mut(rule), shadow.wake_at_once(rest, gap));
         }
-        self.finder.observe(gap.time, model);
     }
 }

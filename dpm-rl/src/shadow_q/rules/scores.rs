@@ -1,23 +1,47 @@
 //! The rules by name, and the choice among them.
 
-use crate::shadow_q::ticks::Ticks;
+use crate::shadow_q::ticks::{Ticks, doubled};
 use serde::{Deserialize, Serialize};
 
 /// One rule. Its family's module says what it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RuleId {
+    Forecast,
     BreakEven,
     AtOnce,
-    HalfPayback,
-    Bridge,
     AfterBurst,
+    HalfPayback,
+    AfterLull,
+    Bridge,
     WhileBusy,
     Periodic,
     PeriodicAmongWork,
-    Forecast,
     EconomicBatch,
     SmallBatch,
     WholeBurst,
+}
+
+impl RuleId {
+    pub const ALL: [Self; RULES] = [
+        Self::Forecast,
+        Self::BreakEven,
+        Self::AtOnce,
+        Self::AfterBurst,
+        Self::HalfPayback,
+        Self::AfterLull,
+        Self::Bridge,
+        Self::WhileBusy,
+        Self::Periodic,
+        Self::PeriodicAmongWork,
+        Self::EconomicBatch,
+        Self::SmallBatch,
+        Self::WholeBurst,
+    ];
+
+    /// Its place in the family that begins with `first`; out of range if it is of another.
+    pub const fn after(self, first: Self) -> usize {
+        (self as usize).wrapping_sub(first as usize)
+    }
 }
 
 pub const RULES: usize = RuleId::WholeBurst as usize + 1;
@@ -43,14 +67,26 @@ impl Scores {
         self.regrets[rule as usize]
     }
 
-    /// Starts the charges for one gap.
-    #[inline]
-    pub fn round(&mut self) -> Round<'_> {
-        Round {
-            least: Ticks(u32::MAX),
-            cheapest: self.leader,
-            scores: self,
+    pub fn of_mut(&mut self, rule: RuleId) -> &mut Ticks {
+        &mut self.regrets[rule as usize]
+    }
+
+    /// The regrets of the rules from `first` on.
+    #[inline(always)] // With `first` a constant, the slice's length is one too.
+    pub fn from(&mut self, first: RuleId) -> &mut [Ticks] {
+        self.regrets.get_mut(first as usize..).unwrap_or_default()
+    }
+
+    /// Elects the cheapest of the rules from `first` to `last`.
+    #[inline(always)] // Lets the compiler see that the range is in bounds.
+    pub fn elect(&mut self, first: RuleId, last: RuleId) {
+        let (mut least, mut cheapest) = (self.of(self.leader), self.leader as usize);
+        for place in first as usize..last as usize + 1 {
+            if self.regrets[place] < least {
+                (least, cheapest) = (self.regrets[place], place);
+            }
         }
+        self.leader = RuleId::ALL.get(cheapest).copied().unwrap_or(self.leader);
     }
 
     /// Counts regrets from the leader's, and lets them fade.
@@ -64,35 +100,8 @@ impl Scores {
     }
 
     pub fn rescale(&mut self, doublings: i32) {
-        let least = self.of(self.leader);
         for regret in &mut self.regrets {
-            *regret = *regret - least;
-            regret.rescale(doublings);
-        }
-    }
-}
-
-/// Takes each rule's cost in one gap. A rule that is not charged cannot be elected.
-pub struct Round<'a> {
-    scores: &'a mut Scores,
-    least: Ticks,
-    cheapest: RuleId,
-}
-
-impl Round<'_> {
-    #[inline]
-    pub fn charge(&mut self, rule: RuleId, cost: Ticks) {
-        let regret = &mut self.scores.regrets[rule as usize];
-        regret.0 = regret.0.saturating_add(cost.0);
-        if *regret < self.least {
-            (self.least, self.cheapest) = (*regret, rule);
-        }
-    }
-
-    #[inline]
-    pub fn elect(self) {
-        if self.scores.of(self.scores.leader) > self.least {
-            self.scores.leader = self.cheapest;
+            regret.0 = doubled(regret.0.into(), doublings).min(u32::MAX.into()) as u32;
         }
     }
 }

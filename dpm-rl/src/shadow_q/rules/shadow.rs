@@ -19,13 +19,21 @@ pub struct Gap {
     pub cycle: Ticks,
     pub entry: Ticks,
     pub wake: Ticks,
+    /// How long the request that ends it may be held.
+    pub hold: Ticks,
     pub price: Price,
 }
 
 impl Gap {
+    /// Adds the cost of `usage` to the regret of a rule that holds no request.
+    #[inline]
+    pub fn charge(&self, regret: &mut Ticks, usage: Usage) {
+        regret.grow(self.price.brief_cost(usage));
+    }
+
     /// On a device with one sleep state and no quirks.
     #[inline]
-    pub fn new(time: Ticks, idle: Ticks, model: &Model) -> Self {
+    pub fn new(time: Ticks, idle: Ticks, hold: Ticks, model: &Model) -> Self {
         Self {
             time,
             idle,
@@ -33,6 +41,7 @@ impl Gap {
             cycle: model.cycle,
             entry: model.entry,
             wake: model.wake,
+            hold,
             price: model.price,
         }
     }
@@ -81,8 +90,8 @@ const MOST_EARLY_WAKES: u32 = 4;
 #[derive(Clone, Copy, Debug)]
 pub struct Rest {
     pub energy: Ticks,
-    /// If the arrival found it asleep, how much of the entry was still to go.
-    pub entering: Option<Ticks>,
+    /// How long before the arrival it began to sleep; zero if it was awake, or waking by itself.
+    pub down: Ticks,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -95,55 +104,55 @@ impl Shadow {
 
     /// Uses up the lag, idles until `timeout`, and sleeps for the rest of the gap.
     #[inline]
-    pub fn rest(&mut self, timeout: Timeout, gap: &Gap) -> Rest {
-        let (mut energy, mut entering) = (Ticks::ZERO, None);
+    pub fn rest(&mut self, timeout: &Timeout, gap: &Gap) -> Rest {
+        let (mut energy, mut down) = (Ticks::ZERO, Ticks::ZERO);
         if gap.idle <= self.lag {
             self.lag = self.lag - gap.idle;
-            return Rest { energy, entering };
+            return Rest { energy, down };
         }
         let idle = gap.idle - self.lag;
         if idle <= timeout.after_service || gap.time <= timeout.after_arrival {
             (self.lag, energy) = (Ticks::ZERO, idle + gap.shallow);
         } else {
-            let down = (idle - timeout.after_service).min(gap.time - timeout.after_arrival);
+            down = (idle - timeout.after_service).min(gap.time - timeout.after_arrival);
             (self.lag, energy) = (gap.wake, Ticks(idle.0.wrapping_sub(down.0)) + gap.cycle);
-            entering = Some(gap.entry - down);
         }
-        Rest { energy, entering }
+        Rest { energy, down }
     }
 
     /// As [`rest`](Self::rest), for a rule that may wake early. `next_nap` gives its first sleep
     /// once it is idle from a given age.
     #[inline]
     pub fn nap(&mut self, next_nap: impl Fn(Ticks) -> Nap, gap: &Gap) -> Rest {
-        let (mut energy, mut entering) = (Ticks::ZERO, None);
-        let mut awake = gap.time - (gap.idle - self.lag);
-        self.lag = self.lag - gap.idle;
-        for wakes in 0..=MOST_EARLY_WAKES {
-            if awake >= gap.time {
-                break;
-            }
+        let (mut energy, mut down) = (Ticks::ZERO, Ticks::ZERO);
+        let mut awake = gap.time + self.lag - gap.idle;
+        let mut wakes_left = MOST_EARLY_WAKES;
+        while awake < gap.time {
             let Nap { from, until } = next_nap(awake);
             if gap.time <= from {
                 energy += gap.time - awake + gap.shallow;
                 break;
             }
             energy += from - awake + gap.cycle;
-            let entered = from + gap.entry;
-            let on_demand = entered.max(gap.time) + gap.wake;
-            match until.filter(|&until| until < on_demand && wakes < MOST_EARLY_WAKES) {
-                Some(until) => awake = until.max(entered + gap.wake),
-                None => (awake, entering) = (gap.time + gap.wake, Some(entered - gap.time)),
+            awake = gap.time + gap.wake;
+            match until {
+                Some(until) if until < awake && wakes_left > 0 => {
+                    awake = until.max(from + gap.entry + gap.wake);
+                    wakes_left -= 1;
+                }
+                _ => down = gap.time - from,
             }
-            self.lag = awake - gap.time;
         }
-        Rest { energy, entering }
+        self.lag = awake - gap.time;
+        Rest { energy, down }
     }
 
     /// Ends a rest as soon as the device can.
     #[inline]
-    pub fn wake_at_once(&mut self, rest: Rest) -> Usage {
-        self.lag += rest.entering.unwrap_or_default();
+    pub fn wake_at_once(&mut self, rest: Rest, gap: &Gap) -> Usage {
+        if rest.down > Ticks::ZERO && rest.down < gap.entry {
+            self.lag += gap.entry - rest.down;
+        }
         Usage {
             energy: rest.energy,
             waiting: self.lag,
@@ -151,10 +160,10 @@ impl Shadow {
     }
 
     /// Advances a rule that sleeps after `timeout`, and wakes for the first request.
-    #[inline(never)] // One copy serves all but the loop over plain timeouts.
-    pub fn advance(&mut self, timeout: Timeout, gap: &Gap) -> Usage {
+    #[inline(never)] // A copy in each caller is no quicker, as they run out of registers.
+    pub fn advance(&mut self, timeout: &Timeout, gap: &Gap) -> Usage {
         let rest = self.rest(timeout, gap);
-        self.wake_at_once(rest)
+        self.wake_at_once(rest, gap)
     }
 }
 
@@ -179,40 +188,34 @@ impl Held {
         entering: Ticks::ZERO,
     };
 
-    /// Holds them over a gap for at most `wished`, and returns the sum of their waiting in it. The
-    /// request that ends the gap may be held for `allowed`.
+    /// Holds them over a gap for at most `wished`, and returns the sum of their waiting in it.
     #[inline]
-    pub fn wait(&mut self, wished: Ticks, allowed: Ticks, shadow: &mut Shadow, gap: &Gap) -> Ticks {
+    pub fn wait(&mut self, wished: Ticks, shadow: &mut Shadow, gap: &Gap) -> Ticks {
         let left = wished.min(self.allowed).max(self.entering);
-        let time = left.min(gap.time);
-        let waiting = time * self.count;
-        shadow.lag += time;
-        if gap.time < left {
-            self.count = self.count.saturating_add(1);
-            self.waited += waiting;
-            self.allowed = (self.allowed - time).min(allowed);
-            self.entering = self.entering - time;
-        } else {
+        let count = self.count;
+        if gap.time >= left {
             self.count = 0;
+            shadow.lag += left;
+            return left * count;
         }
-        waiting
+        self.count = count.wrapping_add(1);
+        shadow.lag += gap.time;
+        self.waited += gap.time * count;
+        self.allowed = (self.allowed - gap.time).min(gap.hold);
+        self.entering = self.entering - gap.time;
+        gap.time * count
     }
 
-    /// Starts a hold if `rest` ended asleep, and returns what the gap used. Waiting is charged as
-    /// soon as it is certain.
+    /// Starts a hold if `rest` ended asleep.
     #[inline]
-    pub fn begin(&mut self, rest: Rest, allowed: Ticks, waiting: Ticks) -> Usage {
-        if let Some(entering) = rest.entering {
+    pub fn begin(&mut self, rest: Rest, gap: &Gap) {
+        if rest.down > Ticks::ZERO {
             *self = Self {
                 count: 1,
                 waited: Ticks::ZERO,
-                allowed,
-                entering,
+                allowed: gap.hold,
+                entering: gap.entry - rest.down,
             };
-        }
-        Usage {
-            energy: rest.energy,
-            waiting,
         }
     }
 }

@@ -2,77 +2,105 @@
 //!
 //! None says "never", so an endless gap ends in sleep.
 
-use super::scores::{Round, RuleId};
+use super::scores::{RuleId, Scores};
 use super::shadow::{Gap, Shadow, Timeout};
 use crate::shadow_q::model::Model;
 use crate::shadow_q::ticks::Ticks;
 use crate::shadow_q::traffic::Traffic;
 use serde::{Deserialize, Serialize};
 
-/// In the order of [`RuleId`]. The break-even timeout's shadow is the guard's reference, and is kept
-/// apart.
-const FAMILY: [RuleId; 5] = [
-    RuleId::AtOnce,
-    RuleId::HalfPayback,
-    RuleId::Bridge,
-    RuleId::AfterBurst,
-    RuleId::WhileBusy,
-];
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TimeoutRule {
+    pub shadow: Shadow,
+    /// For the coming gap.
+    pub timeout: Timeout,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Timeouts {
-    /// Each with its timeout for the coming gap.
-    pub shadows: [(Shadow, Timeout); FAMILY.len()],
+    /// The rules from [`RuleId::AtOnce`] to [`RuleId::WhileBusy`].
+    pub others: [TimeoutRule; 6],
+    /// The learner advances this one, as it is also the guard's reference.
+    pub break_even: TimeoutRule,
+}
+
+impl TimeoutRule {
+    const fn new(after_service: Ticks) -> Self {
+        Self {
+            shadow: Shadow::NEW,
+            timeout: Timeout::after_service(after_service),
+        }
+    }
 }
 
 impl Timeouts {
-    pub const NEW: Self = Self {
-        shadows: [(Shadow::NEW, Timeout::after_service(Ticks::ZERO)); FAMILY.len()],
-    };
+    /// Enough to follow the break-even timeout until the first request.
+    #[inline(always)] // Builds it in place.
+    pub const fn new(break_even: Ticks) -> Self {
+        Self {
+            others: const { [TimeoutRule::new(Ticks::ZERO); 6] },
+            break_even: TimeoutRule::new(break_even),
+        }
+    }
 
     /// Sets the timeouts that depend on the costs alone.
     pub fn tune(&mut self, model: &Model) {
-        let after_tail = |timeout| Timeout::after_service(model.tail + timeout);
-        let [at_once, half_payback, bridge, after_burst, _] = &mut self.shadows;
-        at_once.1 = after_tail(Ticks::ZERO);
-        half_payback.1 = after_tail(model.payback >> 1);
+        for rule in &mut self.others {
+            rule.timeout.after_service = model.tail;
+        }
+        let [
+            _at_once,
+            after_burst,
+            half_payback,
+            after_lull,
+            bridge,
+            _while_busy,
+        ] = &mut self.others;
+        self.break_even.timeout.after_service = model.reference_timeout();
+        after_burst.timeout.after_arrival = (model.payback * 3) >> 3;
+        half_payback.timeout.after_service += model.payback >> 1;
+        after_lull.timeout.after_arrival = (model.break_even * 3) >> 2;
         // For traffic whose gaps are hardly ever worth a sleep.
-        let dearest = model.payback.max(model.cycle + model.slowest_cost);
-        bridge.1 = after_tail(dearest.min(Ticks::MOST_COST) * 62);
-        after_burst.1 = Timeout::after_arrival((model.break_even * 3) >> 3, model);
+        let dearest = model.payback + model.slow_exit_cost;
+        bridge.timeout.after_service += dearest.min(Ticks::MOST_COST) * 62;
     }
 
     /// Stays awake while the mean gap, the one in progress included, is short enough to pay.
     #[inline]
     pub fn follow(&mut self, traffic: &Traffic, model: &Model) {
-        let [.., while_busy] = &mut self.shadows;
+        let [.., while_busy] = &mut self.others;
         let spare = model.payback + (model.payback >> 1) - traffic.recent_gap;
-        while_busy.1 = Timeout::after_arrival(spare * 4, model);
+        while_busy.timeout.after_arrival = spare * 4;
     }
 
-    /// The timeout of `rule`, if it is of this family.
+    /// `rule`, or the break-even timeout if it is of another family.
     #[inline]
-    pub fn of(&self, rule: RuleId) -> Option<Timeout> {
-        let place = (rule as usize).wrapping_sub(FAMILY[0] as usize);
-        self.shadows.get(place).map(|&(_, timeout)| timeout)
+    pub fn get(&self, rule: RuleId) -> &TimeoutRule {
+        (self.others.get(rule.after(RuleId::AtOnce))).unwrap_or(&self.break_even)
     }
 
-    /// The shadow of the rule that sleeps at once.
-    pub fn at_once(&self) -> &Shadow {
-        &self.shadows[0].0
+    pub fn at_once(&self) -> &TimeoutRule {
+        &self.others[0]
     }
 
-    #[inline]
-    pub fn advance(&mut self, gap: &Gap, round: &mut Round<'_>) {
-        for ((shadow, timeout), &rule) in self.shadows.iter_mut().zip(&FAMILY) {
-            let rest = shadow.rest(*timeout, gap);
-            round.charge(rule, gap.price.cost(shadow.wake_at_once(rest)));
+    pub fn after_burst(&self) -> &TimeoutRule {
+        &self.others[1]
+    }
+
+    /// Advances all but the break-even timeout.
+    #[inline(never)] // With the registers to itself, it takes a third fewer instructions.
+    pub fn advance(&mut self, gap: &Gap, scores: &mut Scores) {
+        for (rule, regret) in self.others.iter_mut().zip(scores.from(RuleId::AtOnce)) {
+            let rest = rule.shadow.rest(&rule.timeout, gap);
+            gap.charge(regret, rule.shadow.wake_at_once(rest, gap));
         }
     }
 
+    /// Takes all but the break-even timeout to have finished their work.
     pub fn clear_lags(&mut self) {
-        for (shadow, _) in &mut self.shadows {
-            *shadow = Shadow::NEW;
+        for rule in &mut self.others {
+            rule.shadow = Shadow::NEW;
         }
     }
 }

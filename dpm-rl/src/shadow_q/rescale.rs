@@ -1,0 +1,44 @@
+//! Carries what has been learned over to a new price, or a new depth.
+
+use super::guard::Totals;
+use super::learner::Learner;
+use super::model::Model;
+use super::rules::shadow::Shadow;
+use super::ticks::{Ticks, doubled};
+
+pub fn adopt(learner: &mut Learner, model: Model) {
+    let old = core::mem::replace(&mut learner.model, model);
+    learner.model.hold = old.hold;
+
+    // A rule that trails by three sleeps' cost still does so at the new price.
+    let size = |model: &Model| {
+        let sleep = (model.bare_cycle + model.wake_cost).max(model.break_even) + model.tail;
+        (sleep.0 | 1).ilog2() as i32
+    };
+    let doublings = size(&model) - size(&old);
+    if doublings != 0 {
+        learner.scores.rescale(doublings);
+        learner.guard.rescale(doublings);
+        learner.sleep_costs = doubled(learner.sleep_costs.into(), doublings).min(1 << 31) as u32;
+    }
+
+    if (model.tick, model.depth) == (old.tick, old.depth) {
+        learner.model.wake = old.wake.min(model.price.longest_wake());
+        return;
+    }
+    let doublings = old.tick.bits() - model.tick.bits();
+    learner.meter.rescale(doublings, model.tick);
+    learner.reference.rescale(doublings);
+    learner.traffic.rescale(doublings);
+    learner.periodic.finder.rescale(doublings);
+    learner.totals.rescale(doublings);
+    learner.chances = Ticks::ZERO;
+    learner.periodic.shadows = [Shadow::NEW; 2];
+    learner.timeouts.break_even.shadow = Shadow::NEW;
+    learner.timeouts.clear_lags();
+    learner.batching.clear();
+    if model.depth != old.depth {
+        learner.totals = Totals::ZERO;
+        learner.meter.deep &= model.depth < old.depth;
+    }
+}

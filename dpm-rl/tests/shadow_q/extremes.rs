@@ -1,0 +1,195 @@
+//! Goals far from the device's own scale: long gaps, high prices, silences and sudden changes.
+
+use crate::goals::{POWER, watch};
+use crate::*;
+use dpm_rl::Device;
+use dpm_sim::Totals;
+use dpm_sim::device::{CAMERA, Description};
+use std::iter::repeat_n;
+
+const DAY: f64 = 86_400.0;
+
+fn preset(name: &str) -> Device {
+    Description::preset(name).unwrap().device
+}
+
+fn totals(scenario: &Scenario<'_>, goal: Result<Goal, dpm_rl::ConfigError>) -> Totals {
+    let learner = ShadowQ::new(scenario.device, goal.unwrap());
+    scenario.run(learner).totals
+}
+
+/// A receiver with a quick state, and a slow one that pays only after hours.
+#[rustfmt::skip]
+fn receiver() -> Device {
+    Device::builder()
+        .idle_watts(0.03).busy_watts(0.03).service_secs(1.0)
+        .sleep_watts(90e-6).wake_secs(1.0).wake_joules(0.04)
+        .sleep_watts(0.3e-6).wake_secs(30.0).wake_joules(1.2)
+        .build()
+        .unwrap()
+}
+
+#[test]
+fn a_drive_keeps_a_latency_that_only_its_shallow_state_allows() {
+    let (drive, trace) = (preset("nvme"), poisson(10.0, 2000));
+    let run = totals(&Scenario::new(&drive, &trace), Goal::mean_latency(0.002));
+    assert!(run.mean_latency_s() <= 0.002, "{run:?}");
+    assert!(run.mean_power_w() < 0.05, "{run:?}");
+}
+
+#[test]
+fn a_drive_is_no_slower_at_a_higher_price() {
+    let (drive, trace) = (preset("nvme"), poisson(10.0, 2000));
+    let scenario = Scenario::new(&drive, &trace);
+    let latencies = [1.0, 100.0, 1e4, 1e6, 1.8e7]
+        .map(|price| totals(&scenario, Goal::price(price)).mean_latency_s());
+    let falls = latencies.windows(2).all(|pair| pair[1] < 1.01 * pair[0]);
+    assert!(falls && latencies[4] < 0.00011, "{latencies:?}");
+}
+
+#[test]
+fn a_radio_keeps_a_latency_under_its_wake_time_with_requests_minutes_apart() {
+    #[rustfmt::skip]
+    let radio = Device::builder()
+        .idle_watts(1e-3).busy_watts(30e-3).service_secs(0.5e-3)
+        .sleep_watts(3e-6).wake_secs(1.5e-3).wake_joules(5e-6)
+        .build()
+        .unwrap();
+    let trace = poisson(600.0, 2000);
+    let run = totals(&Scenario::new(&radio, &trace), Goal::mean_latency(0.001));
+    // It can afford to sleep before a third of the requests.
+    assert!(run.mean_latency_s() <= 0.001, "{run:?}");
+    assert!(run.mean_power_w() < 0.75e-3, "{run:?}");
+}
+
+#[test]
+fn a_receiver_keeps_either_mean_with_requests_an_hour_apart() {
+    let (receiver, trace) = (receiver(), poisson(3600.0, 2000));
+    let scenario = Scenario::new(&receiver, &trace);
+    let free = totals(&scenario, Goal::price(0.0));
+
+    let quick = totals(&scenario, Goal::mean_latency(5.0));
+    assert!(quick.mean_latency_s() <= 5.0, "{quick:?}");
+    assert!(
+        quick.mean_power_w() < 1.1 * free.mean_power_w(),
+        "{quick:?}"
+    );
+
+    let watts = 1.25 * free.mean_power_w();
+    let frugal = totals(&scenario, Goal::mean_power(watts));
+    assert!(frugal.mean_power_w() <= watts, "{frugal:?}");
+    assert!(frugal.mean_latency_s() < 1.1 * free.mean_latency_s());
+}
+
+#[test]
+fn a_disk_keeps_a_mean_power_under_its_cycle_budget() {
+    let disk = preset("laptop-hdd");
+    let trace = trace((0..4000).map(|step| 150.0 + f64::from(step * 37 % 61)));
+    let scenario = Scenario::new(&disk, &trace).with_limits(hold(480.0));
+    let watts = 1.03 * totals(&scenario, Goal::price(0.0)).mean_power_w();
+    let run = totals(&scenario, Goal::mean_power(watts));
+    assert!(run.mean_power_w() <= watts, "{run:?} for {watts} W");
+}
+
+#[test]
+fn a_long_silence_buys_no_more_than_one_horizon_of_excess() {
+    let busy = |requests| Vec::from_iter(poisson(10.0, requests).gaps().map(Duration::as_secs_f64));
+    let trace = trace([busy(8_000), vec![10.0 * DAY], busy(45_000)].concat());
+    let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
+    let learner = ShadowQ::new(&CAMERA, Goal::mean_power(11.0).unwrap());
+    let (run, excess) = watch(&scenario, learner, 11.0, POWER);
+    let days = excess * run.duration.as_secs_f64() / DAY;
+    assert!(days > 0.1 && days < 1.0, "{days}");
+}
+
+#[test]
+fn nor_does_a_generous_goal_that_is_replaced() {
+    let trace = poisson(10.0, 80_000);
+    let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
+    let mut simulation = scenario.start(ShadowQ::new(&CAMERA, Goal::mean_power(200.0).unwrap()));
+    run_until(&mut simulation, 4.0 * DAY);
+    let manager = simulation.manager_mut();
+    let (start, before) = (manager.context().now(), manager.stats().total_joules());
+    (manager.set_goal(start, Goal::mean_power(11.0).unwrap())).unwrap();
+    while let Some(now) = simulation.step() {
+        let used = simulation.manager().stats().total_joules() - before;
+        assert!(
+            used < 11.0 * ((now - start).as_secs_f64() + DAY / 10.0),
+            "{now}"
+        );
+    }
+}
+
+#[test]
+fn one_endless_gap_cannot_spend_a_power_target() {
+    // Staying awake is affordable until the traffic stops.
+    let trace = trace(repeat_n(20.0, 20_000).chain([30.0 * DAY]));
+    let learner = ShadowQ::new(&CAMERA, Goal::mean_power(24.0).unwrap());
+    let (run, excess) = watch(&Scenario::new(&CAMERA, &trace), learner, 24.0, POWER);
+    assert!(excess * run.duration.as_secs_f64() < DAY && run.mean_power_w() < 8.0);
+}
+
+#[test]
+fn a_hold_does_not_defeat_the_guard_when_the_caller_blocks() {
+    let burst = |step: u32| repeat_n(0.1, 20 + step as usize % 70).chain([40.0 + f64::from(step)]);
+    let trace = trace((0..60).flat_map(burst));
+    let mut scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
+    scenario.blocking = true;
+    for price in [0.0, 0.1, 2.0, 50.0] {
+        let ratio = against_break_even(&scenario, price);
+        assert!(ratio < 1.1, "{ratio} at {price}");
+    }
+}
+
+#[test]
+fn it_follows_a_fall_in_the_price_within_a_few_requests() {
+    let (receiver, trace) = (preset("sam-m8q"), poisson(40.0, 1000));
+    let scenario = Scenario::new(&receiver, &trace).with_limits(hold(600.0));
+    let mut simulation = scenario.start(at_price(&scenario, 20.0));
+    run_until(&mut simulation, 7200.0);
+    let manager = simulation.manager_mut();
+    let (now, idle) = (
+        manager.context().now(),
+        manager.stats().time(dpm_rl::State::Idle),
+    );
+    assert!(idle > secs(6000.0), "{idle}");
+    manager.set_goal(now, Goal::price(0.0).unwrap()).unwrap();
+    run_until(&mut simulation, f64::MAX);
+    let since = simulation.manager().stats().time(dpm_rl::State::Idle) - idle;
+    assert!(since < secs(300.0), "{since}");
+}
+
+#[test]
+fn a_price_that_keeps_changing_loses_no_learning() {
+    let trace = trace(repeat_n(3600.0, 500));
+    let scenario = Scenario::new(&CAMERA, &trace);
+    let mut simulation = scenario.start(at_price(&scenario, 25.0));
+    let mut prices = [25.0, 30.0, 400.0, 3000.0, 100.0].into_iter().cycle();
+    while let Some(now) = simulation.step() {
+        let goal = Goal::price(prices.next().unwrap()).unwrap();
+        simulation.manager_mut().set_goal(now, goal).unwrap();
+    }
+    // It is awake for nearly every request, and for little else.
+    let run = simulation.finish().totals;
+    assert!(
+        run.mean_latency_s() < 1.5 && run.mean_power_w() < 3.2,
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_target_that_is_trimmed_often_is_still_kept_and_used() {
+    let trace = poisson(12.0, 70_000);
+    let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
+    let mut simulation = scenario.start(at_price(&scenario, 1.0));
+    let mut hours = 0u32;
+    while let Some(now) = simulation.step() {
+        if now >= Instant::from_secs(3600 * u64::from(hours)) {
+            let goal = Goal::mean_power(14.0 + 0.2 * f64::from(hours % 2)).unwrap();
+            simulation.manager_mut().set_goal(now, goal).unwrap();
+            hours += 1;
+        }
+    }
+    let watts = simulation.finish().totals.mean_power_w();
+    assert!(watts > 13.3 && watts < 14.1, "{watts}");
+}

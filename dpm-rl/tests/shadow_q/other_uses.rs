@@ -1,0 +1,147 @@
+//! Locks, wakes from outside, and requests that are withdrawn.
+
+use crate::*;
+use dpm_rl::{Command, Demand, PowerManager, Reason, State, Waiting};
+use dpm_sim::device::CAMERA;
+
+/// A manager, and a camera that obeys it in the stated times.
+struct Rig {
+    manager: PowerManager<ShadowQ>,
+    now: Instant,
+}
+
+impl Rig {
+    fn new(price: f64, limits: Limits) -> Self {
+        let (learner, now) = (
+            ShadowQ::new(&CAMERA, Goal::price(price).unwrap()),
+            Instant::ZERO,
+        );
+        let manager = PowerManager::new(&CAMERA, learner, now).with_limits(limits);
+        Self { manager, now }
+    }
+
+    /// Runs for `span_secs`, or until `is_done`.
+    fn run_until(&mut self, span_secs: f64, is_done: impl Fn(State) -> bool) {
+        let (manager, end) = (&mut self.manager, self.now + secs(span_secs));
+        while !is_done(manager.state()) {
+            let (state, since) = (manager.state(), manager.context().since());
+            let (next, report): (_, fn(&mut PowerManager<ShadowQ>, _)) = match state {
+                State::Busy => (Some(since + secs(1.0)), PowerManager::served),
+                State::Entering(_) => (Some(since + secs(4.0)), PowerManager::asleep),
+                State::Waking(_) => (Some(since + secs(6.0)), PowerManager::awake),
+                _ => (manager.poll_at(), |manager, now| {
+                    let _: Option<Command> = manager.poll(now);
+                }),
+            };
+            let Some(next) = next.filter(|&next| next <= end) else {
+                self.now = end;
+                return manager.advance(end);
+            };
+            self.now = next.max(self.now);
+            report(manager, self.now);
+        }
+    }
+
+    fn run(&mut self, span_secs: f64) {
+        self.run_until(span_secs, |_| false);
+    }
+
+    fn cycles(&self) -> u64 {
+        self.manager.stats().cycles()
+    }
+
+    /// Teaches it to sleep at once.
+    fn see_rare_requests(&mut self) {
+        for step in 0..200 {
+            self.run(1000.0 + f64::from(step * step * 97 % 4001));
+            self.manager.request(self.now).unwrap();
+        }
+        self.run(200.0);
+        assert_eq!(self.manager.state(), State::Asleep(0));
+    }
+}
+
+#[test]
+fn a_device_that_is_found_awake_idles_afresh_and_sleeps_again() {
+    let mut rig = Rig::new(1.0, Limits::new());
+    rig.run(100.0);
+    rig.manager.awake(rig.now);
+    let found = rig.now;
+    rig.run_until(100.0, |state| state == State::Asleep(0));
+    assert!(rig.now - found <= secs(14.1) && rig.cycles() == 2);
+
+    // A rule that has learned to stay awake counts from there too.
+    let mut rig = Rig::new(1000.0, Limits::new());
+    for step in 0..100 {
+        rig.run(20.0 + f64::from(step * 37 % 41));
+        rig.manager.request(rig.now).unwrap();
+    }
+    rig.run(DAY_SECS);
+    rig.manager.awake(rig.now);
+    rig.run(60.0);
+    assert_eq!(rig.manager.state(), State::Idle);
+    rig.run(DAY_SECS);
+    assert_eq!(rig.manager.state(), State::Asleep(0));
+}
+
+const DAY_SECS: f64 = 86_400.0;
+
+#[test]
+fn it_stops_cycling_a_device_that_will_not_stay_asleep() {
+    for stays_secs in [0.0, 0.01, 1.0] {
+        let mut rig = Rig::new(1.0, Limits::new());
+        rig.see_rare_requests();
+        let (before, end) = (rig.cycles(), rig.now + secs(DAY_SECS));
+        while rig.now < end {
+            rig.run(stays_secs);
+            rig.manager.awake(rig.now);
+            rig.run_until(DAY_SECS, |state| state == State::Asleep(0));
+        }
+        // The break-even timeout would cycle 6,000 times.
+        let cycles = rig.cycles() - before;
+        assert!(cycles < 100, "{cycles} for stays of {stays_secs} s");
+
+        // Once it stays asleep again, so soon does the learner put it there.
+        rig.see_rare_requests();
+    }
+}
+
+#[test]
+fn it_learns_from_locks_as_from_requests() {
+    let (mut rig, reason) = (Rig::new(1.0, Limits::new()), Reason::of::<0>());
+    rig.see_rare_requests();
+    let mut lock_every = |period_secs: f64| {
+        let (cycles, idle) = (rig.cycles(), rig.manager.stats().time(State::Idle));
+        for _ in 0..1000 {
+            rig.manager.lock(rig.now, reason).unwrap();
+            rig.run(period_secs / 2.0);
+            rig.manager.unlock(rig.now, reason).unwrap();
+            rig.run(period_secs / 2.0);
+        }
+        let idle = rig.manager.stats().time(State::Idle) - idle;
+        (rig.cycles() - cycles, idle.as_secs_f64() / 1000.0)
+    };
+    let (cycles, _) = lock_every(6.0);
+    assert!(cycles < 40, "{cycles}");
+    let (cycles, idle_secs) = lock_every(200.0);
+    assert!(cycles >= 999 && idle_secs < 101.0, "{cycles}, {idle_secs}");
+}
+
+#[test]
+fn a_withdrawn_request_leaves_no_wake_behind() {
+    let mut rig = Rig::new(0.01, hold(100.0));
+    rig.see_rare_requests();
+    for demand in [Demand::NORMAL, Demand::within(secs(50.0))].repeat(50) {
+        let (since, cycles) = (rig.now, rig.cycles());
+        rig.manager.request_with(since, demand).unwrap();
+        rig.manager.withdraw(since, Waiting { since, demand }, []);
+        rig.run(700.0 + f64::from(cycles as u32 * 37 % 41));
+        assert_eq!(rig.manager.state(), State::Asleep(0));
+    }
+    let stats = rig.manager.stats();
+    assert!(
+        stats.served() == 200 && stats.cycles() < 210,
+        "{}",
+        stats.cycles()
+    );
+}
