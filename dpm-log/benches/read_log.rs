@@ -34,7 +34,7 @@ const FORMATS: [(&str, &str, &str); 14] = [
     (
         "json",
         "",
-        "{\"time\":\"%FT%T%.3fZ\",\"source\":\"door/%S\",\"rssi\":-%M}\n",
+        "{\"time\":\"%FT%T%.3fZ\",\"source\":\"door/%S\",\"rssi\":-1%M}\n",
     ),
     ("syslog", "", "%b %e %T pi door[7%S]: opened after %M s\n"),
     ("dmesg", "", "[%s%.6f] spi%w: transfer of %M bytes\n"),

@@ -1,9 +1,8 @@
 //! Logs that give a count or a rate for each interval.
 
-use crate::input::{Problem, refuse};
+use crate::context::Context;
+use crate::input::{Result, refuse};
 use crate::limits::MAX_REQUESTS;
-use crate::notes::Notes;
-use crate::options::Options;
 use crate::text::{counted, figure, seconds};
 use crate::trace::Trace;
 use dpm_traits::{Duration, Instant};
@@ -28,11 +27,7 @@ impl Interval {
 
 /// Gives each row the stretch of time that it covers. It comes with its own time as its start, and
 /// with the most that it can last as its length; zero stands for as long as the others.
-pub fn cover(
-    mut intervals: Vec<Interval>,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<Vec<Interval>, Problem> {
+pub fn cover(mut intervals: Vec<Interval>, cx: &Context) -> Result<Vec<Interval>> {
     let rows = intervals.len();
     intervals.sort_unstable_by_key(|interval| interval.start);
     intervals.dedup_by(|next, kept| {
@@ -42,30 +37,29 @@ pub fn cover(
     });
     if intervals.len() < rows {
         let rows = counted(rows - intervals.len(), "row");
-        notes.warn(format!("added {rows} to earlier rows with the same time"));
+        cx.warn(format!("added {rows} to earlier rows with the same time"));
     }
     let rises = intervals[intervals.len() / 2].count > intervals[0].count;
     if intervals.len() > 20 && rises && intervals.is_sorted_by_key(|row| row.count) {
-        notes.warn(
-            "the counts never fall; if they are running totals, give their differences instead"
-                .into(),
+        cx.warn(
+            "the counts never fall; if they are running totals, give their differences instead",
         );
     }
 
     let steps = || (intervals.windows(2)).map(|pair| pair[1].start - pair[0].start);
-    let usual = options.interval.or_else(|| median(steps()));
+    let usual = cx.options.interval.or_else(|| median(steps()));
     let Some(usual) = usual.filter(|usual| !usual.is_zero()) else {
         refuse!("the log does not show how long an interval is; give a positive --interval");
     };
     let is_long = |(step, next): &(Duration, &Interval)| next.length.min(*step) > usual * 2;
     let long = steps().zip(&intervals[1..]).filter(is_long).count();
-    if long > 0 && options.interval.is_none() {
+    if long > 0 && cx.options.interval.is_none() {
         let (long, usual) = (counted(long, "interval"), seconds(usual.as_secs_f64()));
-        notes.warn(format!("spread requests over {long} of more than twice the usual {usual}; if rows are missing there, give --interval"));
+        cx.warn(format!("spread requests over {long} of more than twice the usual {usual}; if rows are missing there, give --interval"));
     }
 
-    let is_rate = !options.rate_column.is_empty();
-    let longest = options.interval.unwrap_or(Duration::MAX);
+    let is_rate = !cx.options.rate_column.is_empty();
+    let longest = cx.options.interval.unwrap_or(Duration::MAX);
     let origin = intervals[0].start;
     let mut previous = None;
     for index in 0..intervals.len() {
@@ -87,7 +81,7 @@ pub fn cover(
 }
 
 /// Spaces each interval's requests evenly, and carries its fraction of one into the next.
-pub fn spread(intervals: &[Interval]) -> Result<Trace, Problem> {
+pub fn spread(intervals: &[Interval]) -> Result<Trace> {
     // Ten times 0.1 must make one request.
     const SLACK: f64 = 1e-9;
     let total: f64 = intervals.iter().map(|interval| interval.count).sum();

@@ -4,8 +4,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fmt;
 use std::io::{self, Read};
 
-/// Returns a [`Problem`] of the whole file, with these arguments of `format!`.
+pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// Returns a [`Problem`] with these arguments of `format!`, which may follow `LINE =>`.
 macro_rules! refuse {
+    ($line:expr => $($cause:tt)*) => {
+        return Err($crate::input::Problem::at($line, format!($($cause)*)))
+    };
     ($($cause:tt)*) => {
         return Err($crate::input::Problem::new(format!($($cause)*)))
     };

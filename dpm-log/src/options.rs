@@ -66,23 +66,19 @@ pub struct Options {
 }
 
 impl Options {
+    /// The columns that are named to describe single requests.
+    pub(crate) fn request_columns(&self) -> impl Iterator<Item = &String> {
+        let spans = self.service_column.iter().chain(&self.deadline_column);
+        spans.chain(&self.urgent_column).chain(&self.source_column)
+    }
+
     /// Every column that is named.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
         let lists = [&self.time_column, &self.count_column, &self.rate_column];
-        let (spans, names) = (
-            [&self.service_column, &self.deadline_column],
-            [&self.source_column, &self.part_column],
-        );
-        let single = spans
-            .into_iter()
-            .chain(names)
-            .chain([&self.urgent_column])
-            .flatten();
-        lists
-            .into_iter()
-            .flatten()
-            .chain(single)
-            .map(String::as_str)
+        let single = self.request_columns().chain(&self.part_column);
+        single
+            .chain(lists.into_iter().flatten())
+            .map(|name| &**name)
     }
 }
 

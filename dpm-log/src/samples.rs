@@ -1,25 +1,38 @@
 //! Tells a monitor's samples from requests.
 
 use crate::counts::median;
-use crate::input::{Problem, refuse};
-use crate::table::preview::Preview;
+use crate::input::{Result, refuse};
+use crate::table::{Kind, Number, Sample};
 use crate::text::seconds;
 use dpm_traits::{Duration, Instant};
 
-/// Refuses to take what may be samples of the `spare` columns for one request each.
-pub fn rule_out(times: &[Instant], preview: &Preview, spare: &[usize]) -> Result<(), Problem> {
+/// Refuses to take what may be samples of some number for one request each. The `taken` columns
+/// have jobs.
+pub fn rule_out(times: &[Instant], sample: &Sample, taken: &[usize]) -> Result<()> {
     const COUNTS: &str = "count counts requests transfers rate tps iops";
-    let titles = || spare.iter().map(|&column| &preview.titles[column]);
-    let doubt = match regular_step(times).or_else(|| grid_step(times)) {
-        _ if spare.is_empty() => return Ok(()),
-        Some(step) => format!(
-            "the rows are evenly spaced, in steps of about {}, and",
-            seconds(step.as_secs_f64())
-        ),
-        // As `count`, `n_requests` or `transfers_per_s`, but not `byte_count`.
-        None if titles().any(|title| title.is(COUNTS, "request n num number of per")) => {
-            "going by the titles, the rows".into()
-        }
+    let options = sample.cx.options;
+    let has_amounts = !(options.count_column.is_empty() && options.rate_column.is_empty());
+    let is_picked = options.pattern.is_some() || sample.console.is_some();
+    // A dashboard writes `5 req/s`.
+    let has_unit = |cell: &[u8]| {
+        let words = Vec::from_iter(cell.split(|&byte| byte == b' '));
+        words.len() == 2 && Number::either(words[0]).is_some()
+    };
+    let has_numbers = |column| match sample.kinds[column] {
+        Kind::Text => sample.all(column, has_unit),
+        kind => kind == Kind::Number,
+    };
+    let spare = sample.which(|column| !taken.contains(&column) && has_numbers(column));
+    if spare.is_empty() || options.one_per_row || has_amounts || is_picked {
+        return Ok(());
+    }
+    let titles = || spare.iter().map(|&column| &sample.titles[column]);
+    // As `count`, `n_requests` or `transfers_per_s`, but not `byte_count`.
+    let has_counts = titles().any(|title| title.is(COUNTS, "request n num number of per"));
+    let step = regular_step(times).or_else(|| grid_step(times));
+    let doubt = match step.map(|step| seconds(step.as_secs_f64())) {
+        Some(step) => format!("the rows are evenly spaced, in steps of about {step}, and"),
+        None if has_counts => "going by the titles, the rows".into(),
         None => return Ok(()),
     };
     if titles().any(|title| title.has("current power reading ua µa ma mw amps")) {
@@ -27,7 +40,7 @@ pub fn rule_out(times: &[Instant], preview: &Preview, spare: &[usize]) -> Result
             "this looks like a capture of current or power; `dpm measure` makes a device file and a log of it. If it is not, give --one-per-row, --count-column or --rate-column"
         );
     }
-    let names = preview.names(spare.iter().copied());
+    let names = sample.names(spare);
     refuse!(
         "{doubt} may be samples rather than requests; name the column of requests with --count-column or --rate-column, give --one-per-row, or for a capture of current or power use `dpm measure`. There are numbers in {names}"
     )

@@ -1,6 +1,10 @@
 //! Which column has which job.
 
-pub mod layout;
-pub mod time_column;
-pub mod time_reader;
+mod layout;
+mod stamp_columns;
+mod time_column;
+mod time_reader;
 mod time_unit;
+
+pub use layout::{Layout, Numbers};
+pub use time_reader::TimeReader;

@@ -1,147 +1,11 @@
 //! Picks the column, or columns, that say when each row is.
 
-use crate::columns::time_unit::epoch;
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
+use super::stamp_columns::{self, TimeColumn};
+use super::time_unit::epoch;
+use crate::input::{Result, refuse};
 use crate::options::{Separator, TimeUnit};
-use crate::table::kind::Kind;
-use crate::table::preview::Preview;
-use crate::table::row::Row;
-use crate::table::title::{Timelike, Title};
+use crate::table::{Kind, Sample, Timelike};
 use crate::text::quoted;
-use crate::time::stamp::{JOINT, Stamp, Stamps};
-
-#[derive(Clone)]
-pub struct TimeColumn {
-    /// The cells that make one text, such as a time of day, AM or PM, and an offset from UTC.
-    pub cells: Vec<usize>,
-    /// What they hold.
-    pub kind: Kind,
-    /// Where the date is, if `cells` has only the time of day.
-    pub date: Option<usize>,
-}
-
-impl TimeColumn {
-    fn new(cells: impl IntoIterator<Item = usize>, kind: Kind) -> Self {
-        Self {
-            cells: cells.into_iter().collect(),
-            kind,
-            date: None,
-        }
-    }
-
-    pub fn main(&self) -> usize {
-        self.cells[0]
-    }
-
-    pub fn columns(&self) -> impl Iterator<Item = usize> + Clone {
-        self.date.into_iter().chain(self.cells.iter().copied())
-    }
-
-    /// Its text in `row`, built in `buffer` if it has several cells.
-    pub fn text<'a>(&self, row: &'a Row, buffer: &'a mut Vec<u8>, joint: u8) -> &'a [u8] {
-        if let (None, &[only]) = (self.date, &self.cells[..]) {
-            return row.cell(only);
-        }
-        buffer.clear();
-        for column in self.columns() {
-            buffer.extend_from_slice(row.cell(column));
-            buffer.push(if Some(column) == self.date {
-                joint
-            } else {
-                b' '
-            });
-        }
-        buffer.trim_ascii_end()
-    }
-
-    /// What it holds in most rows, if that is a stamp.
-    fn stamp_kind(&self, preview: &Preview, stamps: &Stamps) -> Option<Kind> {
-        let (rows, mut buffer) = (&preview.rows[..preview.rows.len().min(40)], Vec::new());
-        let complete = rows
-            .iter()
-            .filter(|row| self.columns().all(|column| !row.cell(column).is_empty()));
-        let parsed = complete.filter_map(|row| stamps.parse(self.text(row, &mut buffer, JOINT)));
-        let parsed = Vec::from_iter(parsed.filter(Stamp::exists));
-        // A spreadsheet pads a date with midnight.
-        let kind = match parsed.iter().any(|stamp| stamp.nanos > Some(0)) {
-            _ if parsed.iter().all(|stamp| stamp.date.is_none()) => Kind::Clock,
-            true => Kind::DateAndClock,
-            false => Kind::Date,
-        };
-        (2 * parsed.len() >= rows.len()).then_some(kind)
-    }
-}
-
-pub fn is_zone(title: &Title) -> bool {
-    title.is(
-        "tz zone timezone utcoffset gmtoff tzoffset",
-        "time offset name",
-    ) || (title.has("offset") && title.has("utc gmt"))
-}
-
-/// Every date, time of day, or pairing of the two. The user has `named` some columns.
-fn stamp_columns(preview: &Preview, named: &[usize], stamps: &Stamps) -> Vec<TimeColumn> {
-    let Preview { titles, kinds, .. } = preview;
-    // Spaces cut "Thu Nov 16 6:17:03 PM CET 2023" into seven.
-    let continues = |&column: &usize| match kinds[column] {
-        _ if preview.separator == Separator::Space => true,
-        Kind::Number => {
-            titles[column].words == ["time"] || titles[column].has("fraction fractional")
-        }
-        kind => kind == Kind::Text && stamps.format.is_none(),
-    };
-    let (mut found, mut start) = (Vec::new(), 0);
-    while let Some(title) = titles.get(start) {
-        // 20231116 is a date only if nothing says that it is a number.
-        let is_packed = preview.rows[0]
-            .cell(start)
-            .iter()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count()
-            == 14;
-        let may_be_date = title.unit().is_none() && (title.has("date day") || is_packed);
-        let first = start + usize::from(kinds[start] == Kind::Number && !may_be_date);
-        let last = (start + 1..titles.len())
-            .take(6)
-            .take_while(continues)
-            .last()
-            .unwrap_or(start);
-        let longest = (first..=last).rev().find_map(|last| {
-            let kind = TimeColumn::new(start..=last, Kind::Text).stamp_kind(preview, stamps)?;
-            Some(TimeColumn::new(start..=last, kind))
-        });
-        start += longest.as_ref().map_or(1, |time| time.cells.len());
-        found.extend(longest);
-    }
-
-    let is_date = |time: &&TimeColumn| time.kind == Kind::Date && time.cells.len() == 1;
-    let dates = Vec::from_iter(found.iter().filter(is_date).map(TimeColumn::main));
-    let zones = preview.titled(|title| is_zone(title) || title.words == ["offset"]);
-    for time in found
-        .iter_mut()
-        .filter(|time| !titles[time.main()].is_span())
-    {
-        let distance = |&date: &usize| (!named.contains(&date), date.abs_diff(time.main()), date);
-        time.date = dates
-            .iter()
-            .copied()
-            .min_by_key(distance)
-            .filter(|_| time.kind == Kind::Clock);
-        for &zone in zones
-            .iter()
-            .filter(|&&zone| kinds[zone] != Kind::Number || is_zone(&titles[zone]))
-        {
-            time.cells.push(zone);
-            if time.stamp_kind(preview, stamps).is_none() {
-                time.cells.pop();
-            }
-        }
-    }
-    let paired = Vec::from_iter(found.iter().filter_map(|time| time.date));
-    found.retain(|time| !paired.contains(&time.main()) && !zones.contains(&time.main()));
-    found
-}
 
 /// From the weakest sign of being the time to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -152,201 +16,129 @@ enum Evidence {
     Titled,
     TitledEpoch,
     DateAndClock,
+    TitledDateAndClock,
 }
 
 /// `named` are the columns that the user chose; `taken` have other jobs.
-pub fn choose(
-    preview: &Preview,
-    named: &[usize],
-    taken: &[usize],
-    stamps: &Stamps,
-    notes: &mut Notes,
-) -> Result<TimeColumn, Problem> {
-    let Preview { titles, kinds, .. } = preview;
-    let mut candidates = stamp_columns(preview, named, stamps);
-    let in_stamps = Vec::from_iter(candidates.iter().flat_map(TimeColumn::columns));
+pub fn choose(sample: &Sample, named: &[usize], taken: &[usize]) -> Result<TimeColumn> {
+    let Sample { titles, kinds, .. } = sample;
+    let mut candidates = stamp_columns::find(sample, named);
     // A column that claims to be the time, but is not, gets an error that quotes its first cell.
-    let claims =
-        |column: usize| titles[column].timelike() == Timelike::Wholly || named.contains(&column);
-    let numbers = preview.columns().filter(|&column| {
-        !in_stamps.contains(&column) && (kinds[column] == Kind::Number || claims(column))
-    });
-    candidates.extend(numbers.map(|column| TimeColumn::new([column], Kind::Number)));
-    if !named.is_empty() {
-        candidates.retain(|time| {
-            named
-                .iter()
-                .all(|&named| time.columns().any(|column| column == named))
-        });
-        match &candidates[..] {
-            [only] => return Ok(only.clone()),
-            _ => refuse!(
-                "--time-column takes one column, or is given twice for a date and a time of day"
-            ),
-        }
-    } else if taken.is_empty() && may_be_decimal_commas(preview) {
+    let claims = |column| named.contains(&column) || titles[column].timelike() == Timelike::Wholly;
+    let mut numbers = sample.which(|column| kinds[column] == Kind::Number || claims(column));
+    numbers.retain(|&column| !candidates.iter().any(|time| time.has(column)));
+    candidates.extend(numbers.into_iter().map(|column| TimeColumn::new([column])));
+    candidates.retain(|time| named.iter().all(|&column| time.has(column)));
+    if !named.is_empty() && candidates.len() == 1 {
+        return Ok(candidates.remove(0));
+    } else if !named.is_empty() {
+        refuse!("--time-column takes one column, or is given twice for a date and a time of day");
+    } else if taken.is_empty() && may_be_decimal_commas(sample) {
         refuse!(
             "the commas may part two columns or be decimal commas; choose with --time-column, --count-column or --separator none"
         );
     }
 
-    let is_sole = preview
-        .columns()
-        .filter(|column| kinds[*column] != Kind::Empty && !taken.contains(column))
-        .count()
-        == 1;
+    let free = sample.which(|column| kinds[column] != Kind::Empty && !taken.contains(&column));
+    candidates.retain(|time| !taken.contains(&time.main()));
     let merit = |time: &TimeColumn| {
-        let evidence =
-            evidence(preview, time, is_sole).filter(|_| !taken.contains(&time.main()))?;
+        let evidence = evidence(sample, time, free.len() == 1)?;
         // An export date in every row must not outrank the times.
-        let varies = time.columns().any(|column| preview.varies(column));
-        let is_live = varies
-            && evidence >= Evidence::Titled
-            && (time.kind > Kind::Number || kinds[time.main()] != Kind::Text);
-        Some((
-            is_live,
-            evidence,
-            evidence == Evidence::DateAndClock && claims(time.main()),
-        ))
+        let varies = time.columns().any(|column| sample.varies(column));
+        let is_text = time.kind == Kind::Number && kinds[time.main()] == Kind::Text;
+        Some((varies && !is_text && evidence >= Evidence::Titled, evidence))
     };
     let Some(best) = candidates.iter().filter_map(merit).max() else {
-        let names = preview.names(preview.columns());
+        let names = sample.names(sample.columns());
         refuse!(
             "found no column of arrival times among {names}; choose with --time-column (see also --separator and --time-format)"
         );
     };
     candidates.retain(|time| merit(time) == Some(best));
-    let (time, names) = (
-        candidates[0].clone(),
-        preview.names(candidates.iter().map(TimeColumn::main)),
-    );
-    if candidates.len() > 1
-        && !(time.kind == Kind::Number && is_calendar_part(preview, time.main()))
-    {
-        refuse!("the time could be any of {names}; choose with --time-column");
-    } else if best.1 == Evidence::OnlyInOrder && !is_sole {
-        notes.warn(format!(
+    let names = sample.names(candidates.iter().map(TimeColumn::main));
+    if candidates.len() > 1 {
+        refuse!(
+            "the time could be any of {names}; choose with --time-column, or if each is part of the time join them"
+        );
+    } else if best.1 == Evidence::OnlyInOrder && free.len() > 1 {
+        sample.cx.warn(format!(
             "assumed that {names} is the time, as only it is in order (see --time-column)"
         ));
     }
-    if stamps.format.is_none() {
-        rule_out_partial(preview, &time, taken)?;
+    if sample.stamps.format.is_none() {
+        rule_out_partial(sample, &candidates[0], &free)?;
     }
-    Ok(time)
+    Ok(candidates.remove(0))
 }
 
-fn may_be_decimal_commas(preview: &Preview) -> bool {
-    let is_whole = |column| (preview.cells(column)).all(|cell| cell.iter().all(u8::is_ascii_digit));
+fn may_be_decimal_commas(sample: &Sample) -> bool {
+    let is_whole = |column| sample.all(column, |cell| cell.iter().all(u8::is_ascii_digit));
     // An epoch time is no fraction, and has one only if it is in seconds.
-    let unit = |column| epoch(&preview.values(column)).map(|(_, unit)| unit);
-    (preview.separator, preview.titles.len()) == (Separator::Comma, 2)
-        && preview.titles[1].text.is_empty()
+    let unit = |column| epoch(&sample.values(column)).map(|(_, unit)| unit);
+    (sample.separator == Separator::Comma && sample.kinds == [Kind::Number; 2])
+        && sample.titles[1].text.is_empty()
         && (is_whole(0) && unit(0).is_none_or(|unit| unit == TimeUnit::Seconds))
         && (is_whole(1) && unit(1).is_none())
 }
 
-fn evidence(preview: &Preview, time: &TimeColumn, is_sole: bool) -> Option<Evidence> {
-    let (title, values) = (&preview.titles[time.main()], preview.values(time.main()));
+fn evidence(sample: &Sample, time: &TimeColumn, is_sole: bool) -> Option<Evidence> {
+    let (title, values) = (&sample.titles[time.main()], sample.values(time.main()));
     let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
     let [ups, downs] = [1.0, -1.0].map(|sign| steps().filter(|step| step * sign > 0.0).count());
     let in_order = ups + downs > 0 && 10 * ups.min(downs) <= ups + downs;
-    let is_running_number = steps().all(|step| step.abs() == 1.0);
-    let (is_bare, is_single) = (!preview.has_header(), values.len() == 1);
-    Some(
-        match (time.kind, title.timelike(), epoch(&values).is_some()) {
-            (Kind::DateAndClock, ..) => Evidence::DateAndClock,
-            _ if time.date.is_some() => Evidence::DateAndClock,
-            (Kind::Clock, ..) => Some(Evidence::TitledEpoch).filter(|_| !title.is_span())?,
-            (Kind::Date, ..) | (_, Timelike::Wholly, false) => Evidence::Titled,
-            (_, Timelike::Wholly | Timelike::Partly, true) => Evidence::TitledEpoch,
-            (_, Timelike::Partly, _) | (.., true) if in_order => Evidence::HintedAndInOrder,
-            (_, Timelike::Partly, _) if is_sole || is_single => Evidence::Hinted,
-            (.., true) => Evidence::Hinted,
-            _ if title.is_span() => return None,
-            _ if is_sole && (in_order || is_bare || is_single) => Evidence::OnlyInOrder,
-            _ if in_order && !is_running_number && (is_bare || title.unit().is_some()) => {
-                Evidence::OnlyInOrder
-            }
-            _ => return None,
-        },
-    )
+    let is_ordered_time = in_order && !steps().all(|step| step.abs() == 1.0);
+    let (is_bare, is_single) = (!sample.has_header(), values.len() == 1);
+    let is_full = time.kind == Kind::DateAndClock || time.date.is_some();
+    let signs = (time.kind, title.timelike(), epoch(&values).is_some());
+    Some(match signs {
+        (_, Timelike::Wholly, _) if is_full => Evidence::TitledDateAndClock,
+        _ if is_full => Evidence::DateAndClock,
+        (Kind::Clock, ..) => Some(Evidence::TitledEpoch).filter(|_| !title.is_span())?,
+        (Kind::Date, ..) | (_, Timelike::Wholly, false) => Evidence::Titled,
+        (_, Timelike::Wholly | Timelike::Partly, true) => Evidence::TitledEpoch,
+        (_, Timelike::Partly, _) | (.., true) if in_order => Evidence::HintedAndInOrder,
+        (_, Timelike::Partly, _) if is_sole || is_single => Evidence::Hinted,
+        (.., true) => Evidence::Hinted,
+        _ if title.is_span() => return None,
+        _ if is_sole && (in_order || is_bare || is_single) => Evidence::OnlyInOrder,
+        _ if is_ordered_time && (is_bare || title.unit().is_some()) => Evidence::OnlyInOrder,
+        _ => return None,
+    })
 }
 
-fn is_calendar_part(preview: &Preview, column: usize) -> bool {
-    let title = &preview.titles[column];
-    preview.kinds[column] == Kind::Date
-        || (title.words.len() == 1 && title.has("date year month day hour minute"))
-}
-
-/// Refuses `time` if it may be only part of the time.
-fn rule_out_partial(preview: &Preview, time: &TimeColumn, taken: &[usize]) -> Result<(), Problem> {
-    let (main, title) = (time.main(), &preview.titles[time.main()]);
-    let is_dated = time.kind == Kind::DateAndClock
-        || time.date.is_some()
-        || epoch(&preview.values(main)).is_some();
-    let is_spare = |&column: &usize| {
-        !time.columns().any(|used| used == column)
-            && !taken.contains(&column)
-            && preview.varies(column)
-    };
-    let seconds = |cell| {
-        <[u8]>::rsplit(cell, |&byte| byte == b':')
-            .next()
-            .unwrap_or_default()
-    };
-    let lacks_fraction = !preview
-        .cells(main)
-        .any(|cell| seconds(cell).iter().any(|byte| b".,".contains(byte)));
-    // As `tv_usec` or `Millisecond`: titled with a unit alone, and always under a second.
-    let is_fraction = |column: usize| {
-        let (title, values) = (&preview.titles[column], preview.values(column));
+/// Refuses `time` if one of the `free` columns has its finer part, or if it lacks its hours.
+fn rule_out_partial(sample: &Sample, time: &TimeColumn, free: &[usize]) -> Result<()> {
+    let (main, name) = (time.main(), sample.name(time.main()));
+    let is_whole = sample.all(main, |cell| {
+        let mut seconds = cell.iter().rev().take_while(|&&byte| byte != b':');
+        !seconds.any(|byte| b".,".contains(byte))
+    });
+    let is_clock = |part: &[u8]| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']);
+    for &column in free.iter().filter(|&&column| !time.has(column)) {
+        let (title, values) = (&sample.titles[column], sample.values(column));
+        // As `tv_usec` or `Millisecond`: titled with a unit alone, and always under a second.
         let tick = title.unit().map_or(1e9, TimeUnit::nanos);
-        (title.timelike() == Timelike::Wholly || title.has("tv"))
-            && tick < 1e9
-            && !values.is_empty()
-            && values.iter().all(|value| value * tick < 1e9)
-    };
-    for column in preview.columns().filter(is_spare) {
-        let has_clock = |cell: &[u8]| {
-            cell.windows(4)
-                .any(|part| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
-        };
-        if (!is_dated && is_calendar_part(preview, column))
-            || (lacks_fraction
-                && time.cells.contains(&column.wrapping_sub(1))
-                && is_fraction(column))
-        {
-            let names = preview.names([main, column]);
+        let is_fraction = (title.timelike() == Timelike::Wholly || title.has("tv"))
+            && (tick < 1e9 && values.iter().all(|value| value * tick < 1e9))
+            && (is_whole && !values.is_empty() && time.has(column.wrapping_sub(1)));
+        let has_clocks = sample.all(column, |cell| cell.windows(4).any(is_clock));
+        let (cell, other) = (quoted(sample.first(column)), sample.name(column));
+        if is_fraction && sample.varies(column) {
             refuse!(
-                "{names} may each hold part of the time; join them into one column, or use one alone with --time-column"
+                "{name} and {other} may each hold part of the time; join them into one column, or use one alone with --time-column"
             );
-        } else if time.kind == Kind::Date
-            && preview.cells(column).all(has_clock)
-            && !preview.titles[column].is_span()
-        {
-            let (cell, name) = (quoted(preview.rows[0].cell(column)), preview.name(column));
-            return Err(Problem::at(
-                preview.rows[0].line,
-                format!(
-                    "{cell} in {name} is not a time of day that can be read; write it like 23:59:30.5"
-                ),
-            ));
+        } else if time.kind == Kind::Date && has_clocks && !title.is_span() {
+            refuse!(sample.rows[0].line => "{cell} in {other} is not a time of day that can be read; write it like 23:59:30.5");
         }
     }
-    let has_two_parts = preview
-        .cells(main)
-        .all(|cell| matches!(cell, [_, b':', _, _] | [_, _, b':', _, _]));
-    if has_two_parts
-        && time.kind == Kind::Clock
-        && !is_dated
-        && (title.has("ss sec s")
-            || preview
-                .cells(main)
-                .any(|cell| cell.len() == 5 && cell > b"25"))
-    {
+    let has_two_parts = sample.all(main, |cell| {
+        matches!(cell, [_, b':', _, _] | [_, _, b':', _, _])
+    });
+    let passes_a_day = !sample.all(main, |cell| cell.len() < 5 || cell < &b"25"[..]);
+    let may_be_seconds = passes_a_day || sample.titles[main].has("ss sec s");
+    if time.kind == Kind::Clock && !time.is_dated() && has_two_parts && may_be_seconds {
         refuse!(
-            "{} may be minutes and seconds; give --time-format %M:%S, or if it is hours and minutes --time-column",
-            preview.name(main)
+            "{name} may be minutes and seconds; give --time-format %M:%S, or if it is hours and minutes --time-column"
         );
     }
     Ok(())

@@ -1,160 +1,141 @@
 //! Reads each row's time, for logs and captures alike.
 
-use crate::columns::time_column::{self, TimeColumn, is_zone};
-use crate::columns::time_unit::{self, epoch};
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
-use crate::options::{DecimalMark, Options, TimeUnit};
-use crate::table::kind::Kind;
-use crate::table::number::{Number, why_not};
-use crate::table::preview::{ConsoleTime, Preview};
-use crate::table::row::Row;
+use super::stamp_columns::{TimeColumn, is_zone};
+use super::time_column;
+use super::time_unit::{self, epoch};
+use crate::input::{Problem, Result, refuse};
+use crate::options::{DecimalMark, Separator, TimeUnit};
+use crate::table::{ConsoleTime, Kind, Number, Row, Sample, why_not};
 use crate::text::{figure, quoted};
-use crate::time::jumps::Clock;
-use crate::time::stamp::{JOINT, Stamp, Stamps};
+use crate::time::{Clock, JOINT, Stamp};
 
 pub struct TimeReader<'a> {
-    preview: &'a Preview,
+    sample: &'a Sample<'a>,
     pub column: TimeColumn,
     /// What the times are, if they turn out to have no dates.
     pub clock: Clock,
     mark: Option<DecimalMark>,
     /// The nanoseconds that a plain 1 stands for.
     tick: f64,
-    /// A column of zones that cannot be read, and that therefore must not change.
-    unread_zone: Option<usize>,
-    stamps: Stamps,
+    /// Columns that may hold a date or a zone that cannot be read, and so must not change.
+    unread: Vec<usize>,
     buffer: Vec<u8>,
 }
 
 impl<'a> TimeReader<'a> {
     /// The `taken` columns have other jobs.
-    pub fn new(
-        preview: &'a Preview,
-        options: &Options,
-        taken: &[usize],
-        notes: &mut Notes,
-    ) -> Result<Self, Problem> {
-        let named = options
+    pub fn new(sample: &'a Sample, taken: &[usize]) -> Result<Self> {
+        let options = sample.cx.options;
+        let find = |name: &String| sample.find("--time-column", name);
+        let mut named: Vec<_> = options
             .time_column
             .iter()
-            .map(|name| preview.find("--time-column", name));
-        let mut named = named.collect::<Result<Vec<_>, _>>()?;
-        if preview.console.is_some() && named.is_empty() {
-            named = preview.titled(|title| title.text == "time");
+            .map(find)
+            .collect::<Result<_>>()?;
+        if sample.console.is_some() && named.is_empty() {
+            named = sample.titled(|title| title.text == "time");
         }
-        let stamps = Stamps::new(options);
-        let column = time_column::choose(preview, &named, taken, &stamps, notes)?;
+        let column = time_column::choose(sample, &named, taken)?;
         if let Some(both) = column.columns().find(|column| taken.contains(column)) {
             refuse!(
                 "{} is the time, and cannot have another job",
-                preview.name(both)
+                sample.name(both)
             );
         }
-        let (main, mut buffer) = (column.main(), Vec::new());
-        let (mark, title) = (preview.mark(main, options), &preview.titles[main]);
-        let unit = match (options.time_unit, preview.console) {
+        let (main, is_number, mut buffer) =
+            (column.main(), column.kind == Kind::Number, Vec::new());
+        let unit = match (options.time_unit, sample.console) {
             (Some(unit), _) | (_, Some(ConsoleTime::Uptime(unit))) => unit,
-            _ if column.kind > Kind::Number || options.tick_rate.is_some() => TimeUnit::Seconds,
-            _ => time_unit::detect(preview, main, mark, notes)?,
+            _ if !is_number || options.tick_rate.is_some() => TimeUnit::Seconds,
+            _ => time_unit::detect(sample, main)?,
         };
+        let example = quoted(column.text(&sample.rows[0], &mut buffer, b' '));
         let (tick, format) = match options.tick_rate {
-            _ if column.kind > Kind::Number => (
-                1e3,
-                format!(
-                    "as in {}",
-                    quoted(column.text(&preview.rows[0], &mut buffer, b' '))
-                ),
-            ),
+            _ if !is_number => (1e3, format!("as in {example}")),
             Some(rate @ 1e-3..=1e12) => (1e9 / rate, format!("in ticks of {} Hz", figure(rate))),
             Some(_) => refuse!("--tick-rate must be from 0.001 to 1e12"),
             None => (unit.nanos(), format!("in {}", unit.name())),
         };
-        notes.say(format!(
-            "The time is {}, {format}.",
-            preview.names(column.columns())
-        ));
+        let names = sample.names(column.columns());
+        sample.cx.say(format!("The time is {names}, {format}."));
 
-        let counts_from_boot =
-            title.has("uptime millis micros tick ticks") || options.tick_rate.is_some();
-        let is_epoch = epoch(&preview.values(main)).is_some_and(|(_, found)| found.nanos() == tick);
-        let clock = match preview.console {
-            Some(ConsoleTime::Uptime(_)) if !is_epoch => Clock::Uptime(tick),
-            _ if column.kind > Kind::Number && !counts_from_boot => Clock::Cyclic,
+        let is_epoch = epoch(&sample.values(main)).is_some_and(|(_, unit)| unit.nanos() == tick);
+        let is_counter = sample.titles[main].has("uptime millis micros tick ticks");
+        let clock = match sample.console {
             _ if is_epoch => Clock::Absolute,
-            console if console.is_some() || counts_from_boot => Clock::Uptime(tick),
-            _ => Clock::Relative(tick),
+            Some(ConsoleTime::Uptime(_)) => Clock::Uptime(tick),
+            _ if is_counter || options.tick_rate.is_some() => Clock::Uptime(tick),
+            _ if !is_number => Clock::Cyclic,
+            Some(_) => Clock::Uptime(tick),
+            None => Clock::Relative(tick),
         };
-        let is_unread = |zone: &usize| {
-            column.kind > Kind::Number
-                && !column.cells.contains(zone)
-                && options.time_zone.is_none()
-        };
-        let unread_zone = preview
-            .titled(is_zone)
-            .into_iter()
-            .find(is_unread)
-            .filter(|_| !title.has("utc gmt"));
+        let lacks_date = named.is_empty() && !is_epoch && !column.is_dated();
+        let lacks_zone =
+            !is_number && options.time_zone.is_none() && !sample.titles[main].has("utc gmt");
+        let mut unread = sample.which(|other| match is_zone(&sample.titles[other]) {
+            true => lacks_zone,
+            false => lacks_date && may_be_date(sample, other, &column),
+        });
+        unread.retain(|other| !column.has(*other) && !taken.contains(other));
         Ok(Self {
-            preview,
+            sample,
             column,
             clock,
-            mark,
+            mark: sample.mark(main),
             tick,
-            unread_zone,
-            stamps,
+            unread,
             buffer,
         })
     }
 
     #[inline]
-    pub fn read(&mut self, row: &Row) -> Result<Stamp, String> {
-        if self.column.kind == Kind::Number && self.stamps.format.is_none() {
-            let (cell, name) = (row.cell(self.column.main()), || {
-                self.preview.name(self.column.main())
-            });
-            let nanos = Number::parse(cell, self.mark).map(|number| number.nanos(self.tick));
-            let blame = || format!("{} ({})", why_not(cell, self.mark, "a time"), name());
-            return nanos
-                .map(|_| Stamp {
-                    nanos,
-                    ..Stamp::default()
-                })
-                .ok_or_else(blame);
-        }
-        let joint = if self.stamps.format.is_some() {
-            b' '
+    pub fn read(&mut self, row: &Row) -> Result<Stamp> {
+        let (sample, main) = (self.sample, self.column.main());
+        let mut stamp = Stamp::default();
+        if self.column.kind == Kind::Number && sample.stamps.format.is_none() {
+            let Some(number) = Number::parse(row.cell(main), self.mark) else {
+                let cause = why_not(row.cell(main), self.mark, "a time");
+                refuse!(row.line => "{cause} ({})", sample.name(main));
+            };
+            stamp.nanos = Some(number.nanos(self.tick));
         } else {
-            JOINT
-        };
-        let stamp = self
-            .stamps
-            .parse(self.column.text(row, &mut self.buffer, joint));
-        let stamp = stamp.ok_or_else(|| {
-            self.blame(
-                row,
-                "is not a date or time that can be read; see --time-format",
-            )
-        })?;
-        match self.unread_zone {
-            Some(zone)
-                if stamp.offset.is_none() && row.cell(zone) != self.preview.rows[0].cell(zone) =>
-            {
-                let name = self.preview.name(zone);
-                Err(format!(
-                    "the zone in {name} changes; write it like +02:00, or give the log's --time-zone"
-                ))
-            }
-            _ => Ok(stamp),
+            let joint = sample.stamps.format.as_ref().map_or(JOINT, |_| b' ');
+            let parsed = (sample.stamps).parse(self.column.text(row, &mut self.buffer, joint));
+            let fault = "is not a date or time that can be read; see --time-format";
+            stamp = parsed.ok_or_else(|| self.blame(row, fault))?;
         }
+        for &column in self
+            .unread
+            .iter()
+            .filter(|&&column| row.cell(column) != sample.first(column))
+        {
+            let name = sample.name(column);
+            if !is_zone(&sample.titles[column]) {
+                refuse!(row.line => "{name} changes, and may hold part of the time; write the date like 2024-01-31, or use the time alone with --time-column");
+            } else if stamp.offset.is_none() {
+                refuse!(row.line => "the zone in {name} changes; write it like +02:00, or give the log's --time-zone");
+            }
+        }
+        Ok(stamp)
     }
 
     /// Says that the time in `row` has a `fault`.
-    pub fn blame(&mut self, row: &Row, fault: &str) -> String {
+    pub fn blame(&mut self, row: &Row, fault: &str) -> Problem {
         let text = quoted(self.column.text(row, &mut self.buffer, b' '));
-        format!(
-            "{text} {fault} ({})",
-            self.preview.names(self.column.columns())
-        )
+        let names = self.sample.names(self.column.columns());
+        Problem::at(row.line, format!("{text} {fault} ({names})"))
     }
+}
+
+/// Going by its title, a year in it, or its place just before a time of day.
+fn may_be_date(sample: &Sample, column: usize, time: &TimeColumn) -> bool {
+    const TITLES: &str = "date datum fecha year month day weekday doy hour minute";
+    let (title, kind) = (&sample.titles[column], sample.kinds[column]);
+    let is_year = |run: &[u8]| matches!(run, [b'1', b'9', _, _] | [b'2', b'0', _, _]);
+    let has_year = |cell: &[u8]| cell.split(|byte| !byte.is_ascii_digit()).any(is_year);
+    let leads =
+        sample.separator == Separator::Space && !sample.has_header() && column < time.main();
+    (kind == Kind::Date || (title.words.len() == 1 && title.has(TITLES)))
+        || (time.kind == Kind::Clock
+            && (leads || (kind == Kind::Text && sample.all(column, has_year))))
 }

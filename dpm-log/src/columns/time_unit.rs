@@ -1,10 +1,8 @@
 //! Works out the unit of times that are plain numbers.
 
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
-use crate::options::{DecimalMark, TimeUnit};
-use crate::table::number::Number;
-use crate::table::preview::Preview;
+use crate::input::{Result, refuse};
+use crate::options::TimeUnit;
+use crate::table::{Number, Sample, leading_digits};
 use std::ops::Range;
 
 /// Unix time from 1990 to 2100.
@@ -41,101 +39,73 @@ fn mean_step(values: &[f64]) -> f64 {
 }
 
 /// The unit of `column`, from its cells, its title or the size of its numbers.
-pub fn detect(
-    preview: &Preview,
-    column: usize,
-    mark: Option<DecimalMark>,
-    notes: &mut Notes,
-) -> Result<TimeUnit, Problem> {
-    let numbers = Vec::from_iter(
-        preview
+pub fn detect(sample: &Sample, column: usize) -> Result<TimeUnit> {
+    let (name, title, mark) = (
+        sample.name(column),
+        &sample.titles[column],
+        sample.mark(column),
+    );
+    let numbers = || {
+        sample
             .cells(column)
-            .filter_map(|cell| Number::parse(cell, mark)),
-    );
-    let values = Vec::from_iter(numbers.iter().map(|number| number.value()));
-    let (name, title, epoch) = (
-        preview.name(column),
-        &preview.titles[column],
-        epoch(&values),
-    );
-    let stated = title
-        .unit()
-        .or(numbers.first().and_then(|number| number.unit));
-    let is_rounded =
-        |cell: &[u8]| matches!(cell, [start @ .., b'E' | b'e', b'+', _, _] if start.len() < 8);
+            .filter_map(|cell| Number::parse(cell, mark))
+    };
+    let values = Vec::from_iter(numbers().map(Number::value));
+    let stated = title.unit().or_else(|| numbers().next()?.unit);
+    let epoch = epoch(&values).filter(|_| !title.has("uptime tick ticks cycles jiffies"));
+    let is_rounded = |cell: &[u8]| cell.len() < 12 && matches!(cell, [.., b'E' | b'e', b'+', _, _]);
+    let are_all = |test: fn(&f64) -> bool| !values.is_empty() && values.iter().all(test);
+    let is_firmware = sample.console.is_some() || title.has("uptime") || title.ends_oddly();
     // Firmware counts ticks or milliseconds. Seconds that someone typed start small, and stay so.
-    let may_be_ticks = preview
-        .cells(column)
-        .all(|cell| !cell.iter().any(|byte| b".,".contains(byte)))
-        && (preview.console.is_some()
-            || title.has("uptime")
-            || title.ends_oddly()
-            || values.iter().all(|&value| value >= 100.0));
-    match (stated, epoch) {
-        (_, Some(_)) if numbers.len() > 2 && preview.cells(column).all(is_rounded) => {
-            refuse!(
-                "the times in {name} have lost their last digits, as in a spreadsheet; export them in full"
-            )
-        }
-        (None, None) if is_packed(preview, column) => {
-            refuse!(
-                "{name} looks like dates or times of day without their separators; give a --time-format such as %H%M%S, or --time-unit if they are plain numbers"
-            )
-        }
-        (_, None) if title.has_unknown_unit() => {
-            refuse!("{name} has a unit that is not known here; give --time-unit or --tick-rate")
-        }
-        (Some(unit), Some((clock, other))) if unit.nanos() > other.nanos() => {
-            let (unit, other) = (unit.name(), other.name());
-            refuse!(
-                "{name} is titled {unit}, but looks like {clock} in {other}; choose with --time-unit"
-            )
-        }
-        (Some(unit), _) => Ok(unit),
-        (None, Some((clock, unit))) if !title.has("uptime tick ticks cycles jiffies") => {
-            notes.say(format!("The times are {clock}, judging by their size."));
-            Ok(unit)
-        }
-        // Reading the rows will say what is wrong with them.
-        _ if values.is_empty() => Ok(TimeUnit::Seconds),
-        _ if values.iter().all(|value| SERIAL_DAYS.contains(value))
-            && preview.console.is_none() =>
-        {
-            refuse!(
-                "{name} may hold seconds or a spreadsheet's serial dates; choose with --time-unit s|d"
-            )
-        }
-        _ if may_be_ticks
-            || (values.iter().all(|value| value.fract() == 0.0) && mean_step(&values) >= 100.0) =>
-        {
-            refuse!(
-                "{name} has no unit, and its whole numbers may count fractions of a second; give --time-unit s|ms|us|ns or --tick-rate"
-            )
-        }
-        _ => {
-            notes.warn(format!(
-                "assumed that {name} is in seconds (see --time-unit)"
-            ));
-            Ok(TimeUnit::Seconds)
-        }
+    let are_counted = sample.all(column, |cell| !cell.iter().any(|byte| b".,".contains(byte)));
+    let may_be_ticks = are_all(|value| value.fract() == 0.0)
+        && (mean_step(&values) >= 100.0
+            || (are_counted && (is_firmware || are_all(|&value| value >= 100.0))));
+
+    if epoch.is_some() && values.len() > 2 && sample.all(column, is_rounded) {
+        refuse!(
+            "the times in {name} have lost their last digits, as in a spreadsheet; export them in full"
+        );
+    } else if let Some((unit, (clock, other))) = stated.zip(epoch)
+        && unit.nanos() > other.nanos()
+    {
+        let (unit, other) = (unit.name(), other.name());
+        refuse!(
+            "{name} is titled {unit}, but looks like {clock} in {other}; choose with --time-unit"
+        );
+    } else if epoch.is_none() && title.has_unknown_unit() {
+        refuse!("{name} has a unit that is not known here; give --time-unit or --tick-rate");
+    } else if let Some(unit) = stated {
+        return Ok(unit);
+    } else if let Some((clock, unit)) = epoch {
+        (sample.cx).say(format!("The times are {clock}, judging by their size."));
+        return Ok(unit);
+    } else if sample.all(column, |cell| is_packed(cell, sample.rows.len())) {
+        refuse!(
+            "{name} looks like dates or times of day without their separators; give a --time-format such as %H%M%S, or --time-unit if they are plain numbers"
+        );
+    } else if are_all(|value| SERIAL_DAYS.contains(value)) && sample.console.is_none() {
+        refuse!(
+            "{name} may hold seconds or a spreadsheet's serial dates; choose with --time-unit s|d"
+        );
+    } else if may_be_ticks {
+        refuse!(
+            "{name} has no unit, and its whole numbers may count fractions of a second; give --time-unit s|ms|us|ns or --tick-rate"
+        );
     }
+    (sample.cx).warn(format!(
+        "assumed that {name} is in seconds (see --time-unit)"
+    ));
+    Ok(TimeUnit::Seconds)
 }
 
-/// Whether the cells are like `202401312359`, `240131235930` or `235930`.
-fn is_packed(preview: &Preview, column: usize) -> bool {
-    let width = |cell: &[u8]| cell.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    preview.cells(column).all(|cell| {
-        let is_under = |at: usize, limit: &[u8; 2]| cell[at..at + 2] < limit[..];
-        match width(cell) {
-            // Fewer rows could fit by chance.
-            6 => {
-                preview.rows.len() >= 20
-                    && is_under(0, b"24")
-                    && is_under(2, b"60")
-                    && is_under(4, b"60")
-            }
-            12 | 17 => is_under(6, b"32") && is_under(8, b"60") && is_under(10, b"60"),
-            _ => false,
-        }
-    })
+/// Whether `cell`, in one of so many `rows`, is like `202401312359`, `240131235930` or `235930`.
+fn is_packed(cell: &[u8], rows: usize) -> bool {
+    let is_under = |at: usize, limit: &[u8; 2]| cell[at..at + 2] < limit[..];
+    match leading_digits(cell) {
+        // Fewer rows could fit by chance.
+        6 => rows >= 20 && is_under(0, b"24") && is_under(2, b"60") && is_under(4, b"60"),
+        12 | 17 => is_under(6, b"32") && is_under(8, b"60") && is_under(10, b"60"),
+        _ => false,
+    }
 }

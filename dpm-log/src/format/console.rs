@@ -1,13 +1,12 @@
 //! Console logs: lines that start with a time, among others that do not.
 
-use crate::format::lines::Lines;
-use crate::input::Problem;
-use crate::notes::Notes;
+use super::lines::lines;
+use crate::context::Context;
+use crate::input::Result;
 use crate::options::{DateOrder, TimeUnit};
-use crate::table::preview::ConsoleTime::{self, Any, Dates, Uptime};
-use crate::table::row::{Row, Rows};
-use crate::time::shapes::Shapes;
-use crate::time::stamp::time_pattern;
+use crate::table::ConsoleTime::{self, Any, Dates, Uptime};
+use crate::table::{Row, Rows};
+use crate::time::{Shapes, time_pattern};
 use jiff::fmt::strtime::BrokenDownTime;
 use regex::bytes::Regex;
 use std::borrow::Cow;
@@ -49,133 +48,115 @@ pub fn plain(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// How to find a line's time.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     /// A place in `FORMATS`.
     Known(usize),
-    /// Lines start with a time in this `strptime` format.
-    Strptime(String),
+    /// Lines start with a time in `--time-format`.
+    Given,
     /// `--match` has a group `time`.
     Matched,
 }
 
 impl Format {
     /// The format that most lines of `head` have, and how many they are.
-    pub fn likeliest(head: &[u8], time_format: Option<&str>) -> Option<(Self, usize)> {
+    pub fn likeliest(head: &[u8], cx: &Context) -> Option<(Self, usize)> {
         let lines = Vec::from_iter(head.split(|&byte| byte == b'\n').map(plain));
         let count = |test: &dyn Fn(&[u8]) -> bool| lines.iter().filter(|line| test(line)).count();
-        let best = match time_format {
-            Some(format) => Some((
-                Self::Strptime(format.into()),
-                count(&|line| strptime(format, line).is_some()),
-            )),
+        let known = |index: usize| {
+            (
+                Self::Known(index),
+                count(&|line| PATTERNS[index].is_match(line)),
+            )
+        };
+        let best = match cx.options.time_format {
+            Some(_) => Some((Self::Given, count(&|line| given_time(line, cx).is_some()))),
             None => (0..FORMATS.len())
                 .rev()
-                .map(|index| {
-                    (
-                        Self::Known(index),
-                        count(&|line| PATTERNS[index].is_match(line)),
-                    )
-                })
-                .max_by_key(|&(_, lines)| lines),
+                .map(known)
+                .max_by_key(|best| best.1),
         };
         best.filter(|&(_, lines)| lines > 0)
     }
 
-    pub fn is_table_like(&self) -> bool {
+    pub fn is_table_like(self) -> bool {
         !matches!(self, Self::Known(..FIRST_TABLE_LIKE))
     }
 
-    pub fn name_and_time(&self) -> (&'static str, ConsoleTime) {
-        match *self {
+    pub fn name_and_time(self) -> (&'static str, ConsoleTime) {
+        match self {
             Self::Known(index) => (FORMATS[index].0, FORMATS[index].2),
             _ => ("timed lines", Any),
         }
     }
 }
 
-fn strptime(format: &str, line: &[u8]) -> Option<Range<usize>> {
+fn given_time(line: &[u8], cx: &Context) -> Option<Range<usize>> {
+    let format = cx.options.time_format.as_ref()?;
     Some(0..BrokenDownTime::parse_prefix(format, line).ok()?.1)
 }
 
-/// Gives rows of a time and a tag.
-pub struct Console<R> {
-    lines: Lines<R>,
-    format: Format,
-    groups: Shapes<[Option<Range<usize>>; 2]>,
-}
-
-impl<R: Read> Console<R> {
-    pub fn new(input: R, format: Format) -> Self {
-        Self {
-            lines: Lines::new(input),
-            format,
-            groups: Shapes::default(),
+/// Rows of a time and a tag.
+pub fn rows<'a>(input: impl Read + 'a, format: Format, cx: &'a Context) -> Rows<'a> {
+    let (mut next_line, mut shapes) = (lines(input), Shapes::default());
+    let mut next = move |row: &mut Row| {
+        let is_line = next_line(row)?;
+        if let Cow::Owned(text) = plain(&row.text) {
+            row.text = text;
+            cx.tally(
+                row.line,
+                "removed colour codes or control bytes from {lines}",
+            );
         }
-    }
-
-    fn time_and_tag(&mut self) -> Option<[&[u8]; 2]> {
-        let line = &self.lines.text[..];
-        let [time, tag] = match &self.format {
-            Format::Matched => return Some([b"", b""]),
-            Format::Strptime(format) => [strptime(format, line), None],
-            &Format::Known(index) => {
-                let start = PATTERNS[index].find(line)?.as_bytes();
-                let groups = self.groups.get(start, |shape| {
-                    let found = PATTERNS[index].captures(shape);
-                    ["time", "tag"].map(|name| Some(found.as_ref()?.name(name)?.range()))
-                });
-                groups.clone()
+        Result::<_>::Ok(is_line)
+    };
+    let mut time_and_tag = move |line: &[u8]| match format {
+        Format::Matched => Some((0..0, Some(0..0))),
+        Format::Given => Some((given_time(line, cx)?, None)),
+        Format::Known(index) => {
+            let groups = shapes.get(PATTERNS[index].find(line)?.as_bytes(), |shape| {
+                let found = PATTERNS[index].captures(shape)?;
+                let [time, tag] = ["time", "tag"].map(|name| Some(found.name(name)?.range()));
+                Some((time?, tag))
+            });
+            groups.clone()
+        }
+    };
+    // defmt names the module on the next line, so each line waits for that.
+    let (mut ahead, mut has_ahead) = (Row::default(), None);
+    Box::new(move |row| {
+        while has_ahead.map_or_else(|| next(&mut ahead), Ok)? {
+            std::mem::swap(row, &mut ahead);
+            has_ahead = Some(next(&mut ahead)?);
+            let Some((time, mut tag)) = time_and_tag(&row.text) else {
+                cx.tally(row.line, "skipped {lines} with no time");
+                continue;
+            };
+            if let Some(place) = ahead.text.strip_prefix("└─".as_bytes()) {
+                let module = place.trim_ascii_start().split(|&byte| byte == b' ').next();
+                tag = module.map(|module| row.text.len() + 1..row.text.len() + 1 + module.len());
+                row.text.extend([b" ", place.trim_ascii_start()].concat());
+                has_ahead = None;
             }
-        };
-        let time = time?;
-        let tag = tag.map_or_else(|| first_tag(&line[time.end..]), |tag| &line[tag]);
-        Some([&line[time], tag])
-    }
+            let tag = tag.map_or_else(|| first_tag(&row.text[time.end..]), |tag| &row.text[tag]);
+            row.record.extend([&row.text[time], tag]);
+            return Ok(true);
+        }
+        Ok(false)
+    })
 }
 
 /// As `uplink` in `<inf> uplink: sent`, `usb` in `usb 1-1: reset`, or `cron` in `pi cron[7]: run`.
 fn first_tag(text: &[u8]) -> &[u8] {
-    let words = text
-        .split(|&byte| byte == b' ')
-        .filter(|word| !word.is_empty());
-    let mut name: &[u8] = b"";
-    for word in words.take(5) {
+    let (words, mut name) = (text.split(|&byte| byte == b' '), &b""[..]);
+    for word in words.filter(|word| !word.is_empty()).take(5) {
         if word[0].is_ascii_alphabetic() {
-            name = word
-                .split(|byte| b"[(:".contains(byte))
-                .next()
-                .unwrap_or(word);
+            let end = word.iter().position(|byte| b"[(:".contains(byte));
+            name = &word[..end.unwrap_or(word.len())];
         }
         if word.len() > 1 && word.ends_with(b":") {
             return name;
         }
     }
     b""
-}
-
-impl<R: Read> Rows for Console<R> {
-    fn read(&mut self, row: &mut Row, notes: &mut Notes) -> Result<bool, Problem> {
-        while self.lines.advance()? {
-            row.line = self.lines.number;
-            if let Cow::Owned(text) = plain(&self.lines.text) {
-                self.lines.text = text;
-                notes.tally(
-                    "removed colour codes or control bytes from {lines}",
-                    row.line,
-                );
-            }
-            if let Some(cells) = self.time_and_tag() {
-                row.record.clear();
-                row.record.extend(cells);
-                return Ok(true);
-            }
-            notes.tally("skipped {lines} with no time", row.line);
-        }
-        Ok(false)
-    }
-
-    fn text(&mut self, _: &Row) -> &[u8] {
-        &self.lines.text
-    }
 }

@@ -1,154 +1,126 @@
-//! The data rows of a table, without its comments, repeated headers and totals.
+//! A table's rows, split by the csv crate in bounded memory and with true line numbers.
 
-use crate::format::header::{Heading, is_comment, is_ruler};
-use crate::format::records::Records;
-use crate::input::Problem;
-use crate::notes::Notes;
+use super::header::Table;
+use super::lines::check_length;
+use crate::input::{Result, refuse};
+use crate::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
 use crate::options::Separator;
-use crate::table::kind::Kind;
-use crate::table::row::{Row, Rows};
+use crate::table::{Kind, Row, Rows};
 use crate::text::counted;
-use crate::time::stamp::Stamps;
-use std::io::Read;
+use std::io::{self, Read};
 
-pub struct Delimited<R> {
-    records: Records<R>,
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Follows the text, so that only an open quote takes a row to the very end.
+const END: &[u8] = b"\n\n";
+
+/// Reads every row, and gives the number of line breaks within its cells.
+pub fn records(
+    input: impl Read,
     separator: Separator,
-    stamps: Stamps,
-    header: Option<Row>,
-    first_line: u64,
-    lead: (usize, Kind),
-    /// A row with more cells than this has a stray separator, which may have cut a number.
-    max_width: usize,
-    /// If so, "total" is the name of something.
-    has_many_totals: bool,
-    text: Vec<u8>,
-}
-
-impl<R: Read> Delimited<R> {
-    pub fn new(input: R, heading: &Heading, stamps: Stamps) -> Self {
-        let preview = &heading.preview;
-        let width =
-            (heading.header.as_ref()).map_or(preview.kinds.len(), |header| header.record.len());
-        let is_free_text = preview.kinds.get(width - 1) == Some(&Kind::Text)
-            || preview.separator == Separator::Space;
-        let is_numbered = preview.titles[0].text == "row";
-        Self {
-            records: Records::new(input, preview.separator),
-            separator: preview.separator,
-            stamps,
-            header: heading.header.clone(),
-            first_line: heading.first_line,
-            lead: (heading.lead, preview.kinds[heading.lead]),
-            max_width: if is_free_text {
-                usize::MAX
-            } else {
-                width + usize::from(is_numbered)
-            },
-            has_many_totals: preview.rows.iter().filter(|row| is_total(row)).count() > 1,
-            text: Vec::new(),
-        }
-    }
-
-    fn has_lead(&self, cell: &[u8]) -> bool {
-        Kind::of(cell.trim_ascii(), &self.stamps) == self.lead.1
-    }
-
-    /// The warning for a row that is understood not to be data.
-    fn excuse(&self, row: &Row) -> Option<&'static str> {
-        // sar's header starts with the time of day, and a second file's with a byte-order mark.
-        fn titles(row: &Row) -> impl Iterator<Item = &[u8]> {
-            let cells = row
-                .cells()
-                .filter(|cell| !matches!(*cell, [b'0'..=b'9', _, b':', ..] | b"AM" | b"PM"));
-            cells.map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell))
-        }
-        // A row of totals may have the sum of the times where a time belongs.
-        let may_be_sum = self.lead.1 == Kind::Number && self.lead.0 > 0 && !self.has_many_totals;
-        if self
-            .header
-            .iter()
-            .any(|header| titles(header).eq(titles(row)))
-        {
-            Some("skipped {rows} repeating the header")
-        } else if row.cell(0).starts_with(b"#") && is_comment(row)
-            || row.cell(0).starts_with(b"//")
-            || is_ruler(row)
-        {
-            Some("skipped {rows} of comment")
-        } else if is_total(row) && (may_be_sum || !self.has_lead(row.cell(self.lead.0))) {
-            Some("skipped {rows} of totals")
-        } else {
-            None
-        }
-    }
-
-    fn check_shape(&self, row: &Row, notes: &mut Notes) -> Result<(), String> {
-        if row.width() > self.max_width {
-            let (found, expected) = (row.width(), counted(self.max_width, "column"));
-            return Err(format!(
-                "the row has {found} cells, but the table has {expected}; quote any cell that has the separator in it (see also --separator)"
-            ));
-        }
-        let mut later_lines = row
-            .cells()
-            .flat_map(|cell| cell.split(|&byte| byte == b'\n').skip(1));
-        let is_row = |line: &[u8]| {
-            line.split(|&byte| byte == self.separator.byte())
-                .nth(self.lead.0)
-                .is_some_and(|cell| self.has_lead(cell))
+) -> impl FnMut(&mut Row) -> Result<Option<u64>> {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator.byte())
+        .terminator(csv::Terminator::Any(b'\n'))
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(BUFFER_BYTES)
+        .from_reader(input.chain(END).take(0));
+    move |row| {
+        let (line, limit) = (reader.position().line(), MAX_ROW_BYTES + 2 * BUFFER_BYTES);
+        reader.get_mut().set_limit(limit as u64);
+        let is_row = reader.read_byte_record(&mut row.record);
+        let (is_row, bytes) = (is_row.map_err(io::Error::from)?, row.record.as_slice());
+        let (next_line, input) = (reader.position().line(), reader.get_ref());
+        let is_cut = input.limit() == 0;
+        let breaks = match next_line - line {
+            1 if !is_cut => 0,
+            _ => bytes.iter().filter(|&&byte| byte == b'\n').count() as u64,
         };
-        if later_lines.any(is_row) {
-            return Err("a quotation mark opens here and swallows the next row".into());
-        } else if self.records.spans_lines {
-            notes.tally("read {rows} with a quoted line break as one each", row.line);
+        let is_open = is_cut || (bytes.ends_with(END) && input.get_ref().get_ref().1.is_empty());
+        row.line = (next_line - breaks).saturating_sub(u64::from(!is_open));
+        if is_open && breaks > 0 {
+            refuse!(row.line => "a quotation mark opens here and is never closed");
         }
-        Ok(())
+        let is_long = is_cut || bytes.len() > MAX_ROW_BYTES;
+        if separator == Separator::Space {
+            let words = (row.record.iter()).flat_map(|cell| cell.split(|&byte| byte == b'\t'));
+            row.record = words.filter_map(word).collect();
+        }
+        check_length(row.line, is_long || row.len() > MAX_COLUMNS)?;
+        Ok(is_row.then_some(breaks))
     }
 }
 
-fn is_total(row: &Row) -> bool {
-    let label = row
-        .cells()
-        .find(|cell| matches!(cell, [b'A'..=b'z' | b'(', ..]))
-        .unwrap_or_default();
-    let label = label.strip_suffix(b":").unwrap_or(label);
-    let words = ["total", "totals", "grand total", "sum", "average"];
-    (label.starts_with(b"(") && label.ends_with(b" rows)"))
-        || words
-            .iter()
-            .any(|word| label.eq_ignore_ascii_case(word.as_bytes()))
+/// A run of spaces is one separator, and `[   12.5]`, `(312)` or `12.5:` is a number.
+fn word(cell: &[u8]) -> Option<&[u8]> {
+    let opens = matches!(cell, [b'[' | b'(', ..]);
+    match &cell[usize::from(opens)..] {
+        [] => None,
+        number @ [b'0'..=b'9', .., b']' | b')' | b':'] => Some(&number[..number.len() - 1]),
+        _ => Some(cell),
+    }
 }
 
-impl<R: Read> Rows for Delimited<R> {
-    fn read(&mut self, row: &mut Row, notes: &mut Notes) -> Result<bool, Problem> {
-        while self.records.read(row)? {
+/// The data rows, without comments, repeated headers and totals.
+pub fn rows<'a>(input: impl Read + 'a, table: Table<'a>) -> Rows<'a> {
+    let (cx, separator) = (table.sample.cx, table.sample.separator);
+    let mut next = records(input, separator);
+    let totals = table.sample.rows.iter().filter(|row| row.is_total());
+    // A row of totals may have the sum of the times where a time belongs.
+    let may_sum = table.lead_kind() == Kind::Number && table.lead > 0 && totals.count() <= 1;
+    Box::new(move |row| {
+        while let Some(breaks) = next(row)? {
             let is_figure = |column| matches!(row.cell(column), [b'0'..=b'9', ..]);
-            let is_plain =
-                is_figure(0) && is_figure(self.lead.0) && self.separator != Separator::Space;
-            if row.line < self.first_line
-                || (!is_plain && row.cells().all(|cell| matches!(cell, b"" | b"\x1a")))
-            {
+            let is_plain = is_figure(0) && is_figure(table.lead) && separator != Separator::Space;
+            if row.line < table.first_line || (!is_plain && row.is_blank()) {
                 continue;
-            } else if !is_plain && let Some(warning) = self.excuse(row) {
-                notes.tally(warning, row.line);
+            } else if !is_plain && let Some(warning) = excuse(row, &table, may_sum) {
+                cx.tally(row.line, warning);
                 continue;
-            } else if row.record.len() > self.max_width || self.records.spans_lines {
-                self.check_shape(row, notes)
-                    .map_err(|cause| Problem::at(row.line, cause))?;
+            } else if row.len() > table.max_width || breaks > 0 {
+                check_shape(row, &table, breaks)?;
+            }
+            if cx.options.pattern.is_some() {
+                row.text = Vec::from_iter(row.cells()).join(&separator.byte());
             }
             return Ok(true);
         }
         Ok(false)
-    }
+    })
+}
 
-    /// Without quotes and padding, which differ from one program's export to the next.
-    fn text(&mut self, row: &Row) -> &[u8] {
-        self.text.clear();
-        for cell in row.cells() {
-            self.text.extend_from_slice(cell);
-            self.text.push(self.separator.byte());
-        }
-        &self.text[..self.text.len().saturating_sub(1)]
+/// The warning for a row that is understood not to be data.
+fn excuse(row: &Row, table: &Table, may_sum: bool) -> Option<&'static str> {
+    // sar's header starts with the time of day, and a second file's with a byte-order mark.
+    fn titles(row: &Row) -> impl Iterator<Item = &[u8]> {
+        let is_time = |cell: &[u8]| matches!(cell, [b'0'..=b'9', _, b':', ..] | b"AM" | b"PM");
+        let cells = row.cells().filter(move |cell| !is_time(cell));
+        cells.map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell))
     }
+    if (table.header.iter()).any(|header| titles(header).eq(titles(row))) {
+        Some("skipped {rows} repeating the header")
+    } else if row.is_comment() || row.is_ruler() {
+        Some("skipped {rows} of comment")
+    } else {
+        let is_total = row.is_total() && (may_sum || !table.fits_lead(row.cell(table.lead)));
+        is_total.then_some("skipped {rows} of totals")
+    }
+}
+
+fn check_shape(row: &Row, table: &Table, breaks: u64) -> Result<()> {
+    let is_row = |line: &[u8]| {
+        let mut cells = line.split(|&byte| byte == table.sample.separator.byte());
+        (cells.nth(table.lead)).is_some_and(|cell| table.fits_lead(cell))
+    };
+    let has_row = |cell: &[u8]| cell.split(|&byte| byte == b'\n').skip(1).any(is_row);
+    if !row.cells().skip(table.max_width).all(<[u8]>::is_empty) {
+        let (found, expected) = (row.len(), counted(table.max_width, "column"));
+        refuse!(row.line => "the row has {found} cells, but the table has {expected}; quote any cell that has the separator in it (see also --separator)");
+    } else if row.cells().any(has_row) {
+        refuse!(row.line => "a quotation mark opens here and swallows the next row");
+    } else if breaks > 0 {
+        (table.sample.cx).tally(row.line, "read {rows} with a quoted line break as one each");
+    }
+    Ok(())
 }

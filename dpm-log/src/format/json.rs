@@ -1,133 +1,81 @@
 //! JSON Lines: an object on each line. A field is a column, and `a.b` is the field `b` within `a`.
 
-use crate::format::lines::Lines;
-use crate::input::Problem;
+use super::lines::lines;
+use crate::context::Context;
+use crate::input::{Result, refuse};
 use crate::limits::MAX_COLUMNS;
-use crate::notes::Notes;
-use crate::table::row::{Row, Rows};
+use crate::table::{Row, Rows, SAMPLED_ROWS};
 use crate::text::printable;
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::Read;
 
-pub struct Json<R> {
-    lines: Lines<R>,
-    pub fields: Fields,
-}
+/// Fields that may be left out for longer than the sample lasts.
+const OPTIONAL: [&str; 5] = ["service_s", "deadline_s", "urgent", "source", "part"];
 
-#[derive(Default)]
-pub struct Fields {
-    pub names: Vec<String>,
-    /// Whether a field that has no column yet gets one.
-    pub are_open: bool,
-    values: Vec<Vec<u8>>,
-    path: String,
-}
+type Fields = BTreeMap<String, String>;
 
-impl<R: Read> Json<R> {
-    pub fn new(input: R, names: Vec<String>, are_open: bool) -> Self {
-        let values = vec![Vec::new(); names.len()];
-        Self {
-            lines: Lines::new(input),
-            fields: Fields {
-                names,
-                are_open,
-                values,
-                path: String::new(),
-            },
-        }
-    }
-}
-
-/// Borrows a string unless it has escapes.
-#[derive(serde::Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl Fields {
-    fn read(&mut self, object: &str) -> serde_json::Result<()> {
-        let mut parser = serde_json::Deserializer::from_str(object);
-        parser.deserialize_map(&mut *self)?;
-        parser.end()
-    }
-
-    fn set(&mut self, value: &str) -> serde_json::Result<()> {
-        let known = self.names.iter().position(|name| *name == self.path);
-        if known.is_none() && self.are_open && self.names.len() < MAX_COLUMNS {
-            self.names.push(self.path.clone());
-            self.values.push(Vec::new());
-            return self.set(value);
-        }
-        // Numbers stay as text, so that they keep every digit.
-        let text = match value {
-            _ if known.is_none() => return Ok(()),
-            "null" => "".into(),
-            _ if value.starts_with('"') => serde_json::from_str::<Text>(value)?.0,
-            _ => value.into(),
-        };
-        text.as_bytes()
-            .clone_into(&mut self.values[known.unwrap_or_default()]);
-        Ok(())
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Fields {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<Map: MapAccess<'de>>(self, mut map: Map) -> Result<(), Map::Error> {
-        let parent = self.path.len();
-        while let Some((Text(key), value)) = map.next_entry::<Text, &RawValue>()? {
-            self.path.truncate(parent);
-            self.path.push_str(&key);
-            let outcome = if value.get().starts_with('{') && self.path.matches('.').count() < 8 {
-                self.path.push('.');
-                self.read(value.get())
-            } else {
-                self.set(value.get())
-            };
-            outcome.map_err(serde::de::Error::custom)?;
-        }
-        Ok(())
-    }
-}
-
-impl<R: Read> Rows for Json<R> {
-    fn read(&mut self, row: &mut Row, notes: &mut Notes) -> Result<bool, Problem> {
-        while self.lines.advance()? {
-            row.line = self.lines.number;
-            if [&b"#"[..], b"//", b"```"]
-                .iter()
-                .any(|mark| self.lines.text.starts_with(mark))
-            {
-                notes.tally("skipped {rows} of comment", row.line);
-                continue;
+/// Numbers stay as text, so that they keep every digit.
+fn flatten(object: &str, prefix: &str, fields: &mut Fields) -> serde_json::Result<()> {
+    for (mut name, value) in serde_json::from_str::<BTreeMap<String, &RawValue>>(object)? {
+        name.insert_str(0, prefix);
+        match value.get().as_bytes() {
+            [b'{', ..] if prefix.matches('.').count() < 8 => {
+                flatten(value.get(), &(name + "."), fields)?
             }
-            self.fields.path.clear();
-            self.fields.values.iter_mut().for_each(Vec::clear);
-            let text = &self.lines.text;
-            let text =
-                str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from);
-            if let Err(error) = self.fields.read(text.trim_start_matches('\u{feff}')) {
-                let cause = printable(&error.to_string().replace("line 1 ", ""));
-                return Err(Problem::at(
-                    row.line,
-                    format!(
-                        "the line is not one JSON object: {cause}; `jq -c` puts each on a line"
-                    ),
-                ));
+            [b'"', ..] => _ = fields.insert(name, serde_json::from_str(value.get())?),
+            b"null" => {}
+            _ => _ = fields.insert(name, value.get().into()),
+        }
+    }
+    Ok(())
+}
+
+pub fn is_aside(line: &[u8]) -> bool {
+    matches!(line, [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', ..])
+}
+
+fn fields(row: &Row) -> Result<Fields> {
+    let (text, mut fields) = (String::from_utf8_lossy(&row.text), Fields::new());
+    if let Err(error) = flatten(text.trim_start_matches('\u{feff}'), "", &mut fields) {
+        let cause = printable(&error.to_string().replace("line 1 ", ""));
+        refuse!(row.line => "the line is not one JSON object: {cause}; `jq -c` puts each on a line");
+    }
+    Ok(fields)
+}
+
+/// The fields in `head`, and those that have a job should they come later.
+pub fn columns(head: &[u8], cx: &Context) -> Result<Vec<String>> {
+    let (mut next, mut row, mut all) = (lines(head), Row::default(), Fields::new());
+    while next(&mut row)? && row.line <= SAMPLED_ROWS as u64 && all.len() < MAX_COLUMNS {
+        if !is_aside(&row.text) {
+            all.extend(fields(&row)?);
+        }
+    }
+    let mut names = Vec::from_iter(all.into_keys().take(MAX_COLUMNS));
+    for name in OPTIONAL.into_iter().chain(cx.options.columns()) {
+        let stem = name.trim_end_matches("_s").to_lowercase();
+        let is_like = |known: &String| known.to_lowercase().contains(&stem);
+        let is_device = name == "part" && names.iter().any(|known| known == "device");
+        if !names.iter().any(is_like) && !is_device && name.parse::<usize>().is_err() {
+            names.push(name.into());
+        }
+    }
+    Ok(names)
+}
+
+pub fn rows<'a>(input: impl Read + 'a, columns: Vec<String>, cx: &'a Context) -> Rows<'a> {
+    let mut next = lines(input);
+    Box::new(move |row| {
+        while next(row)? {
+            if !is_aside(&row.text) {
+                let fields = fields(row)?;
+                let cell = |name| fields.get(name).map_or("", String::as_str);
+                row.record.extend(columns.iter().map(cell));
+                return Ok(true);
             }
-            row.record.clear();
-            row.record.extend(&self.fields.values);
-            return Ok(true);
+            cx.tally(row.line, "skipped {rows} of comment");
         }
         Ok(false)
-    }
-
-    fn text(&mut self, _: &Row) -> &[u8] {
-        &self.lines.text
-    }
+    })
 }

@@ -1,83 +1,56 @@
 //! Text with one kind of line end, a line at a time.
 
-use crate::input::Problem;
+use crate::input::{Result, refuse};
 use crate::limits::{MAX_COLUMNS, MAX_ROW_BYTES};
+use crate::table::Row;
 use std::io::{self, BufRead, BufReader, Read};
 
-/// Turns CR and CRLF into LF, so that every reader counts lines as an editor does.
-pub struct LineFeeds<R> {
-    input: R,
-    after_return: bool,
-}
-
-impl<R> LineFeeds<R> {
-    pub fn new(input: R) -> Self {
-        Self {
-            input,
-            after_return: false,
-        }
-    }
-}
+/// Turns CR and CRLF into LF, so that every reader counts lines as an editor does. It has the input,
+/// and whether its last byte was CR.
+pub struct LineFeeds<R>(pub R, pub bool);
 
 impl<R: Read> Read for LineFeeds<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(input, after_return) = self;
         loop {
-            let (length, mut kept) = (self.input.read(buffer)?, 0);
-            if !self.after_return && !buffer[..length].contains(&b'\r') {
+            let (length, mut kept) = (input.read(buffer)?, 0);
+            if length == 0 || !(*after_return || buffer[..length].contains(&b'\r')) {
                 return Ok(length);
             }
             for index in 0..length {
                 let byte = buffer[index];
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(byte != b'\n' || !self.after_return);
-                self.after_return = byte == b'\r';
+                kept += usize::from(byte != b'\n' || !*after_return);
+                *after_return = byte == b'\r';
             }
-            if kept > 0 || length == 0 {
+            if kept > 0 {
                 return Ok(kept);
             }
         }
     }
 }
 
-pub struct Lines<R> {
-    input: BufReader<R>,
-    /// The last line that was read, and its number.
-    pub text: Vec<u8>,
-    pub number: u64,
-}
-
-impl<R: Read> Lines<R> {
-    pub fn new(input: R) -> Self {
-        Self {
-            input: BufReader::new(input),
-            text: Vec::new(),
-            number: 0,
-        }
-    }
-
-    /// Goes to the next line that is not blank, unless the text has ended.
-    pub fn advance(&mut self) -> Result<bool, Problem> {
-        loop {
-            self.text.clear();
-            self.number += 1;
-            let mut input = self.input.by_ref().take(MAX_ROW_BYTES as u64 + 1);
-            match input.read_until(b'\n', &mut self.text)? {
-                0 => return Ok(false),
-                length if length > MAX_ROW_BYTES => return Err(too_long(self.number)),
-                _ => self.text.truncate(self.text.trim_ascii_end().len()),
-            }
-            if !self.text.is_empty() {
-                return Ok(true);
-            }
+/// Gives a row the text of each line that is not blank, and no cells.
+pub fn lines(input: impl Read) -> impl FnMut(&mut Row) -> Result<bool> {
+    let (mut input, mut line) = (BufReader::new(input), 0);
+    move |row| loop {
+        line += 1;
+        row.line = line;
+        row.text.clear();
+        row.record.clear();
+        let mut input = input.by_ref().take(MAX_ROW_BYTES as u64 + 1);
+        let length = input.read_until(b'\n', &mut row.text)?;
+        check_length(line, length > MAX_ROW_BYTES)?;
+        row.text.truncate(row.text.trim_ascii_end().len());
+        if length == 0 || !row.text.is_empty() {
+            return Ok(length > 0);
         }
     }
 }
 
-pub fn too_long(line: u64) -> Problem {
-    Problem::at(
-        line,
-        format!(
-            "the line is too long: the limit is {MAX_ROW_BYTES} bytes and {MAX_COLUMNS} columns"
-        ),
-    )
+pub fn check_length(line: u64, is_too_long: bool) -> Result<()> {
+    if is_too_long {
+        refuse!(line => "the line is too long: the limit is {MAX_ROW_BYTES} bytes and {MAX_COLUMNS} columns");
+    }
+    Ok(())
 }

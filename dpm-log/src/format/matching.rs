@@ -1,85 +1,55 @@
 //! `--match`: picks rows by their text, and adds a column for each named group.
 
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
-use crate::table::row::{Row, Rows};
+use crate::context::Context;
+use crate::input::{Result, refuse};
+use crate::table::Rows;
 use crate::text::{printable, quoted};
-use regex::bytes::{CaptureLocations, Regex};
+use regex::bytes::Regex;
 
-pub fn compile(pattern: &str) -> Result<Regex, Problem> {
+pub fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).or_else(|error| {
-        let cause = printable(
-            error
-                .to_string()
-                .rsplit("error: ")
-                .next()
-                .unwrap_or_default(),
-        );
+        let error = error.to_string();
+        let cause = printable(error.rsplit("error: ").next().unwrap_or(&error));
         refuse!("--match {} is not a regex: {cause}", quoted(pattern))
     })
 }
 
-pub struct Matching<'a> {
-    rows: Box<dyn Rows + 'a>,
-    pattern: Regex,
-    /// The numbers of the named groups, which become the columns after the first `width`.
-    groups: Vec<usize>,
-    width: usize,
-    found: CaptureLocations,
-    keeps_others: bool,
-}
-
-impl<'a> Matching<'a> {
-    pub fn new(
-        rows: Box<dyn Rows + 'a>,
-        pattern: &Regex,
-        width: usize,
-        keeps_others: bool,
-    ) -> Self {
-        let groups = (0..)
-            .zip(pattern.capture_names())
-            .filter_map(|(group, name)| name.and(Some(group)))
-            .collect();
-        let (found, pattern) = (pattern.capture_locations(), pattern.clone());
-        Self {
-            rows,
-            pattern,
-            groups,
-            width,
-            found,
-            keeps_others,
+/// The groups follow the first `width` cells. Rows that do not match are marked, not dropped.
+pub fn mark<'a>(mut rows: Rows<'a>, pattern: Regex, width: usize, cx: &'a Context) -> Rows<'a> {
+    let names = pattern.capture_names().enumerate();
+    let groups = Vec::from_iter(names.filter_map(|(group, name)| name.and(Some(group))));
+    let mut found = pattern.capture_locations();
+    Box::new(move |row| {
+        if !rows(row)? {
+            return Ok(false);
         }
-    }
+        row.is_unmatched = match groups.is_empty() {
+            true => !pattern.is_match(&row.text),
+            false => pattern.captures_read(&mut found, &row.text).is_none(),
+        };
+        if row.is_unmatched {
+            cx.tally(row.line, "--match left out {lines}");
+            return Ok(true);
+        }
+        row.record.truncate(width);
+        (row.len()..width).for_each(|_| row.record.push_field(b""));
+        for (start, end) in groups
+            .iter()
+            .map(|&group| found.get(group).unwrap_or((0, 0)))
+        {
+            row.record.push_field(&row.text[start..end]);
+        }
+        Ok(true)
+    })
 }
 
-impl Rows for Matching<'_> {
-    fn read(&mut self, row: &mut Row, notes: &mut Notes) -> Result<bool, Problem> {
-        while self.rows.read(row, notes)? {
-            let text = self.rows.text(row);
-            row.is_unmatched = match self.groups.is_empty() {
-                true => !self.pattern.is_match(text),
-                false => self.pattern.captures_read(&mut self.found, text).is_none(),
-            };
-            if row.is_unmatched {
-                notes.tally("--match left out {lines}", row.line);
-            } else if !self.groups.is_empty() {
-                row.record.truncate(self.width);
-                (row.record.len()..self.width).for_each(|_| row.record.push_field(b""));
-                let spans = self
-                    .groups
-                    .iter()
-                    .map(|&group| self.found.get(group).unwrap_or_default());
-                row.record
-                    .extend(spans.map(|(start, end)| &text[start..end]));
-            }
-            if !row.is_unmatched || self.keeps_others {
+pub fn drop_unmatched(mut rows: Rows) -> Rows {
+    Box::new(move |row| {
+        while rows(row)? {
+            if !row.is_unmatched {
                 return Ok(true);
             }
         }
         Ok(false)
-    }
-
-    fn text(&mut self, row: &Row) -> &[u8] {
-        self.rows.text(row)
-    }
+    })
 }

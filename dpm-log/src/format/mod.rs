@@ -1,11 +1,13 @@
 //! From the bytes of a file to rows.
 
-pub mod console;
+mod console;
 mod delimited;
 mod header;
 mod json;
 mod lines;
 mod matching;
-pub mod open;
-mod records;
+mod open;
 mod separator;
+
+pub use console::plain;
+pub use open::open;

@@ -1,7 +1,7 @@
 //! What a cell or a column holds.
 
-use crate::table::number::Number;
-use crate::time::stamp::{Stamp, Stamps};
+use super::number::Number;
+use crate::time::{Stamp, Stamps};
 
 /// In rising order of likeness to a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +16,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(cell: &[u8], stamps: &Stamps) -> Self {
-        let is_number = || Number::readings(cell) != [None, None];
+        let is_number = || Number::either(cell).is_some();
         match cell {
             [] => Self::Empty,
             _ if !cell.iter().any(u8::is_ascii_digit) => Self::Text,

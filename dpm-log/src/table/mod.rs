@@ -1,7 +1,13 @@
 //! Rows of cells, which every format of file becomes.
 
-pub mod kind;
-pub mod number;
-pub mod preview;
-pub mod row;
-pub mod title;
+mod kind;
+mod number;
+mod row;
+mod sample;
+mod title;
+
+pub use kind::Kind;
+pub use number::{Number, leading_digits, why_not};
+pub use row::{Row, Rows};
+pub use sample::{ConsoleTime, SAMPLED_ROWS, Sample};
+pub use title::{Timelike, Title};

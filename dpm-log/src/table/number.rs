@@ -31,7 +31,22 @@ impl Number {
         [DecimalMark::Point, DecimalMark::Comma].map(|mark| Self::regional(cell, mark))
     }
 
+    /// The first of its `readings`.
+    pub fn either(cell: &[u8]) -> Option<Self> {
+        let [point, comma] = Self::readings(cell);
+        point.or(comma)
+    }
+
     fn plain(text: &str) -> Option<Self> {
+        // A float has too few digits for 1.28166481075232275e17, so move its point.
+        if text.len() > 20
+            && let Some((mantissa, exponent)) = text.split_once(['e', 'E'])
+            && let (Some((first, digits)), Ok(places)) =
+                (mantissa.split_once('.'), exponent.parse())
+            && let Some((whole, fraction)) = digits.split_at_checked(places)
+        {
+            return Self::plain(&format!("{first}{whole}.{fraction}"));
+        }
         let point = text.bytes().position(|byte| byte == b'.');
         let (whole, fraction) = text.split_at(point.unwrap_or(text.len()));
         let (whole, rest) = match whole.parse() {
@@ -59,12 +74,11 @@ impl Number {
         let figures = figures.trim_end().replace('−', "-");
         let (whole, fraction) = figures.split_once(decimal).unwrap_or((&figures, ""));
         // The last of these stands for the no-break space of an 8-bit encoding.
-        let marks = [
-            thousands, '\'', '’', '\u{a0}', '\u{2009}', '\u{202f}', '\u{fffd}',
-        ];
-        let mut groups = whole.split(marks);
+        let is_mark = |c| c == thousands || "'’\u{a0}\u{2009}\u{202f}\u{fffd}".contains(c);
+        let mut groups = whole.split(is_mark);
         let mut plain = groups.next()?.to_owned();
-        let may_group = matches!(plain.trim_start_matches('-').as_bytes(), [b'1'..=b'9', more @ ..] if more.len() < 3);
+        let first = plain.trim_start_matches('-');
+        let may_group = (1..=3).contains(&first.len()) && !first.starts_with('0');
         for group in groups {
             plain += Some(group).filter(|group| may_group && group.len() == 3)?;
         }
@@ -82,6 +96,10 @@ impl Number {
         let rest = self.whole as f64 * tick.fract() + self.rest * tick;
         (i128::from(self.whole) * i128::from(tick as i64)).saturating_add(rest.round() as i128)
     }
+}
+
+pub fn leading_digits(cell: &[u8]) -> usize {
+    cell.iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
 /// The mark that a column's cells use, if they show it.

@@ -1,12 +1,16 @@
 //! One row, and where rows come from.
 
-use crate::input::Problem;
-use crate::notes::Notes;
+use crate::input::Result;
 use csv::ByteRecord;
+
+/// Reads the next data row into its argument, and says whether there was one.
+pub type Rows<'a> = Box<dyn FnMut(&mut Row) -> Result<bool> + 'a>;
 
 #[derive(Clone, Default)]
 pub struct Row {
     pub record: ByteRecord,
+    /// What `--match` sees.
+    pub text: Vec<u8>,
     /// The line on which it starts.
     pub line: u64,
     /// Whether `--match` passed it over, so that it only shows how the clock runs.
@@ -24,28 +28,47 @@ impl Row {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.record.len()
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        (0..self.record.len()).map(|column| self.cell(column))
+        (0..self.len()).map(|column| self.cell(column))
     }
 
-    /// The number of cells up to the last that is not empty.
-    pub fn width(&self) -> usize {
-        let last = (0..self.record.len()).rfind(|&column| !self.cell(column).is_empty());
-        last.map_or(0, |last| last + 1)
+    pub fn is_blank(&self) -> bool {
+        self.cells().all(|cell| matches!(cell, b"" | b"\x1a"))
     }
 
-    /// Whether it is a monitor's record that the machine restarted.
+    /// Whether it is `sar`'s or `sadf`'s record that the machine restarted.
     pub fn is_restart(&self) -> bool {
-        let is_mark = |cell: &[u8]| cell == b"RESTART" || cell.starts_with(b"LINUX-RESTART");
-        self.cells().any(is_mark) && self.cells().any(|cell| cell.starts_with(b"LINUX"))
+        let has = |start: &[u8]| self.cells().any(|cell| cell.starts_with(start));
+        has(b"LINUX") && (has(b"LINUX-RESTART") || has(b"RESTART"))
     }
-}
 
-/// The data rows of a file.
-pub trait Rows {
-    /// Reads the next into `row`, unless the file has ended. What it skips goes into `notes`.
-    fn read(&mut self, row: &mut Row, notes: &mut Notes) -> Result<bool, Problem>;
+    pub fn is_comment(&self) -> bool {
+        match self.cell(0) {
+            // A spreadsheet's errors, and numbered rows.
+            b"#N/A" | [b'#', b'A'..=b'Z', .., b'!' | b'?'] => false,
+            [b'#', b'0'..=b'9', ..] => self.len() == 1,
+            cell => cell.starts_with(b"#") || cell.starts_with(b"//"),
+        }
+    }
 
-    /// The text of `row`, the last that was read, for `--match`.
-    fn text(&mut self, row: &Row) -> &[u8];
+    pub fn is_ruler(&self) -> bool {
+        // vmstat names groups of columns in its ruler.
+        let is_vmstat = self.cell(0) == b"procs" && self.cell(1).starts_with(b"--");
+        let is_line = |cell: &[u8]| cell.iter().all(|byte| b"-=+: ".contains(byte));
+        let is_drawn = self.cells().all(is_line) && self.cells().any(|cell| cell.len() >= 3);
+        is_vmstat || is_drawn || self.cell(0).starts_with(b"```")
+    }
+
+    pub fn is_total(&self) -> bool {
+        let is_word = |cell: &&[u8]| matches!(cell, [b'A'..=b'z' | b'(', ..]);
+        let label = self.cells().find(is_word).unwrap_or_default();
+        let label = label.strip_suffix(b":").unwrap_or(label);
+        let is_label = |word: &&str| label.eq_ignore_ascii_case(word.as_bytes());
+        let words = ["total", "totals", "grand total", "sum", "average"];
+        words.iter().any(is_label) || (label.starts_with(b"(") && label.ends_with(b" rows)"))
+    }
 }

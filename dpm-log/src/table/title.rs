@@ -65,7 +65,9 @@ impl Title {
     /// Whether every word is a unit of time, or in one of the lists.
     fn is_only(&self, lists: &[&str]) -> bool {
         let is_listed = |word| lists.iter().any(|list| is_in(list, word));
-        (self.words.iter()).all(|word| is_listed(word) || TimeUnit::from_word(word).is_some())
+        self.words
+            .iter()
+            .all(|word| is_listed(word) || TimeUnit::from_word(word).is_some())
     }
 
     /// Whether it has one of `names`, and besides only units and `extras`.
@@ -105,6 +107,10 @@ impl Title {
             (true, _) => Timelike::Partly,
             _ => Timelike::No,
         }
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.timelike() > Timelike::No
     }
 
     /// Whether its last word could be a unit that we do not know, as in `time_cs`.

@@ -1,9 +1,9 @@
 //! Turns dates into days. One late row can settle their order, so that waits for the log's end.
 
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
-use crate::options::{DateOrder, Options};
-use crate::time::stamp::{Dates, SOME_YEAR};
+use super::stamp::{Dates, SOME_YEAR};
+use crate::context::Context;
+use crate::input::{Result, refuse};
+use crate::options::DateOrder;
 use jiff::civil::{Date, date};
 
 /// In microseconds, as are all times from here on.
@@ -50,14 +50,9 @@ impl Calendar {
     }
 
     /// Adds each row's date to its time of day.
-    pub fn finish(
-        &self,
-        times: &mut [i64],
-        options: &Options,
-        notes: &mut Notes,
-    ) -> Result<(), Problem> {
-        let order = self.order(notes)?;
-        let (mut year, mut previous) = (options.year.unwrap_or(SOME_YEAR), None::<Date>);
+    pub fn finish(&self, times: &mut [i64], cx: &Context) -> Result<()> {
+        let order = self.order(cx)?;
+        let (mut year, mut previous) = (cx.options.year.unwrap_or(SOME_YEAR), None::<Date>);
         let ends = self
             .runs
             .iter()
@@ -74,7 +69,7 @@ impl Calendar {
                     0 => (before <= 2) != (month <= 2),
                     _ => before.min(month) > 2,
                 };
-                if options.year.is_none() && (passes_february || (month, day.day()) == (2, 29)) {
+                if cx.options.year.is_none() && (passes_february || (month, day.day()) == (2, 29)) {
                     refuse!(
                         "the dates have no year, and pass the end of February; give the first row's with --year"
                     );
@@ -92,7 +87,7 @@ impl Calendar {
         Ok(())
     }
 
-    fn order(&self, notes: &mut Notes) -> Result<DateOrder, Problem> {
+    fn order(&self, cx: &Context) -> Result<DateOrder> {
         let order = self.orders[0];
         let names = Vec::from_iter(
             self.orders
@@ -113,11 +108,11 @@ impl Calendar {
                 names.join("|")
             );
         } else if matters {
-            notes.warn("assumed that dates with dots have the day first (see --date-order)".into());
+            cx.warn("assumed that dates with dots have the day first (see --date-order)");
         } else if names.len() == 1
             && all_dates().any(|dates| dates.by_order != [dates.by_order[0]; 3])
         {
-            notes.say(format!("Dates are in {} order.", names[0]));
+            cx.say(format!("Dates are in {} order.", names[0]));
         }
         Ok(order)
     }

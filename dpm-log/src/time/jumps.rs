@@ -1,9 +1,9 @@
 //! Tells a reboot, a counter's overflow and rows out of order apart.
 
-use crate::notes::Notes;
+use super::calendar::DAY;
+use crate::context::Context;
 use crate::options::TimeJump;
 use crate::text::{counted, seconds};
-use crate::time::calendar::DAY;
 
 const SECOND: i64 = 1_000_000;
 
@@ -26,12 +26,8 @@ pub enum Clock {
 pub type Fault = (usize, String);
 
 /// Makes `times` one timeline, which only needs sorting.
-pub fn follow(
-    times: &mut [i64],
-    clock: Clock,
-    choice: Option<TimeJump>,
-    notes: &mut Notes,
-) -> Result<(), Fault> {
+pub fn follow(times: &mut [i64], clock: Clock, cx: &Context) -> Result<(), Fault> {
+    let choice = cx.options.time_jump;
     // An ESP32's second core logs the time 0 as it starts.
     for row in (2..times.len()).filter(|_| matches!(clock, Clock::Uptime(_))) {
         if times[row - 1] == 0
@@ -43,28 +39,27 @@ pub fn follow(
     }
     match choice {
         Some(TimeJump::Sort) => {}
-        Some(TimeJump::Reboot) => join_runs(times, clock, notes),
+        Some(TimeJump::Reboot) => join_runs(times, clock, cx),
         _ if times.is_sorted() => {}
         _ => match counter(times, clock, choice.is_some()) {
-            Some(counter) => unwrap(times, counter, notes),
+            Some(counter) => unwrap(times, counter, cx),
             None => rule_out_restarts(times, clock, choice.is_some())?,
         },
     }
-    let (count, longest) = steps_back(times).fold((0, 0), |(count, longest), (_, step)| {
-        (count + 1, step.max(longest))
-    });
-    if count > 0 {
-        let (count, longest) = (counted(count, "time"), span(longest));
-        notes.warn(format!("sorted the rows, which were out of order: the time goes back {count}, by up to {longest}"));
+    if let Some(longest) = steps_back(times).map(|(_, step)| step).max() {
+        let (count, longest) = (counted(steps_back(times).count(), "time"), span(longest));
+        cx.warn(format!("sorted the rows, which were out of order: the time goes back {count}, by up to {longest}"));
     }
-    match (1..times.len()).find(|&row| (times[row] - times[row - 1]).abs() > LEAP) {
-        Some(row) if choice.is_none() && is_set_midway(times, clock) => Err((
-            row,
-            format!(
-                "the time leaps by {}, as when a clock is set; close the gap with --time-jump reboot, or keep it with --time-jump sort",
-                span((times[row] - times[row - 1]).abs())
-            ),
-        )),
+    let leap = |row: usize| (times[row] - times[row - 1]).abs();
+    match (1..times.len()).find(|&row| leap(row) > LEAP) {
+        Some(row) if choice.is_none() && is_set_midway(times, clock) => {
+            let advice = "close the gap with --time-jump reboot, or keep it with --time-jump sort";
+            let leap = span(leap(row));
+            Err((
+                row,
+                format!("the time leaps by {leap}, as when a clock is set; {advice}"),
+            ))
+        }
         _ => Ok(()),
     }
 }
@@ -124,7 +119,7 @@ fn rule_out_restarts(times: &[i64], clock: Clock, wants_wrap: bool) -> Result<()
     ))
 }
 
-fn join_runs(times: &mut [i64], clock: Clock, notes: &mut Notes) {
+fn join_runs(times: &mut [i64], clock: Clock, cx: &Context) {
     let (mut previous, mut shift, mut reboots) = (times[0], 0i64, 0);
     for time in times {
         let step = previous - *time;
@@ -144,7 +139,7 @@ fn join_runs(times: &mut [i64], clock: Clock, notes: &mut Notes) {
     }
     if reboots > 0 {
         let reboots = counted(reboots, "reboot");
-        notes.warn(format!("joined the runs across {reboots}; any time between a run's last row and the next boot is missing"));
+        cx.warn(format!("joined the runs across {reboots}; any time between a run's last row and the next boot is missing"));
     }
 }
 
@@ -181,7 +176,7 @@ fn counter(times: &[i64], clock: Clock, insists: bool) -> Option<(i32, i64)> {
         .min_by_key(|&(_, period)| period)
 }
 
-fn unwrap(times: &mut [i64], (bits, period): (i32, i64), notes: &mut Notes) {
+fn unwrap(times: &mut [i64], (bits, period): (i32, i64), cx: &Context) {
     let (mut previous, mut overflows) = (times[0], 0);
     for time in times {
         overflows += i64::from(*time < previous && !is_jitter(*time, previous - *time));
@@ -191,7 +186,7 @@ fn unwrap(times: &mut [i64], (bits, period): (i32, i64), notes: &mut Notes) {
             .min(i64::MAX / 2);
     }
     let overflows = counted(overflows as usize, "overflow");
-    notes.warn(format!(
+    cx.warn(format!(
         "took the time for a {bits}-bit counter, and followed it through {overflows}"
     ));
 }

@@ -1,7 +1,13 @@
 //! From written times to one timeline.
 
-pub mod calendar;
-pub mod jumps;
-pub mod shapes;
-pub mod stamp;
-pub mod timeline;
+mod calendar;
+mod jumps;
+mod shapes;
+mod stamp;
+mod timeline;
+
+pub use calendar::days;
+pub use jumps::Clock;
+pub use shapes::Shapes;
+pub use stamp::{Dates, JOINT, Stamp, Stamps, time_pattern};
+pub use timeline::Timeline;

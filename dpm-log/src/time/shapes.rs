@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shapes<T> {
     shape: Vec<u8>,
     last: Option<T>,

@@ -1,7 +1,7 @@
 //! A date, a time of day, or both. A pattern finds the parts, and jiff reads the date.
 
+use super::shapes::Shapes;
 use crate::options::Options;
-use crate::time::shapes::Shapes;
 use jiff::civil::Date;
 use jiff::fmt::strtime::BrokenDownTime;
 use regex::bytes::Regex;
@@ -169,7 +169,7 @@ fn figures(text: &[u8]) -> (i64, u32) {
 }
 
 /// Reads stamps in any usual spelling, or in the user's `strptime` format.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stamps {
     pub format: Option<String>,
     shapes: RefCell<Shapes<Option<Parts>>>,

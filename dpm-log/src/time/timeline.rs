@@ -1,20 +1,21 @@
 //! Collects a log's stamps, and makes them times on one clock.
 
-use crate::input::{Problem, refuse};
-use crate::notes::Notes;
-use crate::options::Options;
-use crate::text::{counted, printable, quoted};
-use crate::time::calendar::{Calendar, DAY};
-use crate::time::jumps::{self, Clock, Fault, steps_back};
-use crate::time::stamp::Stamp;
+use super::calendar::{Calendar, DAY};
+use super::jumps::{self, Clock, Fault, steps_back};
+use super::stamp::Stamp;
+use crate::context::Context;
+use crate::input::{Result, refuse};
+use crate::options::DateOrder;
+use crate::text::{counted, quoted};
 use jiff::Timestamp;
-use jiff::civil::{DateTime, Weekday};
+use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 const MINUTE: i64 = 60_000_000;
 
 pub struct Timeline {
-    times: Vec<i64>,
+    /// The times so far, which lack their dates.
+    pub times: Vec<i64>,
     /// The rows that do not follow the line of the row before, and their lines.
     lines: Vec<(usize, u64)>,
     calendar: Calendar,
@@ -22,18 +23,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(calendar: Calendar) -> Self {
+    pub fn new(order: Option<DateOrder>) -> Self {
         Self {
             times: Vec::new(),
             lines: Vec::new(),
-            calendar,
+            calendar: Calendar::new(order),
             has_offsets: None,
         }
-    }
-
-    /// The times so far, which lack their dates.
-    pub fn times(&self) -> &[i64] {
-        &self.times
     }
 
     /// Adds a row, or says what is wrong with its time.
@@ -68,70 +64,46 @@ impl Timeline {
     }
 
     /// Each row's time. `clock` is what to take times with no date for.
-    pub fn finish(
-        mut self,
-        mut clock: Clock,
-        options: &Options,
-        notes: &mut Notes,
-    ) -> Result<Vec<i64>, Problem> {
-        let has_years = self
-            .calendar
-            .has_years()
-            .map(|has| has || options.year.is_some());
+    pub fn finish(mut self, mut clock: Clock, cx: &Context) -> Result<Vec<i64>> {
+        let (options, times) = (cx.options, &mut self.times[..]);
+        let has_years = self.calendar.has_years();
+        let has_years = has_years.map(|has| has || options.year.is_some());
         if let Some(has_years) = has_years {
-            self.calendar.finish(&mut self.times, options, notes)?;
-            // A clock that was never set counts from the boot.
-            clock = match self.times.iter().max() {
-                Some(&last) if (0..365 * DAY).contains(&last) => Clock::Uptime(1e3),
+            self.calendar.finish(times, cx)?;
+            clock = match times.iter().max() {
+                // A clock that was never set counts from the boot.
+                Some(last) if (0..365 * DAY).contains(last) => Clock::Uptime(1e3),
                 _ if has_years => Clock::Absolute,
                 _ => Clock::Cyclic,
             };
         }
-        let is_local =
-            self.has_offsets == Some(false) && (has_years.is_some() || clock == Clock::Cyclic);
-        let zone = match options.time_zone.as_deref().filter(|_| is_local) {
-            Some(_) if has_years != Some(true) => {
-                refuse!("--time-zone needs dates, with their year or with --year")
-            }
-            Some(name) => Some(time_zone(name)?),
-            None => None,
-        };
-        let times = &mut self.times[..];
+        let is_undated = has_years.is_none() && clock == Clock::Cyclic;
+        let is_local = self.has_offsets == Some(false) && (has_years.is_some() || is_undated);
+        let is_unexplained = options.time_jump.is_none();
         let rises = times.windows(2).filter(|pair| pair[0] < pair[1]).count();
-        let is_newest_first = !matches!(clock, Clock::Uptime(_))
-            && options.time_jump.is_none()
-            && steps_back(times).count() > (10 * rises).max(usize::from(clock == Clock::Cyclic));
+        let falls = steps_back(times).count() > (10 * rises).max(usize::from(is_undated));
+        let is_newest_first = falls && is_unexplained && !matches!(clock, Clock::Uptime(_));
         if is_newest_first {
             times.reverse();
-            notes.say("The newest row comes first.".into());
+            cx.say("The newest row comes first.");
         }
-        let settled = match zone {
-            Some(zone) => localise(times, &zone, notes),
-            None if is_local && options.time_jump.is_none() => {
-                if has_years.is_none() {
-                    pass_midnights(times, notes);
-                }
-                rule_out_summer_time(times, has_years)
-            }
-            None if clock == Clock::Cyclic
-                && has_years.is_none()
-                && options.time_jump.is_none() =>
-            {
-                pass_midnights(times, notes);
-                Ok(())
-            }
+        if is_undated && is_unexplained {
+            pass_midnights(times, cx);
+        }
+        let settled = match options.time_zone.as_deref().filter(|_| is_local) {
+            Some(name) if has_years == Some(true) => localise(times, &time_zone(name)?, cx),
+            Some(_) => refuse!("--time-zone needs dates, with their year or with --year"),
+            None if is_local && is_unexplained => rule_out_summer_time(times, has_years),
             None => Ok(()),
         };
-        if let Err((row, cause)) =
-            settled.and_then(|()| jumps::follow(times, clock, options.time_jump, notes))
-        {
+        if let Err((row, cause)) = settled.and_then(|()| jumps::follow(times, clock, cx)) {
             let row = if is_newest_first {
                 times.len() - 1 - row
             } else {
                 row
             };
             let (first, line) = self.lines[self.lines.partition_point(|run| run.0 <= row) - 1];
-            return Err(Problem::at(line + (row - first) as u64, cause));
+            refuse!(line + (row - first) as u64 => "{cause}");
         }
         if is_newest_first {
             times.reverse();
@@ -140,21 +112,16 @@ impl Timeline {
     }
 }
 
-fn time_zone(name: &str) -> Result<TimeZone, Problem> {
-    match TimeZone::get(name).or_else(|error| TimeZone::posix(name).map_err(|_| error)) {
-        Ok(zone) => Ok(zone),
-        Err(_) => refuse!(
-            "--time-zone {} is not a zone such as Europe/Berlin or UTC",
-            quoted(name)
-        ),
-    }
+fn time_zone(name: &str) -> Result<TimeZone> {
+    let (zone, name) = (TimeZone::get(name).or(TimeZone::posix(name)), quoted(name));
+    zone.or_else(|_| refuse!("--time-zone {name} is not a zone such as Europe/Berlin or UTC"))
 }
 
 fn civil(time: i64) -> DateTime {
     Offset::UTC.to_datetime(Timestamp::from_microsecond(time).unwrap_or_default())
 }
 
-fn pass_midnights(times: &mut [i64], notes: &mut Notes) {
+fn pass_midnights(times: &mut [i64], cx: &Context) {
     let (mut previous, mut midnights) = (times[0], 0);
     for time in times {
         midnights += i64::from(previous - *time > DAY / 2 && previous < DAY + DAY / 2);
@@ -162,7 +129,7 @@ fn pass_midnights(times: &mut [i64], notes: &mut Notes) {
         *time += midnights * DAY;
     }
     let days = counted(midnights as usize + 1, "day");
-    notes.warn(format!(
+    cx.warn(format!(
         "the times have no date; assumed that they span {days}"
     ));
 }
@@ -171,14 +138,12 @@ fn pass_midnights(times: &mut [i64], notes: &mut Notes) {
 fn rule_out_summer_time(times: &[i64], has_years: Option<bool>) -> Result<(), Fault> {
     let is_repeated = |&(row, _): &(usize, i64)| {
         let time = civil(times[row]);
-        let is_weekend = matches!(
-            time.weekday(),
-            Weekday::Thursday | Weekday::Saturday | Weekday::Sunday
-        );
+        // Egypt changes its clocks on a Thursday night, and other regions at a weekend.
+        let is_day = [4, 6, 7].contains(&time.weekday().to_monday_one_offset());
+        let is_season = matches!(time.month(), 2..=4 | 9..=11);
         times[row] / (60 * MINUTE) == times[row - 1] / (60 * MINUTE)
             && matches!(time.hour(), 23 | 0..=3)
-            && has_years
-                .is_none_or(|has| matches!(time.month(), 2..=4 | 9..=11) && (is_weekend || !has))
+            && has_years.is_none_or(|has_years| is_season && (is_day || !has_years))
     };
     let mut steps = steps_back(times).filter(|&(_, step)| step > MINUTE);
     match steps.next().filter(is_repeated) {
@@ -189,7 +154,7 @@ fn rule_out_summer_time(times: &[i64], has_years: Option<bool>) -> Result<(), Fa
 }
 
 /// In the hour that is repeated, a time is the first of the two until the log goes back.
-fn localise(times: &mut [i64], zone: &TimeZone, notes: &mut Notes) -> Result<(), Fault> {
+fn localise(times: &mut [i64], zone: &TimeZone, cx: &Context) -> Result<(), Fault> {
     let (mut previous, mut in_doubt) = (i64::MIN, None);
     for (row, time) in times.iter_mut().enumerate() {
         let at = |offset: Offset| *time - i64::from(offset.seconds()) * 1_000_000;
@@ -204,20 +169,14 @@ fn localise(times: &mut [i64], zone: &TimeZone, notes: &mut Notes) -> Result<(),
                 at(before)
             }
             AmbiguousOffset::Gap { .. } => {
-                let zone = printable(zone.iana_name().unwrap_or("that zone"));
-                return Err((
-                    row,
-                    format!(
-                        "clocks in {zone} skipped {}; check --time-zone",
-                        civil(*time)
-                    ),
-                ));
+                let time = civil(*time);
+                return Err((row, format!("clocks skipped {time}; check --time-zone")));
             }
         };
         previous = *time;
     }
     if in_doubt == Some(true) {
-        notes.warn("took the times in the repeated hour for summer time, as none goes back".into());
+        cx.warn("took the times in the repeated hour for summer time, as none goes back");
     }
     Ok(())
 }

@@ -108,6 +108,7 @@ fn epoch_times_keep_their_microseconds() {
             "1,1700000000000000\n2,1700000000000001\n3,1700000060000000\n",
             "time,latency\n1700000000000000000,4\n1700000000000001000,5\n1700000060000000000,6\n",
             "133500000000000000,w,3154132992\n133500000000000010,r,3154100000\n133500000600000000,w,3154139000\n",
+            "1.33500000000000000E+17\n1.33500000000000010E+17\n1.33500000600000000E+17\n",
             "638400000000000000\n638400000000000010\n638400000600000000\n",
         ],
     );
@@ -324,4 +325,20 @@ fn a_time_format_takes_any_other_spelling() {
         let settle = |options: &mut Options| options.time_format = Some(format.into());
         assert_eq!(times(text, settle), Ok(vec![0.0, 120.0]), "{text}");
     }
+}
+
+#[test]
+fn a_date_that_cannot_be_read_is_not_dropped() {
+    let late = "Mon,10:00:00\n".repeat(1_500) + "Wed,11:00:00\n";
+    assert_refused(&[
+        (
+            "mai 11 09:41:40 pi a: b\nmai 14 10:00:00 pi a: b\n",
+            "log.csv:2: column 2",
+        ),
+        (
+            "jour,time\n1 févr. 2024,10:00:00\n3 févr. 2024,11:00:00\n",
+            "part of the time",
+        ),
+        (&format!("weekday,time\n{late}"), "log.csv:1502: column 1"),
+    ]);
 }

@@ -75,7 +75,7 @@ fn defmt() {
     assert_console(
         "TIME INFO  radio: sent\n└─ app::radio @ src/radio.rs:7",
         UPTIMES,
-        "radio",
+        "app::radio",
     );
     assert_console("TIME [WARN ] slow (app src/main.rs:7)", UPTIMES, "");
     assert_console(
@@ -161,8 +161,8 @@ fn what_is_skipped_is_counted_and_the_tags_are_listed() {
     assert_eq!(
         read(text, |_| {}).unwrap().warnings,
         [
-            "skipped 2 lines with no time (the first on line 1)",
             "removed colour codes or control bytes from 1 line (line 2)",
+            "skipped 2 lines with no time (the first on line 1)",
             "every line with a time is a request; pick some with --match. The tags are net (2), adc (1)",
         ]
     );

@@ -94,7 +94,7 @@ fn a_match_picks_the_rows_of_a_table() {
     );
     for (pattern, cause) in [
         ("(", "is not a regex: unclosed group"),
-        ("^$", "that --match picks"),
+        ("^$", "none that --match"),
     ] {
         assert!(
             times(text, |o| o.pattern = Some(pattern.into()))

@@ -18,6 +18,7 @@ fn separators_line_ends_and_decoration() {
             "time_s\n-10\n-8.5\n5.2e1\n",
             "time_s\n10\n11,5\n72\n",
             "time_s\n\"10,0\"\n\"11,5\"\n\"72,0\"\n",
+            "time_ms,\n10000,\n11500,\n72000,\n",
             "time_s,\n10,\n11.5,\n72,\n,\n",
             "who;Time (s)\na, b;10\nb, c;11,5\nc, d;72\n",
             "sep=;\nwho;time_s\na;1.010,0\nb;1.011,5\nc;1.072,0\n",

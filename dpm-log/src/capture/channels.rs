@@ -1,0 +1,184 @@
+//! Finds a capture's current or power, its voltage and its marker, and their units.
+
+use super::options::Options;
+use crate::input::{Result, refuse};
+use crate::options::DecimalMark;
+use crate::table::{Kind, Number, Row, Sample, Title, why_not};
+use crate::text::{quoted, si};
+use crate::units::{self, Unit};
+
+/// What 1 stands for.
+type Scale = (f64, Unit);
+
+/// A column of currents, powers or voltages.
+#[derive(Clone, Copy)]
+pub struct Channel {
+    pub column: usize,
+    mark: Option<DecimalMark>,
+    pub scale: Scale,
+}
+
+impl Channel {
+    fn new(sample: &Sample, column: usize, scale: Scale) -> Self {
+        Self {
+            column,
+            mark: sample.mark(column),
+            scale,
+        }
+    }
+
+    /// The current or the power. Of both, the power has the voltage in it.
+    pub fn draw(sample: &Sample, options: &Options) -> Result<Self> {
+        let is_time = |column: usize| match sample.has_header() {
+            true => sample.titles[column].is_time() || sample.titles[column].has("index"),
+            false => column == 0 && options.sample_rate.is_none(),
+        };
+        let guesses = [
+            in_unit(sample, Unit::Watt),
+            in_unit(sample, Unit::Ampere),
+            sample.titled(|title| title.has("current power")),
+            sample.which(|column| sample.kinds[column] == Kind::Number && !is_time(column)),
+            sample.columns().collect(),
+        ];
+        let found = guesses.into_iter().find(|found| !found.is_empty());
+        let column = match (&options.column, found.unwrap_or_default()) {
+            (Some(name), _) => sample.find("--column", name)?,
+            (_, found) if found.len() == 1 => found[0],
+            (_, found) => refuse!(
+                "the current or power could be any of {}; choose with --column",
+                sample.names(found)
+            ),
+        };
+        let (name, given) = (sample.name(column), options.unit.as_deref());
+        let (size, what, symbol, unit) =
+            match (given.map_or_else(|| stated(sample, column), scale), given) {
+                (Some((size, unit @ Unit::Ampere)), _) => (size, "current", "A", unit),
+                (Some((size, unit @ Unit::Watt)), _) => (size, "power", "W", unit),
+                (_, Some(unit)) => refuse!(
+                    "--unit {} is none of A, mA, uA, nA, W, mW and uW",
+                    quoted(unit)
+                ),
+                _ => refuse!("{name} has no unit of current or power; give --unit A|mA|uA|W|mW|uW"),
+            };
+        let symbol = si(size, symbol).replace("1.00 ", "");
+        sample.cx.say(format!("The {what} is {name}, in {symbol}."));
+        Ok(Self::new(sample, column, (size, unit)))
+    }
+
+    /// The supply's voltage, and its first reading.
+    pub fn voltage(sample: &Sample) -> Option<(Self, f64)> {
+        let [column] = in_unit(sample, Unit::Volt).try_into().ok()?;
+        let voltage = Self::new(sample, column, stated(sample, column)?);
+        let first = (sample.rows.iter()).find_map(|row| voltage.read(row, sample).ok()?)?;
+        (sample.cx).say(format!("The voltage is {}.", sample.name(column)));
+        Some((voltage, first))
+    }
+
+    /// In SI units, or `None` if the instrument took no reading.
+    #[inline]
+    pub fn read(self, row: &Row, sample: &Sample) -> Result<Option<f64>> {
+        let cell = row.cell(self.column);
+        let bare = Number::parse(cell, self.mark).filter(|number| number.unit.is_none());
+        let value = bare
+            .map(|number| number.value() * self.scale.0)
+            .or_else(|| {
+                let (figures, (size, _)) =
+                    with_unit(cell).filter(|(_, scale)| scale.1 == self.scale.1)?;
+                Some(Number::parse(figures, self.mark)?.value() * size)
+            });
+        if value.is_none() && !cell.is_empty() && !cell.eq_ignore_ascii_case(b"nan") {
+            let cause = why_not(cell, self.mark, "a reading");
+            refuse!(row.line => "{cause} ({})", sample.name(self.column));
+        }
+        // Meters write 9.9e37 when they are over range.
+        Ok(value.filter(|value| value.abs() < 1e9))
+    }
+}
+
+/// The columns in `unit` that may be the supply's; only Otii's "main" one, if it is there.
+fn in_unit(sample: &Sample, unit: Unit) -> Vec<usize> {
+    let mut found = sample.titled(|title| !title.has("shunt adc sense min max std peak"));
+    found.retain(|&column| stated(sample, column).is_some_and(|scale| scale.1 == unit));
+    let main = (found.iter()).find(|&&column| sample.titles[column].has("main"));
+    main.map_or(found.clone(), |&main| vec![main])
+}
+
+/// The unit that the file gives `column`.
+fn stated(sample: &Sample, column: usize) -> Option<Scale> {
+    let title = &sample.titles[column];
+    if sample.kinds[column] > Kind::Number || title.is_time() {
+        return None;
+    }
+    // A bench meter has a column for the unit, and a Joulescope writes SI units with no word of them.
+    let beside = (sample.titles.get(column + 1)).filter(|next| next.is("unit units", ""));
+    let beside = beside.map(|_| Title::new(sample.first(column + 1)));
+    let is_joulescope = sample.titles[0].text == "#time"
+        || (sample.titles.windows(2))
+            .any(|pair| pair[0].text == "charge" && pair[1].text == "energy");
+    let symbol = match title.text.as_str() {
+        "current" if is_joulescope => "A",
+        "power" if is_joulescope => "W",
+        "voltage" if is_joulescope => "V",
+        _ => title.words.last().map_or("", String::as_str),
+    };
+    let in_cell = || Some(with_unit(sample.first(column))?.1);
+    (scale(symbol).or_else(|| scale(beside?.words.first()?))).or_else(in_cell)
+}
+
+/// `1.5 mA` in its two parts.
+fn with_unit(cell: &[u8]) -> Option<(&[u8], Scale)> {
+    let (figures, symbol) = cell.split_at(cell.iter().rposition(u8::is_ascii_digit)? + 1);
+    Some((figures, scale(String::from_utf8_lossy(symbol).trim())?))
+}
+
+/// What a word such as `uA`, `mw` or `Amps` stands for.
+fn scale(word: &str) -> Option<Scale> {
+    let spellings = [
+        ("milli", "m"),
+        ("micro", "u"),
+        ("nano", "n"),
+        ("ampere", "a"),
+        ("amp", "a"),
+        ("watt", "w"),
+        ("volt", "v"),
+    ];
+    let shorten = |word: String, (long, short)| word.replace(long, short);
+    // "Amps" is a plural, but "mAs" is a charge.
+    let singular = word
+        .strip_suffix('s')
+        .filter(|stem| stem.ends_with(['p', 'e', 't']))
+        .unwrap_or(word);
+    let mut word = spellings.into_iter().fold(singular.to_lowercase(), shorten);
+    let symbol = word.pop()?.to_ascii_uppercase();
+    units::parse(
+        &format!("1 {word}{symbol}"),
+        &[Unit::Ampere, Unit::Watt, Unit::Volt],
+    )
+    .ok()
+}
+
+/// A digital channel: its column, and its place there if PPK2 has packed eight into one.
+#[derive(Clone, Copy)]
+pub struct Marker(pub usize, Option<usize>);
+
+impl Marker {
+    pub fn find(sample: &Sample, name: &str) -> Result<Self> {
+        let called = |name: &str| sample.titled(|title| title.text.eq_ignore_ascii_case(name));
+        match (called("D0-D7").pop(), name.as_bytes()) {
+            (Some(packed), [b'D' | b'd', bit @ b'0'..=b'7']) if called(name).is_empty() => {
+                Ok(Self(packed, Some(usize::from(bit - b'0'))))
+            }
+            _ => Ok(Self(sample.find("--marker", name)?, None)),
+        }
+    }
+
+    pub fn is_high(self, row: &Row) -> bool {
+        match (row.cell(self.0), self.1) {
+            // A spreadsheet drops the zeros in front.
+            (cell, Some(bit)) => cell.iter().nth_back(7 - bit) == Some(&b'1'),
+            ([b'H' | b'h' | b'T' | b't', ..], _) => true,
+            (cell, _) => Number::parse(cell, Some(DecimalMark::Point))
+                .is_some_and(|level| level.value() > 0.5),
+        }
+    }
+}
