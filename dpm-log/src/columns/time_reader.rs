@@ -5,7 +5,7 @@ use super::time_column;
 use super::time_unit::{self, epoch};
 use crate::input::{Problem, Result, refuse};
 use crate::options::{DecimalMark, Separator, TimeUnit};
-use crate::table::{ConsoleTime, Kind, Number, Row, Sample, why_not};
+use crate::table::{ConsoleTime, Kind, Number, Row, Sample, Title, why_not};
 use crate::text::{figure, quoted};
 use crate::time::{Clock, JOINT, Stamp};
 
@@ -60,7 +60,8 @@ impl<'a> TimeReader<'a> {
         sample.cx.say(format!("The time is {names}, {format}."));
 
         let is_epoch = epoch(&sample.values(main)).is_some_and(|(_, unit)| unit.nanos() == tick);
-        let is_counter = sample.titles[main].has("uptime millis micros tick ticks");
+        let is_counter = sample.titles[main].has("uptime millis micros tick ticks")
+            || (sample.console.is_some() && sample.first(main).starts_with(b"00:00:"));
         let clock = match sample.console {
             _ if is_epoch => Clock::Absolute,
             Some(ConsoleTime::Uptime(_)) => Clock::Uptime(tick),
@@ -133,9 +134,12 @@ fn may_be_date(sample: &Sample, column: usize, time: &TimeColumn) -> bool {
     let (title, kind) = (&sample.titles[column], sample.kinds[column]);
     let is_year = |run: &[u8]| matches!(run, [b'1', b'9', _, _] | [b'2', b'0', _, _]);
     let has_year = |cell: &[u8]| cell.split(|byte| !byte.is_ascii_digit()).any(is_year);
-    let leads =
-        sample.separator == Separator::Space && !sample.has_header() && column < time.main();
-    (kind == Kind::Date || (title.words.len() == 1 && title.has(TITLES)))
-        || (time.kind == Kind::Clock
-            && (leads || (kind == Kind::Text && sample.all(column, has_year))))
+    let is_day = matches!(kind, Kind::Number if column > 0)
+        || Title::new(sample.first(column)).has("mon tue wed thu fri sat sun");
+    let has_digits = kind == Kind::Text && sample.first(column).iter().any(u8::is_ascii_digit);
+    let leads = column + 1 == time.main() && !sample.has_header() && (is_day || has_digits);
+    let is_near = leads && sample.separator == Separator::Space;
+    let is_spelt_out = kind == Kind::Text && sample.all(column, has_year);
+    let is_titled = title.words.len() == 1 && title.has(TITLES);
+    kind == Kind::Date || is_titled || (time.kind == Kind::Clock && (is_near || is_spelt_out))
 }

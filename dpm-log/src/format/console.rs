@@ -17,27 +17,37 @@ use std::sync::LazyLock;
 /// Each format's name, how its lines start, and what its times are. Of two that fit as many lines,
 /// the first is taken. Without a group `tag`, the tag is the first word after these that has a colon.
 #[rustfmt::skip]
-const FORMATS: [(&str, &str, ConsoleTime); 14] = [
-    ("Zephyr", r"[^\d\[]* \[ (?<time> \d+:\d\d:\d\d\.\d{3},\d{3} ) \]", Uptime(TimeUnit::Seconds)),
+const FORMATS: [(&str, &str, ConsoleTime); 16] = [
+    ("Zephyr", r"[^\d\[]* \[ (?<time> \d+:\d\d:\d\d\.\d{3}(?:,\d{3})? ) \] \ <", Uptime(TimeUnit::Seconds)),
     ("ESP-IDF", r"\D*? [EWIDV]\ \( (?<time> \d+ ) \)\ ", Uptime(TimeUnit::Milliseconds)),
     ("ESP-IDF", r"\D*? [EWIDV]\ \( (?<time> [\d-]*\ ?\d\d:[\d:.]+ ) \)\ ", Any),
     ("Arduino-ESP32", r"\[\ * (?<time> \d+ ) \] \[[EWIDV]\] \[ (?<tag> [^:\]]+ )", Uptime(TimeUnit::Milliseconds)),
     ("dmesg", r"(?: <\d+> | [a-z]+\ *:[a-z]+\ *:\ )? \[\ * (?<time> \d+\.\d{6} ) \] (?: \[\ *[TC]\d+\] )?", Uptime(TimeUnit::Seconds)),
-    ("defmt", r"(?<time> \d+\.\d{3,6} | \d+:\d\d:\d\d\.\d{3,6} ) \ \[? (?:TRACE|DEBUG|INFO|WARN|ERROR) \ *\]? \ ", Uptime(TimeUnit::Seconds)),
+    ("defmt", r"(?<time> \d+\.\d{3,6} | \d+:\d\d:\d\d\.\d{3,6} ) \ \[? LEVEL \ *\]? \ ", Uptime(TimeUnit::Seconds)),
     ("candump", r"\ * \( (?<time> \d[\d\ :.-]+ ) \) \ + \w+ \ + (?<tag> [[:xdigit:]]+ ) [\ \#]", Any),
     ("logcat", r"(?<time> \d\d-\d\d\ \d\d:\d\d:\d\d\.\d+ ) (?: \ +\d+ )* \ [VDIWEF][\ /] (?<tag> [^:(]* )", Dates(DateOrder::Mdy)),
     ("syslog", r"<\d+> (?:\d\ )? (?<time> DATE [T\ ] CLOCK ) \ ", Any),
     ("a web server", r"\S+\ \S+\ \S+\ \[ (?<time> \d\d/[A-Z][a-z]{2}/\d{4}:[^\]]+ ) \]", Any),
     ("Python's logging or dmesg", r"(?<time> \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d,(?:\d{3}|\d{6}) (?:[+-]\d\d:?\d\d)? ) [\ :] (?: -\ (?<tag>\S+)\ -\  )?", Any),
     // From here on, the rows of a table may start in the same way.
-    ("timed lines", r"\ * [\[(]? (?<time> WEEKDAY? DATE [T_,\ ]+ CLOCK (?:\ \d{4})? ) (?: [\])] | :?\ +(?:->|[^\d\ +.-]) )", Any),
-    ("timed lines", r"\ * [\[(]? (?<time> \d+:\d\d:\d\d (?:[.,:]\d+)? (?:\ [AP]M)? ) (?: [\])] | :?\ +(?:->|[^\d\ +.-]) )", Any),
-    ("timed lines", r"\ * [\[(]?\ * (?<time> \d+ (?:\.\d+)? (?:\ ?[mun]?s)? ) (?: [\])] | :\ | \ \[?[A-Z]{4,5}\b )", Any),
+    ("timed lines", r"START (?<time> WEEKDAY MONTH\ +\d\d?\ [\d:.]+ (?:\ [AP]M)? (?:\ [A-Z]{3,4})? \ \d{4} ) END", Any),
+    ("timed lines", r"START (?<time> WEEKDAY? DATE [T_,\ ]+ CLOCK ) END", Any),
+    ("timed lines", r"START (?<time> \d+:\d\d:\d\d (?:[.,:]\d+(?:,\d{3})?)? (?:\ ?(?i:[ap]\.?m\.?))? (?:,?\ \d+[-/.]\d\d?[-/.]\d{2,4})? ) END", Any),
+    ("timed lines", r"START (?<time> \d+ (?:\.\d+)? (?:\ ?[mun]?s)? ) (?: [\])] | :\ | \ \[?LEVEL )", Any),
+    ("timed lines", r"\ * (?<time> \d+\.\d{6} ) \ ", Any),
 ];
 const FIRST_TABLE_LIKE: usize = 11;
 
-static PATTERNS: LazyLock<[Regex; FORMATS.len()]> =
-    LazyLock::new(|| FORMATS.map(|(_, pattern, _)| time_pattern(&format!("^{pattern}"))));
+static PATTERNS: LazyLock<[Regex; FORMATS.len()]> = LazyLock::new(|| {
+    FORMATS.map(|(_, pattern, _)| {
+        // Segger's RTT viewer puts its channel before each line.
+        let pattern = format!(r"^(?:\d\d>\ )? {pattern}")
+            .replace("START", r"(?: \[?LEVEL\ *\]? [\ |:]+ )? \ * [\[(]? \ *")
+            .replace("END", r"(?: [\])] | [:,;]? (?:\s|$) )")
+            .replace("LEVEL", "(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL)");
+        time_pattern(&pattern)
+    })
+});
 
 static CONTROLS: LazyLock<Regex> =
     LazyLock::new(|| time_pattern(r"\x1b\[[0-9;?]*[A-Za-z] | [\x00-\x08\x0b-\x1f] | \xef\xbb\xbf"));
@@ -63,12 +73,16 @@ impl Format {
     pub fn likeliest(head: &[u8], cx: &Context) -> Option<(Self, usize)> {
         let lines = Vec::from_iter(head.split(|&byte| byte == b'\n').map(plain));
         let count = |test: &dyn Fn(&[u8]) -> bool| lines.iter().filter(|line| test(line)).count();
-        let known = |index: usize| {
-            (
-                Self::Known(index),
-                count(&|line| PATTERNS[index].is_match(line)),
-            )
+        // Times with no words after them are a table's.
+        let has_words = |rest: &[u8]| {
+            rest.iter()
+                .any(|&byte| byte.is_ascii_alphabetic() || byte == b'>')
         };
+        let fits = |index: usize, line: &[u8]| {
+            let start = PATTERNS[index].find(line);
+            start.is_some_and(|start| index < FIRST_TABLE_LIKE || has_words(&line[start.end()..]))
+        };
+        let known = |index| (Self::Known(index), count(&|line| fits(index, line)));
         let best = match cx.options.time_format {
             Some(_) => Some((Self::Given, count(&|line| given_time(line, cx).is_some()))),
             None => (0..FORMATS.len())

@@ -125,8 +125,7 @@ fn join_runs(times: &mut [i64], clock: Clock, cx: &Context) {
         let step = previous - *time;
         if step < -LEAP || (step > 0 && !is_jitter(*time, step)) {
             // An uptime says how long after the boot its row came.
-            let counts_from_boot =
-                step > 0 && matches!(clock, Clock::Relative(_) | Clock::Uptime(_));
+            let counts_from_boot = step > 0 && *time < LEAP && clock != Clock::Cyclic;
             shift = shift.saturating_add(if counts_from_boot {
                 previous.max(step)
             } else {

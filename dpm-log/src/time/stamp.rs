@@ -33,7 +33,7 @@ const CLOCK: &str = r"(?<clock> \d{1,4}:\d\d(?::\d\d)? | \d\d?\.\d\d(?:\.\d\d)? 
     (?: (?<offset> [+-]\d\d?(?::?\d\d)? | \ [+-](?:\d{4}|\d\d?:\d\d) ) (?:\ [A-Z]{3,5})? )?
     (?: \[[A-Z][^\ \]]*\] )?";
 
-/// `pattern` as a regex with the flags `x-u`, in which DATE, WEEKDAY and CLOCK stand for those.
+/// `pattern` as a regex with the flags `x-u`, in which DATE, MONTH, WEEKDAY and CLOCK stand for those.
 pub fn time_pattern(pattern: &str) -> Regex {
     let zones = Vec::from_iter(ZONES.split(' ').step_by(2)).join("|");
     let pattern = (pattern.replace("DATE", DATE).replace("CLOCK", CLOCK))

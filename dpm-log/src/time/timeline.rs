@@ -12,6 +12,7 @@ use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
 const MINUTE: i64 = 60_000_000;
+const YEAR_2000: i64 = 10_957 * DAY;
 
 pub struct Timeline {
     /// The times so far, which lack their dates.
@@ -70,10 +71,13 @@ impl Timeline {
         let has_years = has_years.map(|has| has || options.year.is_some());
         if let Some(has_years) = has_years {
             self.calendar.finish(times, cx)?;
-            clock = match times.iter().max() {
-                // A clock that was never set counts from the boot.
-                Some(last) if (0..365 * DAY).contains(last) => Clock::Uptime(1e3),
-                _ if has_years => Clock::Absolute,
+            // A clock that was never set starts at 1970 or 2000 with each boot.
+            let (first, last) = (times.iter().min(), times.iter().max());
+            let is_unset = last.is_some_and(|last| (0..365 * DAY).contains(last))
+                || first.is_some_and(|first| (YEAR_2000..YEAR_2000 + 10 * MINUTE).contains(first));
+            clock = match (is_unset, has_years) {
+                (true, _) => Clock::Uptime(1e3),
+                (_, true) => Clock::Absolute,
                 _ => Clock::Cyclic,
             };
         }

@@ -177,6 +177,10 @@ fn a_time_that_goes_back_is_explained_by_the_user() {
             "--time-jump",
         ),
         (
+            "2000-01-01 00:00:05\n2000-01-01 00:19:00\n2000-01-01 00:00:04\n",
+            "--time-jump",
+        ),
+        (
             "I (300) a: b\nI (350) a: b\nI (301) a: b\nI (352) a: b\n",
             "--time-jump",
         ),

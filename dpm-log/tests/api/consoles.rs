@@ -48,6 +48,7 @@ const EPOCHS: [&str; 3] = [
 fn zephyr() {
     let times = ["23:59:30.000,250", "23:59:31.500,250", "24:00:32.000,250"];
     assert_console("[TIME] <inf> net_mqtt: sent 1,2,3", times, "net_mqtt");
+    assert_console("00> [TIME] <inf> app: up", times, "app");
     assert_console("uart:~$ [TIME] <dbg> gnss: fix: done", times, "gnss");
     assert_console(
         "[TIME,000] <inf> app: up",
@@ -151,6 +152,9 @@ fn servers_and_scripts() {
         "2024-02-01 00:00:32,000",
     ];
     assert_console("TIME - door - INFO - open", python, "door");
+    assert_console("INFO  | TIME 35 radio: sent", CLOCKS, "radio");
+    assert_console("TIME 1234 app: sent", DATED, "app");
+    assert_console("TIME IP a > b, length 5", EPOCHS, "");
     assert_console("TIME: New client", EPOCHS, "");
     assert_console("[TIME] I (77) app: stamped by the host", DATED, "app");
 }
@@ -198,6 +202,13 @@ fn a_table_is_not_taken_for_a_console() {
             "log.csv:2:",
         ),
     ]);
+    assert_times(
+        &[0.0, 7_200.0, 10_800.0],
+        &[
+            "1/31/2024 11:00:00 AM a\n1/31/2024 1:00:00 PM b\n1/31/2024 2:00:00 PM 5\n",
+            "23:00:00 30/01/2024 a\n01:00:00 31/01/2024 b\n02:00:00 31/01/2024\n",
+        ],
+    );
     assert_times(
         &[0.0, 0.5],
         &["time_ms,line\n0,I (9) a: b\n500,I (10) a: b\n"],
