@@ -1,6 +1,7 @@
 //! A small neural network that learns online, and two workload estimators built on it.
 //!
-//! It is `no_std`, with no heap and no panic, and gives the same bits on every platform.
+//! It is `no_std`, with no heap and no panic, and gives the same bits on every platform. To manage
+//! a device's power, use `dpm-rl` instead, which re-exports the estimators.
 //!
 //! ```
 //! use dpm_ann::{Duration, GapClassifier, Load, WorkloadEstimator};

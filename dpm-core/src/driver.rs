@@ -113,7 +113,6 @@ where
             outcome = outcome.and(heard).and(admitted);
             if self.has_orphan() {
                 self.manager.interrupted(now);
-                self.manager.disown_inheritance();
             }
             let Some(command) = self.manager.poll_if(now, may_sleep) else {
                 return outcome;
@@ -140,7 +139,7 @@ where
     /// Whether the manager was resumed in a service that this driver's provider knows nothing of.
     #[inline]
     fn has_orphan(&self) -> bool {
-        !self.is_serving && self.manager.has_inherited_service()
+        self.manager.has_inherited_service() && !self.is_serving
     }
 
     /// The command in progress has failed.
@@ -206,7 +205,7 @@ where
             Ok(()) => {
                 self.manager.admit(now, demand);
                 // Such a queue may have put it behind those that have failed.
-                if self.manager.fault().is_some() && self.queue.failures().is_none() {
+                if self.queue.failures().is_none() {
                     self.manager.try_all_again();
                 }
             }
@@ -225,6 +224,7 @@ where
             Command::Serve => match self.queue.begin() {
                 Some(request) => {
                     self.is_serving = true;
+                    self.manager.disown_inheritance();
                     self.provider.serve(now, request)
                 }
                 None => {

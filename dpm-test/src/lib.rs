@@ -1,4 +1,6 @@
-//! One-call property tests of your own [`Policy`] or [`ServiceProvider`].
+//! One-call property tests of your own [`Policy`], [`ServiceProvider`] or `Suspend`, on a host.
+//!
+//! They find what breaks a rule. To see how much a policy saves, use `dpm-sim` instead.
 //!
 //! ```
 //! use dpm_policies::FixedTimeout;

@@ -49,7 +49,8 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
     pub fn tell(&mut self, event: Event) {
         let cx = Context::new(self.device.borrow(), &self.record);
         self.policy.on_event(event, &cx);
-        if self.policy.timer().is_some() {
+        // For a policy that never has a timer, this leaves no code.
+        if self.status().is(Flag::TimerStalled) && self.policy.timer().is_some() {
             self.record.status.set(Flag::TimerStalled, false);
         }
     }
@@ -241,23 +242,38 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         L::bound(&mut self.record, device, &mut self.linked, wish.as_ref());
     }
 
-    /// Starts a service if one is due. Whatever else is due is `act`'s.
+    /// Starts a service if one is due. Whatever else is due is `act`'s. `answer` is called apart in
+    /// each case, so that in the common ones it folds to almost nothing.
     #[inline(always)]
-    pub fn decide(&mut self, act: impl FnOnce(&mut Self) -> Option<Command>) -> Next {
+    pub fn poll<T>(
+        &mut self,
+        act: impl FnOnce(&mut Self) -> Option<Command>,
+        answer: impl FnOnce(Option<Command>, &Self) -> T,
+    ) -> T {
         let now = self.status().now;
         if self.timer().is_some_and(|timer| timer <= now) {
             self.announce(Event::Timer);
             let is_stalled = self.policy.timer().is_some_and(|timer| timer <= now);
             self.record.status.set(Flag::TimerStalled, is_stalled);
         }
-        // Each arm ends on its own, so that the common ones skip what they cannot need.
-        let (command, poll_at) = match self.status().action {
-            Action::Serve => (Some(self.serve()), self.poll_at()),
-            Action::Nothing => (None, self.poll_at()),
-            _ if now < self.status().deadline => (None, self.poll_at()),
-            _ => (act(self), self.poll_at()),
-        };
-        Next { command, poll_at }
+        match self.status().action {
+            Action::Serve => answer(Some(self.serve()), self),
+            Action::Nothing => answer(None, self),
+            _ if now < self.status().deadline => answer(None, self),
+            _ => answer(act(self), self),
+        }
+    }
+
+    #[inline(always)]
+    pub fn decide(&mut self, act: impl FnOnce(&mut Self) -> Option<Command>) -> Next {
+        self.poll(
+            act,
+            #[inline(always)]
+            |command, machine| Next {
+                command,
+                poll_at: machine.poll_at(),
+            },
+        )
     }
 
     #[inline(always)]

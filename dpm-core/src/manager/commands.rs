@@ -31,7 +31,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// up to `now`: a request that arrives just as a timeout ends is then served without sleeping.
     #[must_use = "start the command, or the manager waits for it in vain"]
     pub fn poll(&mut self, now: Instant) -> Option<Command> {
-        self.step(now).command
+        self.poll_if(now, true)
     }
 
     /// As [`poll`](Self::poll), but unless `may_sleep`, a sleep that is due stays due.
@@ -43,7 +43,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
             allowed.then(|| machine.act())?
         };
         self.0.record.follow(now);
-        self.0.decide(act).command
+        self.0.poll(act, |command, _| command)
     }
 
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only

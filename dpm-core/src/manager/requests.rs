@@ -280,6 +280,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     /// Gives each request that is backing off one attempt more, without a pause.
+    #[inline]
     pub(crate) fn try_all_again(&mut self) {
         let record = &mut self.0.record;
         if record.is_backing_off() {
@@ -289,13 +290,14 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
 
     /// Whether the service in progress may be one that was commanded before a resume.
     pub(crate) fn has_inherited_service(&self) -> bool {
-        self.state() == State::Busy && self.0.status().is(Flag::Inherited)
+        self.0.status().is(Flag::Inherited) && self.state() == State::Busy
     }
 
     pub(crate) fn last_reading(&self) -> Instant {
         self.0.record.layers.reading
     }
 
+    #[inline]
     pub(crate) fn disown_inheritance(&mut self) {
         self.0.record.status.set(Flag::Inherited, false);
     }
