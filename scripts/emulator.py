@@ -75,12 +75,6 @@ def image(core: Core, name: str, **variables: str) -> Path:
     return built([*cargo, "--release", "--bin", name], FIRMWARE, **variables)
 
 
-def c_image(core: Core, *variables: str) -> Path:
-    example = ROOT / "examples/c-firmware"
-    output(["make", f"CORE={core.name}", *variables], example)
-    return example / f"build/{core.name}.elf"
-
-
 @cache
 def dpm() -> Path:
     """The command: $DPM if that is set, and otherwise a fresh build."""

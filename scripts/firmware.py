@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures and checks examples/firmware and examples/c-firmware on emulated cores."""
+"""Measures and checks examples/firmware on emulated cores."""
 
 import argparse
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulator import CORES, ROOT, TIMERS, Bench, Core, c_image, flash_and_ram, image, output
+from emulator import CORES, ROOT, TIMERS, Bench, Core, flash_and_ram, image, output
 
 KIB = 1024
 # Instructions per request by core, bytes of RAM, and bytes of flash by core.
@@ -26,13 +26,6 @@ MANAGED_ROWS = ["managed-timeout:10", "managed-async-timeout:10"]
 # Rows that are a policy under something other than the full manager, with that policy.
 OTHER_ROWS = dict.fromkeys(["by-hand-timeout:10", "lean-timeout:10", *MANAGED_ROWS], "timeout:10")
 CONTROLLER_STEP_BUDGETS = {"m4f": 150, "m0": 300}
-# With the macro that selects each in measured.c.
-C_POLICIES = {
-    "timeout:10": "TIMEOUT",
-    "adaptive-timeout": "ADAPTIVE_TIMEOUT",
-    "shadow-q": "SHADOW_Q",
-    "oltp": "OLTP",
-}
 
 
 @dataclass(frozen=True)
@@ -102,14 +95,6 @@ def print_managed_extremes(folder: Path) -> None:
             print(f"{cost.core},{cost.policy},{part},{cost.instructions_per_request}", flush=True)
 
 
-def c_costs(bench: Bench) -> Iterator[Cost]:
-    for core in CORES:
-        base = flash_and_ram(c_image(core, "MAIN=measured.c"))
-        for policy, macro in C_POLICIES.items():
-            elf = c_image(core, "MAIN=measured.c", f"CFLAGS=-D{macro}")
-            yield cost_of(bench, core, policy, elf, base)
-
-
 def print_csv(rows: Iterable[Cost], last_column: str) -> None:
     columns = list(Cost.__dataclass_fields__)
     columns = columns[: columns.index(last_column) + 1]
@@ -157,15 +142,6 @@ def check(bench: Bench, policies: Sequence[str]) -> None:
         print(f"{core.name}: {len(policies)} policies decide as in the simulator")
 
 
-def check_c(bench: Bench) -> None:
-    for core in CORES:
-        elf = c_image(core)
-        for policy in C_POLICIES:
-            bench.emulate(core, elf, policy)
-            bench.compare(policy, f"through C on {core.name}")
-        print(f"{core.name}: {len(C_POLICIES)} policies decide through C as in the simulator")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -180,8 +156,6 @@ def main() -> None:
         command.add_argument("policies", nargs="*", help="default: all")
     commands.add_parser("budgets", help="fail if a cost exceeds its budget")
     commands.add_parser("measure-managed", help="print the costs of Managed, awake and asleep")
-    commands.add_parser("measure-c", help="print the costs through C as CSV")
-    commands.add_parser("check-c", help="compare the decisions of examples/c-firmware")
     args = parser.parse_args()
 
     known = [*(OTHER_ROWS if args.command == "measure" else []), *all_policies()]
@@ -190,18 +164,14 @@ def main() -> None:
         parser.error(f"no policy {min(unknown)}; choose from {', '.join(known)}")
     with tempfile.TemporaryDirectory() as name:
         # Costs are of the whole day; checks are brief, since they run in CI.
-        is_check = args.command.startswith("check")
+        is_check = args.command == "check"
         bench = Bench(Path(name), ["bursty", "--requests", "300"] if is_check else ["road"])
         if args.command == "measure":
             print_csv(costs(bench, policies), "stack_bytes" if args.detail else "flash_bytes")
         elif args.command == "measure-managed":
             print_managed_extremes(Path(name))
-        elif args.command == "measure-c":
-            print_csv(c_costs(bench), "worst_call_instructions")
         elif args.command == "budgets":
             budgets(bench)
-        elif args.command == "check-c":
-            check_c(bench)
         else:
             check(bench, policies)
 

@@ -1,6 +1,7 @@
 //! The catalogue, the yardsticks and the workloads, through the library.
 
 mod catalog;
+mod contract;
 mod hindsight;
 mod managed;
 mod measure;

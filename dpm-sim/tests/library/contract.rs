@@ -1,12 +1,8 @@
 //! Every policy of the catalogue keeps the contract.
 
-#[path = "support/policies.rs"]
-mod policies;
-
-use dpm_sim::{Scenario, Trace};
+use dpm_sim::{PolicySpec, Scenario, Trace};
 use dpm_test::Case;
 use dpm_traits::{Duration, Goal, Limits};
-use policies::every_policy;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -19,7 +15,7 @@ proptest! {
         let trace = Trace::default();
         let limits = case.limits.with_hold(case.limits.hold().max(Duration::from_micros(1)));
         let scenario = Scenario::new(&case.device, &trace).with_limits(limits);
-        for spec in every_policy(&case.device) {
+        for spec in PolicySpec::all(&case.device) {
             let goal = if spec.accepts(case.goal) { case.goal } else { Goal::price(1.0).unwrap() };
             let [mut policy, mut twin] = [(); 2].map(|()| spec.build(&scenario, Some(goal), seed).unwrap());
             let verdict = case.check(&mut *policy, &mut *twin);
