@@ -63,12 +63,7 @@ impl Match {
 
     /// Lower is better: the closer beat, but one that has held twice before any that has not.
     pub fn rank(&self) -> u32 {
-        self.error
-            + if self.interval.hits < 2 * ONCE {
-                LONG
-            } else {
-                0
-            }
+        self.error + LONG * u32::from(self.interval.hits < 2 * ONCE)
     }
 }
 

@@ -26,13 +26,20 @@ pub(super) struct Streams<const N: usize> {
     pub places: [Stream; N],
 }
 
-/// The places with a claim on an arrival, or `N` where there is none.
+/// A place that would take an arrival, or `N` for none, and how well it foretold it.
+#[derive(Clone, Copy)]
+struct Claim {
+    place: usize,
+    due: Match,
+}
+
+/// The streams that would take an arrival.
 struct Claims {
     /// The timer that is due, or else one that adopts the burst.
-    timer: (usize, Match),
+    timer: Claim,
     /// The stream for the rest of the source.
-    rest: (usize, Match),
-    /// The stream whose burst is still going on.
+    rest: Claim,
+    /// The place whose burst is still going on, or `N`.
     burst: usize,
 }
 
@@ -63,33 +70,34 @@ impl<const N: usize> Streams<N> {
         &mut both[usize::from(self.last_followed)]
     }
 
+    /// Gives an arrival to a timer, to a burst that is going on, or else to the rest of its source.
     pub fn learn(&mut self, source: Option<Source>, at: &Moment) {
         self.history.now = at.now;
         let Claims { timer, rest, burst } = self.claims(source, at);
         let (mut place, mut follows) = (burst, burst < N);
-        let mut foretold = timer.1.interval;
+        let mut foretold = timer.due.interval;
         let mut taken = false;
-        if let Some(stream) = self.places.get_mut(timer.0) {
+        if let Some(stream) = self.places.get_mut(timer.place) {
             // A timer on trial learns from the burst, but does not keep it from the rest.
             taken = stream.period().hits >= 2 * ONCE;
-            stream.begin_burst(&timer.1, at);
+            stream.begin_burst(&timer.due, at);
         }
         if taken {
-            (place, follows) = (timer.0, false);
+            (place, follows) = (timer.place, false);
         } else if let Some(stream) = self.places.get_mut(burst) {
             stream.phase.extend_burst(at.now);
         } else {
-            place = rest.0;
+            place = rest.place;
             match self.places.get_mut(place) {
-                Some(stream) => stream.begin_burst(&rest.1, at),
+                Some(stream) => stream.begin_burst(&rest.due, at),
                 None => place = self.admit(source, None, N),
             }
-            if rest.1.interval.hits > foretold.hits {
-                foretold = rest.1.interval;
+            if rest.due.interval.hits > foretold.hits {
+                foretold = rest.due.interval;
             }
             // Two timers of one period look like a gap that is short every other time.
             if !foretold.is_usual()
-                && timer.0 == N
+                && timer.place == N
                 && let Some(period) = self.history.find_period(source, at.slack)
             {
                 self.admit(source, Some(period), place);
@@ -106,7 +114,11 @@ impl<const N: usize> Streams<N> {
 
     /// Which streams would take an arrival from `source`.
     fn claims(&self, source: Option<Source>, at: &Moment) -> Claims {
-        let (mut timer, mut rest) = ((N, Match::NONE), (N, Match::NONE));
+        let none = Claim {
+            place: N,
+            due: Match::NONE,
+        };
+        let (mut timer, mut rest) = (none, none);
         let (mut burst, mut least_silence, mut adopter) = (N, at.break_even / 2, N);
         for (place, stream) in self.places.iter().enumerate() {
             if !stream.is_for(source) || !stream.is_live(at.now) {
@@ -118,18 +130,18 @@ impl<const N: usize> Streams<N> {
                 (burst, least_silence) = (place, silence);
             }
             if stream.role == Role::Rest {
-                rest = (place, due);
-            } else if due.rank() < timer.1.rank() {
-                timer = (place, due);
+                rest = Claim { place, due };
+            } else if due.rank() < timer.due.rank() {
+                timer = Claim { place, due };
             } else if stream.adopts(at) {
                 adopter = place;
             }
         }
         // Within another stream's burst, only a beat that has held before is believed.
-        if burst < N && timer.1.rank() >= LONG {
-            timer = (N, Match::NONE);
-        } else if timer.0 == N && !rest.1.interval.holds(1, 2) {
-            timer.0 = adopter;
+        if burst < N && timer.due.rank() >= LONG {
+            timer = none;
+        } else if timer.place == N && !rest.due.interval.holds(1, 2) {
+            timer.place = adopter;
         }
         Claims { timer, rest, burst }
     }
