@@ -74,7 +74,8 @@ impl History {
             } else {
                 3
             };
-            return Some(Interval::new(third / beats, tolerance / 2, ONCE));
+            let jitter = second.abs_diff(2 * first) / 2 + slack / 32;
+            return Some(Interval::new(third / beats, jitter, ONCE));
         }
         None
     }

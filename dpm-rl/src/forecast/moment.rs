@@ -15,6 +15,8 @@ pub(super) struct Moment {
     pub break_even: u32,
     /// Timing errors of a tenth of this are always allowed for.
     pub slack: u32,
+    /// How long to wait for a beat that is later than its jitter explains.
+    pub grace: u32,
 }
 
 impl Moment {
@@ -27,6 +29,7 @@ impl Moment {
             quiet: gap,
             break_even: countable(break_even),
             slack: countable(break_even.max(miss / 4)),
+            grace: countable(break_even.max(miss)) / 16,
         }
     }
 }

@@ -68,8 +68,8 @@ impl Outlook {
             // An arrival just before a window finds the wake under way, and loses little. One just
             // after it loses a whole wake. So the window reaches further on that side.
             let jitter = u32::from(interval.jitter);
-            let width = 4 * jitter + at.slack / 12;
-            let until = (interval.length + 3 * jitter + at.slack / 16).saturating_sub(elapsed);
+            let width = 4 * jitter + at.grace;
+            let until = (interval.length + 3 * jitter + at.grace).saturating_sub(elapsed);
             if until == 0 || !interval.is_likely() {
                 continue;
             }

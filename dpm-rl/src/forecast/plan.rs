@@ -133,7 +133,7 @@ mod tests {
     const CYCLE: u32 = 2400;
 
     /// The plan for exact timers, each due at a time and missed so often for 10 hits. A timer's
-    /// window is from 50 ticks before its time to 150 after.
+    /// window is the 150 ticks from its time on.
     fn plan<const N: usize>(timers: [(u32, u8); N], delay: u32) -> Plan {
         let mut streams = timers.map(|(due, misses)| {
             let mut period = Interval::new(due, 0, 10 * ONCE);
@@ -155,8 +155,8 @@ mod tests {
     #[test]
     fn it_wakes_for_a_beat_only_if_the_wait_saved_outweighs_a_wake_in_vain() {
         // At even odds, that takes a delay of a cycle and one and a half windows.
-        assert_eq!(plan([(50_000, 9)], CYCLE + 310).nap(0), (0, Some(49_950)));
-        assert_eq!(plan([(50_000, 9)], CYCLE + 290).nap(0), (0, None));
+        assert_eq!(plan([(50_000, 9)], CYCLE + 235).nap(0), (0, Some(50_000)));
+        assert_eq!(plan([(50_000, 9)], CYCLE + 215).nap(0), (0, None));
     }
 
     #[test]
@@ -170,9 +170,9 @@ mod tests {
     #[test]
     fn after_a_missed_beat_it_sleeps_until_the_next_unless_that_is_close() {
         let plan = plan([(90_000, 1), (50_000, 1), (51_000, 1)], 4 * CYCLE);
-        assert_eq!(plan.nap(0), (0, Some(49_950)));
-        assert_eq!(plan.nap(49_950), (51_150, Some(89_950)));
-        assert_eq!(plan.wake(60_000), Some(89_950));
-        assert_eq!(plan.nap(89_950), (90_150, None));
+        assert_eq!(plan.nap(0), (0, Some(50_000)));
+        assert_eq!(plan.nap(50_000), (51_150, Some(90_000)));
+        assert_eq!(plan.wake(60_000), Some(90_000));
+        assert_eq!(plan.nap(90_000), (90_150, None));
     }
 }

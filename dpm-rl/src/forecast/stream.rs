@@ -158,12 +158,12 @@ impl Stream {
     /// then takes the new phase, where it would otherwise be lost and have to be found again.
     pub fn adopts(&self, at: &Moment) -> bool {
         let (period, age) = (self.period(), self.phase.age(at.now));
-        if age < period.length {
+        if age + at.slack / 4 < period.length {
             // A timer that was found while it missed every other beat learns its true period so.
             return period.is_usual() && age.abs_diff(period.length / 2) < at.slack / 16;
         }
-        // Other work has put it off. After a missed beat it may also seem early, as the last burst
-        // that it took may have been another's.
+        // It is a little early, or other work has put it off. After a missed beat it may seem as
+        // early as that, since the last burst that it took may have been another's.
         let most = (period.length / 8).min(2 * at.slack);
         period.hits >= 3 * ONCE && (age + most).checked_rem(period.length) <= Some(2 * most)
     }
