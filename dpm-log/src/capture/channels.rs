@@ -112,14 +112,17 @@ fn stated(sample: &Sample, column: usize) -> Option<Scale> {
     // A bench meter has a column for the unit, and a Joulescope writes SI units with no word of them.
     let beside = (sample.titles.get(column + 1)).filter(|next| next.is("unit units", ""));
     let beside = beside.map(|_| Title::new(sample.first(column + 1)));
-    let is_joulescope = sample.titles[0].text == "#time"
-        || (sample.titles.windows(2))
-            .any(|pair| pair[0].text == "charge" && pair[1].text == "energy");
-    let symbol = match title.text.as_str() {
-        "current" if is_joulescope => "A",
-        "power" if is_joulescope => "W",
-        "voltage" if is_joulescope => "V",
-        _ => title.words.last().map_or("", String::as_str),
+    let has = |name: &str| sample.titles.iter().any(|title| title.words == [name]);
+    let is_joulescope = sample.titles[0].text == "#time" || (has("charge") && has("energy"));
+    let words = Vec::from_iter(title.words.iter().map(String::as_str));
+    let symbol = match words[..] {
+        ["current"] if is_joulescope => "A",
+        ["power"] if is_joulescope => "W",
+        ["voltage"] if is_joulescope => "V",
+        [.., prefix @ ("m" | "u" | "µ" | "μ" | "n"), base] => &format!("{prefix}{base}"),
+        // "Channel A" is not in amperes.
+        ["channel" | "ch", last] if last.len() == 1 => "",
+        _ => words.last().unwrap_or(&""),
     };
     let in_cell = || Some(with_unit(sample.first(column))?.1);
     (scale(symbol).or_else(|| scale(beside?.words.first()?))).or_else(in_cell)

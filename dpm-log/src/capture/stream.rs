@@ -76,7 +76,9 @@ fn stream(
         table.titled(|title| matches!(title.text.as_bytes(), b"D0-D7" | [b'D', b'0'..=b'7']));
     taken.extend([draw].iter().chain(&voltage).map(|channel| channel.column));
     taken.extend(marker.map(|marker| marker.0));
-    let others = table.which(|column| table.kinds[column].is_value() && !taken.contains(&column));
+    let may_be_time =
+        |column: usize| table.kinds[column].is_value() || table.titles[column].is_time();
+    let others = table.which(|column| may_be_time(column) && !taken.contains(&column));
     let mut time = match options.sample_rate {
         Some(1e-6..=1e12) => None,
         Some(_) => refuse!("--sample-rate must be from 1e-6 to 1e12"),

@@ -30,6 +30,8 @@ fn currents_take_the_supply() {
     for text in [
         "Timestamp(ms),Current(uA),D0-D7\n0,1000,00000000\n500,20000,10000000\n1000,1500,00000000\n",
         "Zeit [s];Strom [mA]\n0;1\n0,5;20\n1;1,5\n",
+        "Time (ms),Current (u A)\n0,1000\n500,20000\n1000,1500\n",
+        "Time,Channel A\n(s),(mA)\n0,1\n0.5,20\n1,1.5\n",
         "time,current\ns,mA\n0,1\n0.5,20\n1,1.5\n",
         "time_s,draw\n0,1 mA\n0.5,0.02 A\n1,1500 µA\n",
         "Style,Standard\nCount,3\nIndex,Reading,Unit,Range,Date,Time,Fractional Seconds\n1,0.001,Amp DC,1,01/02/2024,23:59:59,.25\n\
@@ -62,7 +64,7 @@ fn a_voltage_or_a_power_needs_no_supply() {
 fn what_a_capture_leaves_open_is_asked_for() {
     type Case = (&'static str, &'static str, fn(&mut Options));
     let cases: [Case; 3] = [
-        ("time_s,Data\n0,2\n0.5,40\n1,3\n", "--unit", |o| {
+        ("time_s,Channel A\n0,2\n0.5,40\n1,3\n", "--unit", |o| {
             o.unit = Some("mW".into())
         }),
         (
