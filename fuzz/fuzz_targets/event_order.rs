@@ -1,10 +1,10 @@
 //! Any order of events, under any policy of the catalogue, must keep the contract.
 #![no_main]
 
-use dpm_test::{Action, Case, Mishap, Step};
 use dpm_sim::device::{Description, PRESETS};
 use dpm_sim::{PolicySpec, Scenario, Trace};
-use dpm_traits::{Duration, Goal, Instant, Limits, Priority, Reason, Report};
+use dpm_test::{Action, Case, Mishap, Step};
+use dpm_traits::{Demand, Duration, Goal, Instant, Limits, Priority, Reason, Report, Source};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use libfuzzer_sys::fuzz_target;
 use std::sync::LazyLock;
@@ -48,7 +48,7 @@ fn goal(bytes: &mut Unstructured<'_>) -> Result<Goal> {
 }
 
 fn action(bytes: &mut Unstructured<'_>) -> Result<Action> {
-    Ok(match bytes.int_in_range(0..=15u8)? {
+    Ok(match bytes.int_in_range(0..=21u8)? {
         0..5 => Action::Request(Priority::Normal),
         5 => Action::Request(Priority::Urgent),
         6 => Action::PollAfter(span(bytes)?),
@@ -65,9 +65,19 @@ fn action(bytes: &mut Unstructured<'_>) -> Result<Action> {
                 Mishap::Refused,
                 Mishap::Error,
                 Mishap::Silent,
+                Mishap::Hopeless,
+                Mishap::Bounce,
                 slow,
             ])?)
         }
+        15 => Action::RequestWith(
+            Demand::within(span(bytes)?).with_source(Source::new(bytes.int_in_range(0..=3)?)),
+        ),
+        16 => Action::BadRequest(Priority::Normal),
+        17 => Action::Withdraw(bytes.int_in_range(0..=3)?),
+        18 => Action::LockDepth(bytes.int_in_range(0..=1)?),
+        19 => Action::UnlockDepth(bytes.int_in_range(0..=1)?),
+        20 => Action::SlowWakes(span(bytes)?),
         _ => Action::Report(*bytes.choose(&[
             Report::Served,
             Report::Asleep,
