@@ -130,7 +130,7 @@ impl Parts {
             ..
         } = learner;
         if let Some(code) = self.shallow {
-            (code.add_to_gap)(&mut self.steps, gap, *idle, model, traffic, cx.device());
+            (code.add_to_gap)(&mut self.steps, gap, *idle, model, traffic, cx);
         }
         let mut real = match meter.deep {
             true => gap.cycle - model.cycle,
@@ -148,6 +148,8 @@ impl Parts {
     }
 
     fn begin_idle(&mut self, learner: &mut Learner, cx: &Context<'_>) {
+        // Reviews come at the last step's pace, which can be far too slow for a token's worth.
+        learner.stale |= learner.has_budget && self.shallow.is_some();
         if let Some(code) = self.means {
             let (goal, model) = (&self.goal, &learner.model);
             let price = (code.settle)(&mut self.account, goal, cx);

@@ -3,7 +3,7 @@
 //! Their times can be far shorter than a tick, so each step counts in a unit of its own.
 
 use super::log2::Log2;
-use super::model::Model;
+use super::model::{Model, surcharge_time};
 use super::quirks::late_energy;
 use super::rules::shadow::Gap;
 use super::step::{Step, mean_picowatts};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 /// Moves a step's time as the goal demands, given the state above it.
 pub type Bound<'a> = &'a dyn Fn(Sleep, Option<u8>) -> Instant;
 
-type AddToGap = fn(&mut ShallowSteps, &mut Gap, Option<Duration>, &Model, &Traffic, &Device);
+type AddToGap = fn(&mut ShallowSteps, &mut Gap, Option<Duration>, &Model, &Traffic, &Context<'_>);
 
 #[derive(Debug)]
 pub struct Code {
@@ -151,9 +151,9 @@ impl ShallowSteps {
         idle: Option<Duration>,
         model: &Model,
         traffic: &Traffic,
-        device: &Device,
+        cx: &Context<'_>,
     ) {
-        let idle = idle.unwrap_or(model.tick.span(gap.idle));
+        let (device, idle) = (cx.device(), idle.unwrap_or(model.tick.span(gap.idle)));
         let (tail, stay) = (idle.min(device.tail()), idle - device.tail());
         let (tail, micros) = (Log2::of_micros(tail), Log2::of_micros(stay));
         // In 256ths of a tick.
@@ -183,7 +183,7 @@ impl ShallowSteps {
             let (mut cycle, mut held) = (step.cycle, Log2::OF_ZERO);
             if gap.hold > Ticks::ZERO {
                 let mean_gap = traffic.mean_gap(model);
-                let hold = batch_time(depth, mean_gap, model, device);
+                let hold = batch_time(depth, mean_gap, model, cx);
                 let hold = Log2::of_micros(hold.min(model.tick.span(gap.hold)));
                 cycle = cycle + (mean_gap - mean_gap.plus(hold)).min(Log2::OF_ONE);
                 held = hold - Log2::bits(1) + ratio;
@@ -246,27 +246,28 @@ fn hold(model: &Model, traffic: &Traffic, cx: &Context<'_>) -> Option<Instant> {
     let (device, State::Asleep(depth)) = (cx.device(), cx.state()) else {
         return None;
     };
-    let patience = sleep_energy(device, depth) - model.picowatts;
-    let filled = batch_time(depth, traffic.mean_gap(model), model, device);
+    let patience = sleep_energy(cx, depth) - model.picowatts;
+    let filled = batch_time(depth, traffic.mean_gap(model), model, cx);
     let afforded = (patience - Log2::of(cx.pending().into())).micros();
     let deeper = (depth + 1..model.depth.saturating_add(1)).map(|deeper| {
         let spared = mean_picowatts(device, depth).saturating_sub(mean_picowatts(device, deeper));
-        (sleep_energy(device, deeper) - Log2::of(spared)).micros()
+        (sleep_energy(cx, deeper) - Log2::of(spared)).micros()
     });
     Some(cx.waiting_since()? + deeper.fold(filled.min(afforded), Duration::min))
 }
 
 /// How long the economic batch for the state at `depth` takes to fill.
-fn batch_time(depth: u8, mean_gap: Log2, model: &Model, device: &Device) -> Duration {
-    let patience = sleep_energy(device, depth) - model.picowatts;
+fn batch_time(depth: u8, mean_gap: Log2, model: &Model, cx: &Context<'_>) -> Duration {
+    let patience = sleep_energy(cx, depth) - model.picowatts;
     let doubled = mean_gap + Log2::bits(1);
     (patience + doubled).root().micros() - (doubled + mean_gap).root().micros()
 }
 
-/// The picowatt-microseconds of one sleep at `depth`, and of the tail after it.
-fn sleep_energy(device: &Device, depth: u8) -> Log2 {
-    let step = Step::from_idle(device, depth);
-    step.cycle.plus(Log2::of_micros(device.tail())) + step.saving
+/// The picowatt-microseconds of one sleep at `depth`, with its tail and its surcharge.
+fn sleep_energy(cx: &Context<'_>, depth: u8) -> Log2 {
+    let step = Step::from_idle(cx.device(), depth);
+    let awake = cx.device().tail() + surcharge_time(cx);
+    step.cycle.plus(Log2::of_micros(awake)) + step.saving
 }
 
 /// Where the hardware cannot go deeper asleep, the `next` step begins with a wake.

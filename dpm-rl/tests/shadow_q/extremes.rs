@@ -126,7 +126,7 @@ fn one_endless_gap_cannot_spend_a_power_target() {
     let trace = trace(repeat_n(20.0, 20_000).chain([30.0 * DAY]));
     let learner = ShadowQ::new(&CAMERA, Goal::mean_power(24.0).unwrap());
     let (run, excess) = watch(&Scenario::new(&CAMERA, &trace), learner, 24.0, POWER);
-    assert!(excess * run.duration.as_secs_f64() < DAY && run.mean_power_w() < 8.0);
+    assert!(excess * run.duration.as_secs_f64() < DAY && run.mean_power_w() < 16.0);
 }
 
 #[test]

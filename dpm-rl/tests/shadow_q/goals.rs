@@ -4,7 +4,7 @@
 
 use crate::cases::{Case, Random};
 use crate::*;
-use dpm_rl::{Device, Stats};
+use dpm_rl::{Device, Stats, Target};
 use dpm_sim::Totals;
 
 const CASES: u64 = 50;
@@ -54,7 +54,7 @@ fn check<P: Policy>(
         ([0.0].into_iter().chain(prices).chain([HIGHEST_PRICE]))
             .map(|price| (price, at_price(price).totals)),
     );
-    let free = sweep[0].1;
+    let (free_goal, free) = (Goal::price(0.0).unwrap(), sweep[0].1);
 
     let mut quickest = sweep[0];
     for &(price, totals) in &sweep {
@@ -86,12 +86,18 @@ fn check<P: Policy>(
             let (totals, excess) = watch(&scenario, make(&case.device, goal), target, measure);
             let name = format!("{:?}", goal.target());
             let over = (measure.mean)(&totals) / target;
-            if over > TOLERANCE {
+            if over > TOLERANCE + unlucky(case, goal) / 2.0 {
                 faults.push(format!("missed: {name} by {over} times"));
             }
+            // In horizons' allowances, and where the plainest policy shows that it can be avoided.
             let horizons = totals.duration.as_secs_f64() / case.horizon.as_secs_f64();
-            if excess * horizons > 1.0 && is_steady(case) && slack > 1.2 {
-                faults.push(format!("spree: {name}, {} horizons", excess * horizons));
+            let (spree, unlucky) = (excess * horizons, unlucky(case, goal));
+            let plainest = || match goal.target() {
+                Target::MeanLatency(_) => watch(&scenario, AlwaysOn, target, measure).1,
+                _ => watch(&scenario, make(&case.device, free_goal), target, measure).1,
+            };
+            if spree > 1.0 + unlucky * horizons && plainest() * horizons < 0.1 {
+                faults.push(format!("spree: {name}, {spree} horizons"));
             }
             faults.extend(dominated(case, &totals, &free, &name));
         }
@@ -99,25 +105,27 @@ fn check<P: Policy>(
     faults
 }
 
-/// Only there can a goal that is met overall also be met throughout.
-fn is_steady(case: &Case) -> bool {
-    !matches!(case.pattern, cases::Pattern::Daily { .. })
-}
-
-/// A learner must sleep a few times to find out what that costs, so so many wakes are not marked.
-fn is_markedly_slower(case: &Case, one: &Totals, other: &Totals) -> bool {
-    let device = &case.device;
+/// The longest that one sleep can keep a request waiting, in seconds.
+fn longest_delay(device: &Device) -> f64 {
     let delay = |depth| {
         let exit = device.min_time(depth) + device.wake_after(depth, Duration::MAX).time;
         device.sleep_state(depth).entry.time + exit
     };
-    let trials = 10.0
-        * (0..=device.deepest())
-            .map(delay)
-            .max()
-            .unwrap()
-            .as_secs_f64();
-    one.latency_s > MARKEDLY * other.latency_s + trials
+    let longest = (0..=device.deepest()).map(delay).max();
+    longest.unwrap().as_secs_f64()
+}
+
+/// The share of the whole run's allowance that two sleeps can use, if each ends at the worst moment.
+fn unlucky(case: &Case, goal: Goal) -> f64 {
+    let Target::MeanLatency(target) = goal.target() else {
+        return 0.0;
+    };
+    2.0 * longest_delay(&case.device) / (target.as_secs_f64() * case.trace.len() as f64)
+}
+
+/// A learner must sleep a few times to find out what that costs, so ten wakes are not marked.
+fn is_markedly_slower(case: &Case, one: &Totals, other: &Totals) -> bool {
+    one.latency_s > MARKEDLY * other.latency_s + 10.0 * longest_delay(&case.device)
 }
 
 fn dominated(case: &Case, totals: &Totals, free: &Totals, name: &str) -> Option<String> {

@@ -5,6 +5,7 @@
 //! PRESET is `camera` or `disk`. The experiments are those of `docs/shadow-q.md`.
 
 mod budget;
+mod deadlines;
 mod scores;
 mod sleep_states;
 mod targets;
@@ -66,11 +67,12 @@ fn run() -> Result<()> {
         Some("scales") => scores::at_other_scales,
         Some("service") => scores::with_varying_service,
         Some("budget") => budget::run,
+        Some("deadlines") => deadlines::run,
         Some("sleep-states") => sleep_states::run,
         Some("targets") => targets::run,
         _ => {
             return Err(
-                "name an experiment: scores, scales, service, budget, sleep-states or targets"
+                "name an experiment: scores, scales, service, budget, deadlines, sleep-states or targets"
                     .into(),
             );
         }

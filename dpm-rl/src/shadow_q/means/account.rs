@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 const MOST: i64 = 1 << 60;
 
 /// Shares of a horizon's allowance.
-const MOST_SAVED: Log2 = Log2(-27_200); // 3/4
+const MOST_SAVED: Log2 = Log2(-44_438); // 5/8
 const MOST_OWED: Log2 = Log2::bits(-2);
-const MOST_RESERVED: Log2 = Log2(-44_438); // 5/8
+const MOST_RESERVED: Log2 = Log2::bits(-1);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Account {
@@ -25,8 +25,7 @@ pub struct Account {
     /// Debt beyond a quarter of a horizon's allowance, or that of 128 requests if that is more.
     /// What the first horizon ran up is never written off.
     pub written_off: u64,
-    /// The savings that are kept for hours in which no price can keep to the target: the deepest
-    /// recent fall, fading.
+    /// The savings that are kept for the busy hours: the deepest recent fall, fading.
     pub reserve: i64,
     /// How far the balance has fallen into the reserve, and beyond.
     pub fall: i64,
@@ -169,8 +168,7 @@ impl Account {
         // A third of the reserve fades in a horizon.
         let faded = sum(Log2::of(self.reserve as u64) + passed - Log2(103_872));
         let reserve = self.reserve.saturating_sub(faded).max(self.fall);
-        self.reserve = reserve.max(share(first_reserve(target, age, horizon, cx)));
-        self.reserve = self.reserve.min(share(MOST_RESERVED));
+        self.reserve = reserve.min(share(MOST_RESERVED));
     }
 
     /// The time that the sums cover, in microseconds: at most a horizon.
@@ -203,25 +201,6 @@ impl Account {
     pub fn spare(&self) -> i64 {
         self.balance.saturating_sub(self.reserve)
     }
-}
-
-/// The share of a horizon's allowance to reserve while the busy hours may still be unseen.
-///
-/// A run may start with half a horizon of silence, all of whose savings the other half needs. This
-/// lets at most an eighth of the allowance be spent beyond that, which is 3% of four horizons.
-fn first_reserve(target: Target, age: Duration, horizon: Duration, cx: &Context<'_>) -> Log2 {
-    let Target::MeanPower(target) = target else {
-        return Log2::OF_ZERO;
-    };
-    if age > horizon {
-        return Log2::OF_ZERO;
-    }
-    let (device, target) = (cx.device(), target.as_picowatts());
-    let asleep = device.sleep_state(device.deepest()).power.as_picowatts();
-    let saved = (target - target / 4).saturating_sub(asleep);
-    let needed = device.busy_power().as_picowatts().saturating_sub(target);
-    let passed = (Log2::of_micros(age) - Log2::of_micros(horizon)).min(Log2::bits(-1));
-    Log2::of(saved.min(needed)) - Log2::of(target) + passed
 }
 
 /// A quantity, as one of the account's sums.

@@ -7,7 +7,7 @@ use super::account::{Account, size, sum, unit_bits};
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::model::surcharge_time;
 use crate::shadow_q::step::{Step, mean_picowatts};
-use dpm_traits::{Context, Goal, Instant, Sleep, State, Target};
+use dpm_traits::{Context, Duration, Goal, Instant, Sleep, State, Target};
 
 pub const NEVER: Instant = Instant::from_micros(u64::MAX);
 
@@ -64,13 +64,24 @@ pub fn spare_latency(account: &Account, goal: &Goal, cx: &Context<'_>) -> (i64, 
 
 /// The savings of a power target that may be spent on a price above zero.
 pub fn spare_energy(account: &Account, goal: &Goal, cx: &Context<'_>) -> i64 {
+    let (device, target, horizon) = (cx.device(), goal.target(), goal.horizon());
+    let units = |energy: Log2| sum(energy - Log2::bits(unit_bits(target)));
+
     // The rules lose a few sleeps' energy in coming back from a higher price.
-    let (device, target) = (cx.device(), goal.target());
     let step = Step::from_idle(device, device.deepest());
     let sleep = step.cycle.plus(Log2::of_micros(surcharge_time(cx))) + step.saving;
-    let most = size(target) + Log2::of_micros(goal.horizon()) - Log2::bits(3);
-    let way_back = (sleep + Log2::bits(3)).min(most) - Log2::bits(unit_bits(target));
-    account.spare().saturating_sub(sum(way_back))
+    let most = size(target) + Log2::of_micros(horizon) - Log2::bits(3);
+    let way_back = units((sleep + Log2::bits(3)).min(most));
+
+    // A run may start with its quiet hours, whose savings the busy ones need. So it keeps a third of
+    // what it could save for a third of the first horizon, and then lets that go as fast.
+    let age = cx.now() - account.opened_at;
+    let end = Duration::from_micros(horizon.as_micros() / 3 * 2);
+    let asleep = mean_picowatts(device, device.deepest());
+    let (target, busy) = (size(target).value(), device.busy_power().as_picowatts());
+    let kept = (target.saturating_sub(asleep) / 3).min(busy.saturating_sub(target));
+    let kept = units(Log2::of(kept) + Log2::of_micros(age.min(end - age)));
+    account.balance.saturating_sub(way_back + kept)
 }
 
 pub fn forbids_sleep(account: &Account, goal: &Goal, depth: u8, cx: &Context<'_>) -> bool {
@@ -110,13 +121,13 @@ pub fn bound_sleep(
             sleep.at.max(empty + (risk.mean_gap + requests).micros())
         }
         target @ Target::MeanPower(power) if spare_energy(account, goal, cx) > 0 => {
-            // One wait for a request may use half of what is spare, over all its steps.
+            // One wait for a request may use half of the savings, over all its steps.
             let drawn = match above {
                 Some(depth) => mean_picowatts(device, depth),
                 None => device.idle_power().as_picowatts(),
             };
             let excess = Log2::of(drawn.saturating_sub(power.as_picowatts()));
-            let spare = Log2::of(account.spare() as u64) + Log2::bits(unit_bits(target) - 1);
+            let spare = Log2::of(account.balance as u64) + Log2::bits(unit_bits(target) - 1);
             let steps = Log2::of(u64::from(device.deepest()) + 1);
             let afforded = (spare - steps - excess).micros();
             let break_even = device.sleep_state(sleep.depth).break_even;

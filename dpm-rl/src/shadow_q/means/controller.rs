@@ -1,4 +1,8 @@
-//! From a goal and its account to a price.
+//! From a goal and its account to a price: a PI controller on the price's logarithm.
+//!
+//! It steers toward a small margin of savings beyond the reserve. A steady price wastes least, so it
+//! is gentle until they are nearly gone. Gains are in doublings of the price for an error of a whole
+//! allowance.
 
 use super::account::Account;
 use super::bounds::{spare_energy, spare_latency};
@@ -7,6 +11,12 @@ use dpm_traits::{Context, Goal, Target};
 
 /// The window's whole allowance, as a level of savings.
 const FULL: i32 = 1 << 12;
+const MARGIN: i32 = FULL / 16;
+const NEARLY_EMPTY: i32 = FULL / 32;
+const NEARLY_FULL: i32 = FULL / 2;
+
+/// What a gain of one makes of an error of one.
+const DOUBLING: i32 = Log2::bits(1).0 / FULL;
 
 /// Brings the account up to date, and returns the price of waiting in picowatts.
 pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
@@ -17,12 +27,32 @@ pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
     match goal.target() {
         Target::MeanLatency(_) => {
             let (spare, is_bounded) = spare_latency(account, goal, cx);
-            saving + pressure(account, spare, is_bounded, goal, cx)
+            let level = level(spare, account, goal, cx).max(0);
+            let errors = Errors::new(level, level);
+            // While the bounds decide, the integral would only wind up.
+            if !is_bounded {
+                integrate(account, 32 * errors.short + 768 * errors.barrier, goal, cx);
+            }
+            saving + account.pressure + errors.proportional(8)
         }
-        Target::MeanPower(_) => match spare_energy(account, goal, cx) {
-            ..=0 => Log2::OF_ZERO,
-            spare => saving - pressure(account, spare, false, goal, cx),
-        },
+        Target::MeanPower(target) => {
+            let spare = spare_energy(account, goal, cx);
+            if spare <= 0 {
+                return Log2::OF_ZERO;
+            }
+            let [saved, spare] = [account.spare(), spare].map(|sum| level(sum, account, goal, cx));
+            let errors = Errors::new(saved, spare);
+            let (gain, glut) = match errors.short {
+                0.. => (8, 0),
+                _ if target > device.idle_power() => (32, 0),
+                // Energy saved by night is needed by day, so savings are no reason to relax soon.
+                _ if (cx.now() - account.opened_at) * 2 < goal.horizon() => (0, 0),
+                _ => (4, (level(account.balance, account, goal, cx) - NEARLY_FULL).max(0)),
+            };
+            let rate = gain * errors.short + 768 * errors.barrier - 128 * glut;
+            integrate(account, rate, goal, cx);
+            saving - account.pressure - errors.proportional(4)
+        }
         Target::Weight(millionths) => {
             let rest = 1_000_000u32.saturating_sub(millionths);
             let odds = Log2::of(millionths.into()) - Log2::of(rest.into());
@@ -33,39 +63,45 @@ pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
     }
 }
 
-/// How hard to press for a mean target: a PI controller on the logarithm of the price.
-///
-/// It steers toward a small margin of `spare` savings. A steady price wastes least, so it is gentle
-/// until they are nearly gone. Its gains are in doublings of the price for an error of a whole
-/// allowance, and the integral's are for each window.
-fn pressure(
-    account: &mut Account,
-    spare: i64,
-    is_bounded: bool,
-    goal: &Goal,
-    cx: &Context<'_>,
-) -> Log2 {
-    const MARGIN: i32 = FULL / 16;
-    const NEARLY_EMPTY: i32 = FULL / 32;
-    const DOUBLING: i32 = Log2::bits(1).0 / FULL;
-    const MOST: i32 = Log2::bits(28).0;
-
+/// `savings` as a share of the window's allowance, in [`FULL`]ths.
+fn level(savings: i64, account: &Account, goal: &Goal, cx: &Context<'_>) -> i32 {
     let allowance = account.allowance(goal.target(), goal.horizon(), cx.now());
-    let level = Log2::of(spare.max(0) as u64) - allowance + Log2::of(FULL as u64);
-    let level = level.value_up_to(FULL as u32) as i32;
-    let (short, barrier) = (MARGIN - level, (NEARLY_EMPTY - level).max(0));
+    let share = Log2::of(savings.unsigned_abs()) - allowance + Log2::of(FULL as u64);
+    share.value_up_to(FULL as u32) as i32 * savings.signum() as i32
+}
 
-    // While the bounds decide, the integral would only wind up.
-    if !is_bounded {
-        // In 65,536ths of the window. A long silence says no more than a sixteenth of it.
-        let passed = Log2::of_micros(cx.now() - account.steered_at);
-        let passed = passed - account.window(goal.horizon(), cx.now()) + Log2::bits(16);
-        let passed = passed.value_up_to(1 << 12) as i32;
-        if passed >= 1 << 6 {
-            let step = (32 * short + 768 * barrier) * passed / (65_536 / DOUBLING);
-            account.pressure = Log2(account.pressure.0.saturating_add(step).clamp(-MOST, MOST));
-            account.steered_at = cx.now();
+#[derive(Clone, Copy)]
+struct Errors {
+    /// How far the savings are under their margin.
+    short: i32,
+    /// How far what may be spent is under nearly empty, if it is.
+    barrier: i32,
+}
+
+impl Errors {
+    fn new(saved: i32, spare: i32) -> Self {
+        Self {
+            short: MARGIN - saved,
+            barrier: (NEARLY_EMPTY - spare).max(0),
         }
     }
-    account.pressure + Log2((8 * short + 192 * barrier) * DOUBLING)
+
+    fn proportional(self, gain: i32) -> Log2 {
+        Log2((gain * self.short + 192 * self.barrier) * DOUBLING)
+    }
+}
+
+/// Moves the pressure at `rate` for each window that has passed.
+fn integrate(account: &mut Account, rate: i32, goal: &Goal, cx: &Context<'_>) {
+    const MOST: i32 = Log2::bits(28).0;
+
+    // In 4,096ths of the window. A long silence says no more than a sixteenth of it.
+    let passed = Log2::of_micros(cx.now() - account.steered_at);
+    let passed = passed - account.window(goal.horizon(), cx.now()) + Log2::bits(12);
+    let passed = passed.value_up_to(1 << 8) as i32;
+    if passed >= 1 << 4 {
+        let step = rate * passed / (4096 / DOUBLING);
+        account.pressure = Log2(account.pressure.0.saturating_add(step).clamp(-MOST, MOST));
+        account.steered_at = cx.now();
+    }
 }
