@@ -65,10 +65,7 @@ impl Learner {
     #[inline]
     pub fn last_step<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Sleep {
         let Self { meter, model, .. } = self;
-        let free = match meter.state {
-            State::Idle => meter.age + model.tail,
-            _ => meter.age,
-        };
+        let free = meter.age + model.tail * (meter.state == State::Idle).into();
         let (from, wished) = if self.follows::<R>() {
             (meter.age, forecast.nap(free).from)
         } else {

@@ -142,7 +142,8 @@ impl Learner {
         if self.holding {
             self.batching.advance(gap, &mut self.scores);
         }
-        let (source, pause) = (self.source.take(), blocks.then_some(idle - doubt));
+        let source = (R::PLACES > 0).then(|| self.source.take()).flatten();
+        let pause = blocks.then_some(idle - doubt);
         let (arrival, sleep_cost) = (Arrival { source, pause }, self.sleep_cost());
         forecast.advance(gap, arrival, &self.model, sleep_cost, &mut self.scores);
         if let Some(pause) = pause {

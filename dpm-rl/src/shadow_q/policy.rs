@@ -165,7 +165,7 @@ impl<F: OptionalForecaster> Policy for ShadowQ<F> {
         Some(self.next_step(cx))
     }
 
-    #[inline(never)] // The manager asks from several places.
+    #[inline]
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
         let mut at = self.learner.wake_at(&self.forecast, cx);
         if let Some(code) = self.parts.code {

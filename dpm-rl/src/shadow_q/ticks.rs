@@ -103,8 +103,8 @@ impl Tick {
         let before = core::mem::replace(clock, start);
         let passed = start.as_micros().wrapping_sub(before.as_micros());
         match u32::try_from(passed) {
-            Ok(micros) => Ticks(micros >> self.bits()).min(Ticks::LONG),
-            Err(_) => self.count(Duration::from_micros(passed)),
+            Ok(micros) if micros < Ticks::LONG.0 => Ticks(micros >> self.bits()),
+            _ => self.count(Duration::from_micros(passed)),
         }
     }
 }

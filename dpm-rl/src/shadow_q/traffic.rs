@@ -30,7 +30,7 @@ impl Traffic {
         let clipped = gap.min((model.payback + model.tail) * 16);
         self.recent_gap.approach(clipped, 4);
         self.span.grow(clipped);
-        self.requests = self.requests.saturating_add(1);
+        self.requests = self.requests.wrapping_add(1);
     }
 
     /// In microseconds.

@@ -47,7 +47,10 @@ pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
                 _ if target > device.idle_power() => (32, 0),
                 // Energy saved by night is needed by day, so savings are no reason to relax soon.
                 _ if (cx.now() - account.opened_at) * 2 < goal.horizon() => (0, 0),
-                _ => (4, (level(account.balance, account, goal, cx) - NEARLY_FULL).max(0)),
+                _ => (
+                    4,
+                    (level(account.balance, account, goal, cx) - NEARLY_FULL).max(0),
+                ),
             };
             let rate = gain * errors.short + 768 * errors.barrier - 128 * glut;
             integrate(account, rate, goal, cx);

@@ -48,6 +48,10 @@ impl PeriodFinder {
     fn begin_burst(&mut self, model: &Model) {
         let ([_, a, b, c, d], e) = (self.intervals, core::mem::take(&mut self.since_burst));
         self.intervals = [a, b, c, d, e];
+        // Most traffic has no period, and the search for one starts with two intervals alike.
+        if self.period == Ticks::ZERO && e.distance(d) > e >> 3 {
+            return;
+        }
         let period = median(&self.intervals);
         let mut errors = self.intervals;
         for error in &mut errors {
@@ -55,9 +59,9 @@ impl PeriodFinder {
         }
         let jitter = median(&errors);
 
-        // With more jitter than this, being awake for the work costs more than missing it.
-        // Intervals too long to count only look alike.
-        let regular = jitter <= model.payback >> 1 && period < Ticks::LONG;
+        // With more jitter than this, being awake for the work costs more than missing it, or
+        // the period is chance. Intervals too long to count only look alike.
+        let regular = jitter <= (model.payback >> 1).min(period >> 3) && period < Ticks::LONG;
         // Only a timer is this exact.
         let exact = regular && period > Ticks::ZERO && jitter <= period >> 8;
         let was_locked = self.phase_lock > 0;

@@ -80,13 +80,17 @@ impl Scores {
     /// Elects the cheapest of the rules from `first` to `last`.
     #[inline(always)] // Lets the compiler see that the range is in bounds.
     pub fn elect(&mut self, first: RuleId, last: RuleId) {
-        let (mut least, mut cheapest) = (self.of(self.leader), self.leader as usize);
-        for place in first as usize..last as usize + 1 {
-            if self.regrets[place] < least {
-                (least, cheapest) = (self.regrets[place], place);
+        let mut least = self.of(self.leader);
+        let regrets = self.regrets.get(first as usize..last as usize + 1);
+        let regrets = regrets.unwrap_or_default();
+        // The leader seldom changes, and this search is the quicker.
+        if regrets.iter().any(|&regret| regret < least) {
+            for (&regret, &rule) in regrets.iter().zip(&RuleId::ALL[first as usize..]) {
+                if regret < least {
+                    (least, self.leader) = (regret, rule);
+                }
             }
         }
-        self.leader = RuleId::ALL.get(cheapest).copied().unwrap_or(self.leader);
     }
 
     /// Counts regrets from the leader's, and lets them fade.
