@@ -196,7 +196,7 @@ const fn means_for(goal: Goal) -> Option<&'static means::Code> {
 }
 
 /// The price in picowatts, or a guess at it for a step that saves `saving`.
-#[inline]
+#[inline(always)] // A caller with a price keeps only that arm.
 pub const fn starting_price(target: Target, saving: Log2) -> Log2 {
     match target {
         Target::Price(price) => Log2::of(price.as_picowatts()),

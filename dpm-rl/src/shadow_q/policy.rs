@@ -78,6 +78,8 @@ impl<F: Forecaster> ShadowQ<F> {
 impl<F: OptionalForecaster> ShadowQ<F> {
     #[inline(always)] // As above.
     const fn with_rule(device: &Device, goal: Goal, forecast: F::Rule) -> Self {
+        // First, while the optimiser still knows what a caller has checked of the device.
+        let parts = Parts::new(device, goal);
         let depth = device.deepest();
         let step = Step::from_idle(device, depth);
         let price = starting_price(goal.target(), step.saving);
@@ -89,7 +91,7 @@ impl<F: OptionalForecaster> ShadowQ<F> {
         }));
         Self {
             learner: Learner::new(model, device.service_time(), guard),
-            parts: Parts::new(device, goal),
+            parts,
             forecast,
         }
     }
