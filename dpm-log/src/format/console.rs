@@ -36,6 +36,7 @@ const FORMATS: [(&str, &str, ConsoleTime); 16] = [
     ("timed lines", r"START (?<time> \d+ (?:\.\d+)? (?:\ ?[mun]?s)? ) (?: [\])] | :\ | \ \[?LEVEL )", Any),
     ("timed lines", r"\ * (?<time> \d+\.\d{6} ) \ ", Any),
 ];
+const ESP_IDF: Format = Format::Known(1);
 const FIRST_TABLE_LIKE: usize = 11;
 
 static PATTERNS: LazyLock<[Regex; FORMATS.len()]> = LazyLock::new(|| {
@@ -137,15 +138,25 @@ pub fn rows<'a>(input: impl Read + 'a, format: Format, cx: &'a Context) -> Rows<
         }
     };
     // defmt names the module on the next line, so each line waits for that.
-    let (mut ahead, mut has_ahead) = (Row::default(), None);
+    let (mut ahead, mut has_ahead, mut has_run) = (Row::default(), None, false);
     Box::new(move |row| {
         while has_ahead.map_or_else(|| next(&mut ahead), Ok)? {
             std::mem::swap(row, &mut ahead);
             has_ahead = Some(next(&mut ahead)?);
             let Some((time, mut tag)) = time_and_tag(&row.text) else {
                 cx.tally(row.line, "skipped {lines} with no time");
+                // Each wake from deep sleep is a boot, whose one line may be no earlier than the last.
+                if format == ESP_IDF
+                    && row.text.starts_with(b"rst:0x")
+                    && std::mem::take(&mut has_run)
+                {
+                    row.record.push_field(b"1");
+                    row.is_unmatched = true;
+                    return Ok(true);
+                }
                 continue;
             };
+            has_run = true;
             if let Some(place) = ahead.text.strip_prefix("└─".as_bytes()) {
                 let module = place.trim_ascii_start().split(|&byte| byte == b' ').next();
                 tag = module.map(|module| row.text.len() + 1..row.text.len() + 1 + module.len());

@@ -35,7 +35,7 @@ pub fn lines(input: impl Read) -> impl FnMut(&mut Row) -> Result<bool> {
     let (mut input, mut line) = (BufReader::new(input), 0);
     move |row| loop {
         line += 1;
-        row.line = line;
+        (row.line, row.is_unmatched) = (line, false);
         row.text.clear();
         row.record.clear();
         let mut input = input.by_ref().take(MAX_ROW_BYTES as u64 + 1);

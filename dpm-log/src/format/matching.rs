@@ -20,8 +20,10 @@ pub fn mark<'a>(mut rows: Rows<'a>, pattern: Regex, width: usize, cx: &'a Contex
     let groups = Vec::from_iter(names.filter_map(|(group, name)| name.and(Some(group))));
     let mut found = pattern.capture_locations();
     Box::new(move |row| {
-        if !rows(row)? {
-            return Ok(false);
+        row.is_unmatched = false;
+        let is_row = rows(row)?;
+        if !is_row || row.is_unmatched {
+            return Ok(is_row);
         }
         row.is_unmatched = match groups.is_empty() {
             true => !pattern.is_match(&row.text),

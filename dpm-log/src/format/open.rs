@@ -136,7 +136,11 @@ fn identify<'a>(head: &[u8], groups: &[&str], cx: &'a Context) -> Result<Source<
         refuse!("iostat's rows have no time; record with `sar -b` or `sar -d` instead");
     }
     let mut table = find_table(head, cx.options.separator, cx);
-    if cx.options.separator.is_none()
+    // Most logs are plainly tables, and need not wait for the consoles' patterns to compile.
+    let has_cells = |table: &Table| table.sample.separator != Separator::Space;
+    let is_plain =
+        (table.as_ref()).is_ok_and(|table| has_cells(table) && names_time(&table.sample));
+    if (cx.options.separator.is_none() && !is_plain)
         && let Some((format, lines)) = Format::likeliest(head, cx)
         && !(table.as_ref()).is_ok_and(|table| outranks(table, format, lines))
     {
@@ -150,6 +154,12 @@ fn identify<'a>(head: &[u8], groups: &[&str], cx: &'a Context) -> Result<Source<
     Ok(Source::Table(Box::new(table?)))
 }
 
+/// A banner may speak of the time too, but at more length.
+fn names_time(sample: &Sample) -> bool {
+    let mut columns = sample.titles.iter().zip(&sample.kinds);
+    columns.any(|(title, kind)| kind.is_value() && title.is_time() && title.words.len() <= 3)
+}
+
 /// Whether the file is this `table` rather than a console that has so many `lines` of `format`.
 fn outranks(table: &Table, format: Format, lines: usize) -> bool {
     let Sample { titles, kinds, .. } = &table.sample;
@@ -157,12 +167,10 @@ fn outranks(table: &Table, format: Format, lines: usize) -> bool {
     let has_cells = table.sample.separator != Separator::Space;
     // A header of words is as wide as its rows, where a banner is so only by chance.
     let is_even = 10 * count(&|row| row.len() == kinds.len()) >= 8 * count(&|_| true);
-    let is_header = has_cells || is_even || titles[0].timelike() == Timelike::Wholly;
-    let names_time =
-        (titles.iter().zip(kinds)).any(|(title, kind)| kind.is_value() && title.is_time());
+    let is_header = is_even || titles[0].timelike() == Timelike::Wholly;
     let is_sar = titles[0].text.is_empty() && table.header.is_some();
     let fitting = count(&|row| table.fits_lead(row.cell(table.lead)));
-    let is_table = is_sar || (is_header && names_time) || fitting > 2 * lines;
+    let is_table = is_sar || (is_header && names_time(&table.sample)) || fitting > 2 * lines;
     let starts_with_time = kinds[0].is_value() && fitting >= lines.min(SAMPLED_ROWS / 2);
     match format.is_table_like() {
         true => is_table || (has_cells && starts_with_time),

@@ -13,7 +13,7 @@ pub struct Row {
     pub text: Vec<u8>,
     /// The line on which it starts.
     pub line: u64,
-    /// Whether `--match` passed it over, so that it only shows how the clock runs.
+    /// Whether it only shows how the clock runs, as when `--match` passed it over.
     pub is_unmatched: bool,
 }
 

@@ -181,6 +181,10 @@ fn a_time_that_goes_back_is_explained_by_the_user() {
             "--time-jump",
         ),
         (
+            "rst:0x1\nI (300) a: b\nrst:0x5 (DEEPSLEEP_RESET)\nI (301) a: b\n",
+            "log.csv:3: the time goes back",
+        ),
+        (
             "I (300) a: b\nI (350) a: b\nI (301) a: b\nI (352) a: b\n",
             "--time-jump",
         ),

@@ -5,7 +5,7 @@ use dpm_log::TimeUnit;
 use dpm_traits::Duration;
 
 const NOISE: [&str; 4] = [
-    "*** Booting, time is not set ***\nrst:0x1 (POWERON),boot:0x13\nload:0x3fff0030,len:1184\n",
+    "System time not set, waiting\n*** Booting ***\nrst:0x1 (POWERON),boot:0x13\nload:0x3fff0030,len:1184\n",
     "      00 1f a2 b3 |....\n--- 3 messages dropped ---\n",
     "\0\0\n    at line 12, \"unclosed\n",
     "Done",
