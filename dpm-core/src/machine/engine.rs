@@ -45,7 +45,6 @@ impl<P: Policy<L>, D: Borrow<Device>, L: Layers> Machine<P, D, L> {
         Context::new(self.device.borrow(), &self.record)
     }
 
-    #[inline]
     pub fn tell(&mut self, event: Event) {
         let cx = Context::new(self.device.borrow(), &self.record);
         self.policy.on_event(event, &cx);
