@@ -38,6 +38,8 @@ PRINTED = {"camera": EXAMPLE / "camera.h", "nrf9160": ROOT / "dpm-c/examples/nrf
 
 # In an image's disassembly: calls of floating-point routines, and the FPU's arithmetic.
 FLOATING_POINT = r"<__aeabi_(?:[df](?!iv)|u?[il]2[df])|\sv(?:add|sub|mul|div|cvt|cmp)\w*\.f"
+# What a learner needs only for other devices or goals than the images have.
+OPTIONAL_CODE = r"<[^>]*shadow_q.*(?:shallow|quirks|means)"
 SNAPSHOT_CODE = r"<[^>]*(?:snapshot|Saved)"
 
 
@@ -75,7 +77,7 @@ def check_core(bench: Bench, core: Core) -> None:
     for row in ROWS:
         replay(bench, core, images, row)
 
-    for code, users in [(FLOATING_POINT, {"oltp"}), (SNAPSHOT_CODE, set())]:
+    for code, users in [(FLOATING_POINT, {"oltp"}), (SNAPSHOT_CODE, set()), (OPTIONAL_CODE, set())]:
         found = {row for row in ROWS if links(image_of(images, row), code)}
         if found != users or not links(forgetful, code):
             sys.exit(f"on {core.name}, {sorted(found)} link {code}, and {sorted(users)} should")
@@ -143,10 +145,24 @@ def check_presets(folder: Path) -> None:
     print(f"host: {len(runs)} runs on {len(names)} printed presets total as in the simulator")
 
 
+def check_manual(folder: Path) -> None:
+    """Compiles the manual's examples as one file. They call a board's functions undeclared."""
+    blocks = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)
+    (folder / "manual.c").write_text("".join(blocks))
+    includes = [f"-I{ROOT}/dpm-c/{name}" for name in ("include", "examples")]
+    flags = ["-std=c11", "-Werror", "-Wno-implicit-function-declaration"]
+    output(["cc", *flags, *includes, "-c", "manual.c"], folder)
+    names = set(re.findall(r"\b(?:dpm|DPM)_\w+", (ROOT / "docs/c.md").read_text()))
+    known = re.findall(r"\w+", (ROOT / "dpm-c/include/dpm.h").read_text())
+    if unknown := names - {*known, "DPM_RUST_TARGET"}:
+        sys.exit(f"the manual names {sorted(unknown)}, which the header does not")
+
+
 def check(folder: Path) -> None:
     for device, header in PRINTED.items():
         if header.read_text() != printed(device):
             sys.exit(f"run `dpm devices --c {device} > {header.relative_to(ROOT)}`")
+    check_manual(folder)
     tests = build("host", ROOT / "dpm-c/tests")
     subprocess.run(["ctest", "--output-on-failure", "--timeout", "60"], cwd=tests, check=True)
     check_presets(folder)
@@ -185,8 +201,10 @@ def measure(folder: Path) -> None:
     writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
-    if any(int(row["flash_over_rust"]) > FLASH_ALLOWANCE for row in rows):
-        sys.exit(f"a row takes over {FLASH_ALLOWANCE} bytes more flash than in Rust")
+    # Rust's managed row has a driver that cannot fail, and so no code for failures.
+    alike = [row for row in rows if row["policy"] in POLICIES]
+    if over := {str(x["policy"]) for x in alike if int(x["flash_over_rust"]) > FLASH_ALLOWANCE}:
+        sys.exit(f"over {FLASH_ALLOWANCE} bytes more flash than in Rust: {', '.join(sorted(over))}")
 
 
 def main() -> None:

@@ -264,9 +264,9 @@ typedef struct {
 // The power manager of one part. Nearly every function takes its address.
 typedef struct {
   // Private.
-  uint64_t opaque[59];
+  uint64_t opaque[58];
   // Private.
-  void *pointers[12];
+  void *pointers[13];
 } dpm_manager;
 
 // What dpm_poll gives.
@@ -659,7 +659,10 @@ dpm_status dpm_poll(dpm_manager *manager, uint64_t now_us, dpm_step *step);
 // capacity; serve it first.
 dpm_status dpm_request(dpm_manager *manager, uint64_t now_us, bool urgent);
 
-// As dpm_request, for a request with a deadline or a source. Serve your queue in the order of dpm_rank.
+// As dpm_request, and tells the policy what caused the request, by a number of your choice from 1.
+dpm_status dpm_request_from(dpm_manager *manager, uint64_t now_us, bool urgent, uint16_t source);
+
+// As dpm_request, for a request with a deadline. Serve your queue in the order of dpm_rank.
 //
 // The wake comes early enough for each deadline, by the device's times. One that cannot be met wakes
 // the device at once.

@@ -94,8 +94,15 @@ pub struct dpm_device_constant {
 
 impl dpm_device_constant {
     /// The device, if it is as it was printed.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn check(&self) -> Result<&Device, dpm_status> {
+        // SAFETY: the layouts agree, as checked below, and each field takes any value of its C type.
+        let device = unsafe { &*ptr::from_ref(self).cast() };
+        self.adds_up().then_some(device).ok_or(DPM_ERROR_CONSTANT)
+    }
+
+    #[inline(never)]
+    fn adds_up(&self) -> bool {
         let (has_limit_code, has_quirk_code) =
             (!self.limit_code.is_null(), !self.quirk_code.is_null());
         let mut sum =
@@ -108,11 +115,7 @@ impl dpm_device_constant {
             }
         }
         // All zeros would add up.
-        if sum != self.checksum || self.idle_pw == 0 {
-            return Err(DPM_ERROR_CONSTANT);
-        }
-        // SAFETY: the layouts agree, as checked below, and each field takes any value of its C type.
-        Ok(unsafe { &*ptr::from_ref(self).cast() })
+        sum == self.checksum && self.idle_pw != 0
     }
 
     /// Adds to `sum` the fields between two offsets, which must all be of type `T`.

@@ -1,6 +1,6 @@
 //! What a request asks for, as C describes it.
 
-use dpm_traits::{Demand, Duration, Instant, Source, Waiting};
+use dpm_traits::{Demand, Duration, Instant, Priority, Source, Waiting};
 
 /// How long a request may wait, and what caused it. All zeros is an ordinary request.
 #[repr(C)]
@@ -18,14 +18,18 @@ pub struct dpm_demand {
 
 impl dpm_demand {
     pub(crate) fn demand(&self) -> Demand {
-        let mut demand = if self.urgent {
-            Demand::URGENT
-        } else {
-            Demand::NORMAL
-        };
+        let mut demand = Demand::from(priority(self.urgent));
         demand.deadline = (self.has_deadline || self.deadline_us != 0)
             .then_some(Duration::from_micros(self.deadline_us));
         with_source(demand, self.source)
+    }
+}
+
+pub(crate) fn priority(urgent: bool) -> Priority {
+    if urgent {
+        Priority::Urgent
+    } else {
+        Priority::Normal
     }
 }
 

@@ -1,11 +1,11 @@
 //! Reports in, commands out: the caller drives the part.
 
-use crate::demand::{dpm_demand, dpm_waiting};
+use crate::demand::{dpm_demand, dpm_waiting, priority, with_source};
 use crate::instance::report;
 use crate::shared::Manager;
 use crate::status::{dpm_status, input, inputs, output};
 use crate::storage::dpm_manager;
-use dpm_traits::{Command, Instant, Priority};
+use dpm_traits::{Command, Demand, Instant};
 
 /// What to start now. If it cannot be done, call dpm_failed.
 #[repr(u8)]
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn dpm_poll(
                 Some(Command::Sleep(depth)) => (dpm_command::DPM_COMMAND_SLEEP, depth),
                 Some(Command::Wake) => (dpm_command::DPM_COMMAND_WAKE, 0),
             };
-            let deadline = poll_at(m);
+            let deadline = m.poll_at();
             step.write(dpm_step {
                 deadline_us: deadline.map_or(0, Instant::as_micros),
                 has_deadline: deadline.is_some(),
@@ -60,11 +60,6 @@ pub unsafe extern "C" fn dpm_poll(
             Ok(())
         })
     }
-}
-
-#[inline(never)] // Otherwise each way out of `poll` gets a copy.
-fn poll_at(manager: &Manager) -> Option<Instant> {
-    manager.poll_at()
 }
 
 /// Reports that a request has arrived. An urgent one is never held, and has one slot beyond the
@@ -77,17 +72,38 @@ pub unsafe extern "C" fn dpm_request(
 ) -> dpm_status {
     unsafe {
         report(manager, |m| {
-            let priority = if urgent {
-                Priority::Urgent
-            } else {
-                Priority::Normal
-            };
-            Ok(m.request_with(Instant::from_micros(now_us), priority)?)
+            Ok(m.request_with(Instant::from_micros(now_us), priority(urgent))?)
         })
     }
 }
 
-/// As dpm_request, for a request with a deadline or a source. Serve your queue in the order of dpm_rank.
+/// As dpm_request, and tells the policy what caused the request, by a number of your choice from 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_request_from(
+    manager: *mut dpm_manager,
+    now_us: u64,
+    urgent: bool,
+    source: u16,
+) -> dpm_status {
+    let demand = with_source(priority(urgent).into(), source);
+    unsafe {
+        report(manager, |m| {
+            Ok(m.request_with(Instant::from_micros(now_us), Undated(demand))?)
+        })
+    }
+}
+
+/// A type of its own gets a copy of `request_with` of its own, which links no code for deadlines.
+struct Undated(Demand);
+
+impl From<Undated> for Demand {
+    fn from(Undated(mut demand): Undated) -> Self {
+        demand.deadline = None;
+        demand
+    }
+}
+
+/// As dpm_request, for a request with a deadline. Serve your queue in the order of dpm_rank.
 ///
 /// The wake comes early enough for each deadline, by the device's times. One that cannot be met wakes
 /// the device at once.

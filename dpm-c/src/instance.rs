@@ -7,7 +7,7 @@ use crate::status::dpm_status::{self, *};
 use crate::storage::dpm_manager;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, compiler_fence};
+use core::sync::atomic::{AtomicUsize, compiler_fence};
 use dpm_traits::{Device, Instant};
 
 #[derive(Clone, Copy)]
@@ -17,13 +17,16 @@ pub(crate) struct Attachment {
     pub set_alarm: fn(&Shared, Host),
 }
 
+const IN_CALL: usize = 1;
+const ATTACHED: usize = 2;
+
 #[repr(C)]
 struct Instance {
     /// First, within reach of Thumb's short loads.
     contents: Contents,
-    /// Its own address, which tells it from storage that is blank or has been moved.
-    this: *const Instance,
-    in_call: AtomicBool,
+    /// Its own address, which tells it from storage that is blank or has been moved, plus `IN_CALL`
+    /// and `ATTACHED`. One comparison thus lets a report in.
+    gate: AtomicUsize,
     /// Written once, before the manager is shared, so it can be read without the mutex.
     attachment: Option<Attachment>,
 }
@@ -65,8 +68,7 @@ pub(crate) unsafe fn install(
     // SAFETY: the memory is the caller's to give, and fits.
     unsafe {
         let manager = Manager::new(device, policy, now);
-        (&raw mut (*this).this).write(this);
-        (&raw mut (*this).in_call).write(AtomicBool::new(false));
+        (&raw mut (*this).gate).write(AtomicUsize::new(this.addr()));
         (&raw mut (*this).attachment).write(None);
         (&raw mut (*this).contents.manager).write(ManuallyDrop::new(manager));
         (&raw mut (*this).contents.manager).cast()
@@ -78,13 +80,13 @@ pub(crate) unsafe fn attach(place: *mut dpm_manager, attachment: Attachment) -> 
     let instance = place.cast::<Instance>();
     // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
     dpm_status::of(|| unsafe {
-        enter_unattached(instance).into_result()?;
+        enter_unattached(instance)?;
         let contents = &mut (*instance).contents;
         let manager = ManuallyDrop::take(&mut contents.manager);
         contents.shared = ManuallyDrop::new(Shared::new(manager, attachment.host.now()));
         (*instance).attachment = Some(attachment);
         (attachment.set_alarm)(&contents.shared, attachment.host);
-        end_call(instance);
+        set_gate(instance, ATTACHED);
         Ok(())
     })
 }
@@ -98,9 +100,9 @@ pub(crate) unsafe fn report(
     let instance = place.cast::<Instance>();
     // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
     dpm_status::of(|| unsafe {
-        enter_unattached(instance).into_result()?;
+        enter_unattached(instance)?;
         let outcome = call(&mut (*instance).contents.manager);
-        end_call(instance);
+        set_gate(instance, 0);
         outcome
     })
 }
@@ -150,27 +152,37 @@ pub(crate) unsafe fn call_attached(
     }
 }
 
-#[inline(never)]
-unsafe fn enter_unattached(instance: *mut Instance) -> dpm_status {
+// The gate keeps an interrupt or a callback from making a second reference to the manager. Cortex-M0
+// cannot swap it atomically, nor need it: a handler ends before the code that it interrupted.
+
+#[inline(always)]
+unsafe fn enter_unattached(instance: *mut Instance) -> Result<(), dpm_status> {
     // SAFETY: the pointer is valid if it is not null.
-    dpm_status::of(|| unsafe {
-        match attachment(instance)? {
-            None => begin_call(instance),
-            Some(_) => Err(DPM_ERROR_ATTACHED),
+    unsafe {
+        if instance.is_null() || flags(instance) != 0 {
+            return Err(why_shut(instance));
         }
-    })
+        set_gate(instance, IN_CALL);
+    }
+    Ok(())
 }
 
 #[inline(never)]
 unsafe fn enter(instance: *mut Instance) -> dpm_status {
-    // SAFETY: the pointer is valid if it is not null.
-    dpm_status::of(|| unsafe {
-        let Some(Attachment { host, .. }) = attachment(instance)? else {
-            return begin_call(instance);
-        };
-        host.lock();
-        begin_call(instance).inspect_err(|_| host.unlock())
-    })
+    // SAFETY: the pointer is valid if it is not null, and the flags show that it is an instance.
+    unsafe {
+        if instance.is_null() || flags(instance) & !IN_CALL != ATTACHED {
+            return dpm_status::of(|| enter_unattached(instance));
+        }
+        let host = (*instance).attachment.map(|it| it.host);
+        host.inspect(|host| host.lock());
+        if flags(instance) != ATTACHED {
+            host.inspect(|host| host.unlock());
+            return DPM_ERROR_BUSY;
+        }
+        set_gate(instance, ATTACHED | IN_CALL);
+    }
+    DPM_OK
 }
 
 #[inline(never)]
@@ -178,45 +190,37 @@ unsafe fn leave(instance: *mut Instance) {
     // SAFETY: the instance has been entered.
     unsafe {
         let Some(Attachment { host, set_alarm }) = (*instance).attachment else {
-            return end_call(instance);
+            return set_gate(instance, 0);
         };
         set_alarm(&(*instance).contents.shared, host);
-        end_call(instance);
+        set_gate(instance, ATTACHED);
         host.unlock();
     }
 }
 
-#[inline(always)]
-unsafe fn attachment(instance: *mut Instance) -> Result<Option<Attachment>, dpm_status> {
-    if instance.is_null() {
-        return Err(DPM_ERROR_ARGUMENT);
-    }
-    // SAFETY: the pointer is valid, and `this` shows that `install` has run.
-    unsafe {
-        if (*instance).this != instance {
-            return Err(DPM_ERROR_UNINITIALISED);
-        }
-        Ok((*instance).attachment)
+#[cold]
+#[inline(never)]
+unsafe fn why_shut(instance: *mut Instance) -> dpm_status {
+    // SAFETY: the pointer is valid if it is not null.
+    match (!instance.is_null()).then(|| unsafe { flags(instance) }) {
+        None => DPM_ERROR_ARGUMENT,
+        Some(IN_CALL) => DPM_ERROR_BUSY,
+        Some(flags) if flags & !IN_CALL == ATTACHED => DPM_ERROR_ATTACHED,
+        Some(_) => DPM_ERROR_UNINITIALISED,
     }
 }
 
-/// Keeps an interrupt or a callback from making a second reference to the manager.
+/// Any bit but the two flags means that this is no instance.
 #[inline(always)]
-unsafe fn begin_call(instance: *mut Instance) -> Result<(), dpm_status> {
-    // SAFETY: it is an instance.
-    let in_call = unsafe { &(*instance).in_call };
-    // Cortex-M0 cannot swap atomically, nor need it: a handler ends before the code it interrupted.
-    if in_call.load(Relaxed) {
-        return Err(DPM_ERROR_BUSY);
-    }
-    in_call.store(true, Relaxed);
-    compiler_fence(SeqCst);
-    Ok(())
+unsafe fn flags(instance: *mut Instance) -> usize {
+    // SAFETY: the caller has checked the pointer, and any bytes are an integer.
+    unsafe { (*instance).gate.load(Relaxed) ^ instance.addr() }
 }
 
 #[inline(always)]
-unsafe fn end_call(instance: *mut Instance) {
+unsafe fn set_gate(instance: *mut Instance, flags: usize) {
     compiler_fence(SeqCst);
     // SAFETY: it is an instance.
-    unsafe { (*instance).in_call.store(false, Relaxed) };
+    unsafe { (*instance).gate.store(instance.addr() ^ flags, Relaxed) };
+    compiler_fence(SeqCst);
 }

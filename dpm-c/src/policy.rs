@@ -19,6 +19,7 @@ pub(crate) type Forecasting = ShadowQ<dpm_rl::Forecast<DPM_MAX_TIMERS>>;
 pub(crate) type PaperOltp = dpm_rl::Oltp<GapPredictor, PortableRng>;
 
 /// `oltp` with the paper's network, as `dpm run` makes it.
+#[inline(always)] // Builds it in place.
 pub(crate) fn oltp(device: &Device, goal: Goal, seed: u64) -> Result<PaperOltp, ConfigError> {
     let mut rng = PortableRng::new(seed);
     let network = GapPredictor::paper(device.break_even(), &mut rng);
@@ -78,7 +79,6 @@ struct Table {
 
 impl Table {
     const fn of<P: Offered>() -> Self {
-        let is_oltp = matches!(P::KIND, Kind::Oltp);
         // SAFETY: an `AnyPolicy` pairs this table with a `P`.
         unsafe {
             Self {
@@ -86,13 +86,13 @@ impl Table {
                 sleep: |it, cx| (*it.cast::<P>()).sleep(cx),
                 wake: |it, cx| (*it.cast::<P>()).wake(cx),
                 on_event: |it, event, cx| (*it.cast::<P>()).on_event(event, cx),
-                timer: match is_oltp {
-                    true => Some(|it| (*it.cast::<P>()).timer()),
-                    false => None,
+                timer: match P::KIND {
+                    Kind::Oltp => Some(|it| (*it.cast::<P>()).timer()),
+                    _ => None,
                 },
-                set_goal: match is_oltp {
-                    true => Some(|it, goal, cx| (*it.cast::<P>()).set_goal(goal, cx)),
-                    false => None,
+                set_goal: match P::KIND {
+                    Kind::Oltp => Some(|it, goal, cx| (*it.cast::<P>()).set_goal(goal, cx)),
+                    _ => None,
                 },
             }
         }
@@ -143,8 +143,8 @@ pub static dpm_oltp_snapshots: dpm_snapshot_code =
 pub(crate) struct AnyPolicy {
     policy: *mut (),
     table: &'static Table,
-    /// The policy's answer since its last change. The manager asks after every event, and a call
-    /// at each of those places would take more flash.
+    /// The policy's answer since its last change, which saves a call each time that the manager
+    /// asks.
     timer: Option<Instant>,
     snapshots: Option<&'static dpm_snapshot_code>,
 }
@@ -205,7 +205,7 @@ impl Policy for AnyPolicy {
         unsafe { (self.table.wake)(self.policy, cx) }
     }
 
-    #[inline(never)] // As for `timer`.
+    #[inline]
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
         unsafe { (self.table.on_event)(self.policy, event, cx) };
         self.note_timer();

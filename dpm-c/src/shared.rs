@@ -24,6 +24,8 @@ pub(crate) struct Shared {
     pub callback_error: c_int,
     /// By place.
     waiters: [Option<&'static dpm_waiter>; DPM_MAX_WAITERS],
+    /// Finds the waiter whose turn it is. It is set with the first waiter, and linked only then.
+    find_next: Option<fn(&Self) -> Option<Place>>,
     pub part: Part<AnyPolicy, DPM_MAX_WAITERS>,
 }
 
@@ -37,6 +39,7 @@ impl Shared {
             holders: 0,
             callback_error: 0,
             waiters: [None; DPM_MAX_WAITERS],
+            find_next: None,
             part,
         }
     }
@@ -84,6 +87,7 @@ impl Shared {
         waiter: &'static dpm_waiter,
     ) -> Result<(), dpm_status> {
         let place = self.part.enqueue(now, demand)?;
+        self.find_next = Some(|shared| places().find(|&place| shared.part.is_next(place)));
         // Only an urgent caller is given a place beyond these.
         if let Some(entry) = self.waiters.get_mut(usize::from(place.0)) {
             *entry = Some(waiter);
@@ -151,9 +155,8 @@ impl Shared {
         self.waiters.iter().any(Option::is_some)
     }
 
-    #[inline(never)]
     fn next_place(&self) -> Option<Place> {
-        places().find(|&place| self.part.is_next(place))
+        self.find_next?(self)
     }
 }
 

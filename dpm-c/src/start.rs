@@ -52,14 +52,8 @@ pub unsafe extern "C" fn dpm_start_adaptive_timeout(
 ) -> dpm_status {
     dpm_status::of(|| unsafe {
         let (setup, device) = check(manager, policy.cast(), setup)?;
-        start(
-            manager,
-            policy,
-            AdaptiveTimeout::new(device),
-            setup,
-            device,
-            now_us,
-        )
+        let timeout = AdaptiveTimeout::new(device);
+        start(manager, policy, timeout, setup, device, now_us)
     })
 }
 
@@ -74,11 +68,9 @@ pub unsafe extern "C" fn dpm_start_oltp(
 ) -> dpm_status {
     dpm_status::of(|| unsafe {
         let (setup, device) = check(manager, policy.cast(), setup)?;
-        let learner = setup
-            .target
-            .check()
-            .and_then(|goal| oltp(device, goal, seed));
-        let learner = learner.or(Err(DPM_ERROR_CONFIG))?;
+        run_once();
+        let goal = setup.target.check().or(Err(DPM_ERROR_CONFIG))?;
+        let learner = oltp(device, goal, seed).or(Err(DPM_ERROR_CONFIG))?;
         start(manager, policy, learner, setup, device, now_us)
     })
 }
@@ -97,8 +89,8 @@ macro_rules! start_learner {
         ) -> dpm_status {
             dpm_status::of(|| unsafe {
                 let (setup, device) = check(manager, policy.cast(), setup)?;
-                let goal = goal_within::<$allowed>(device, &setup.target).ok_or(DPM_ERROR_CONFIG)?;
                 run_once();
+                let goal = goal_within::<$allowed>(device, &setup.target).ok_or(DPM_ERROR_CONFIG)?;
                 start(manager, policy, $new(device, goal), setup, device, now_us)
             })
         }
@@ -167,6 +159,10 @@ unsafe fn start<P: Offered>(
     Ok(())
 }
 
-/// Marks a path as cold, so that the compiler calls what it would otherwise copy in.
+/// Marks a path as cold, so that the compiler calls what it would otherwise copy in. That saves
+/// each learner a kilobyte.
 #[cold]
-fn run_once() {}
+#[inline(never)]
+fn run_once() {
+    core::hint::black_box(());
+}

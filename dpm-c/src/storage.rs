@@ -16,9 +16,9 @@ pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 2880;
 #[repr(C)]
 pub struct dpm_manager {
     /// Private.
-    pub opaque: [u64; 59],
+    pub opaque: [u64; 58],
     /// Private.
-    pub pointers: [*mut c_void; 12],
+    pub pointers: [*mut c_void; 13],
 }
 
 /// What `shadow-q` learns.

@@ -171,6 +171,10 @@ static void deadlines_hold_requests_until_they_are_withdrawn(void) {
     OK(dpm_withdraw(manager, SECS(130), &log, NULL, 0));
     assert(!poll_at(manager, 130).has_deadline && info_of(manager).lost == 0);
 
+    OK(dpm_request_from(manager, SECS(130), true, 3));
+    assert(poll_at(manager, 130).command == DPM_COMMAND_WAKE);
+
+    OK(dpm_found_asleep(start(&storage, &CAMERA), 0, 0));
     OK(dpm_request_with(manager, SECS(140), &(dpm_demand){.has_deadline = true}));
     assert(poll_at(manager, 140).command == DPM_COMMAND_WAKE);
 }

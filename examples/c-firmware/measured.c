@@ -33,14 +33,14 @@ static dpm_manager manager;
 static POLICY policy;
 #endif
 
-dpm_demand demand;
+uint16_t source;
 
 // Hidden from the optimiser, so that it is a call that can be timed, and the baseline keeps its loop.
 __attribute__((noipa)) static void report_and_poll(dpm_step *step, board_news news, uint64_t now) {
 #ifdef POLICY
     switch (news) {
 #ifdef FORECAST
-    case NEWS_REQUEST: dpm_request_with(&manager, now, &demand); break;
+    case NEWS_REQUEST: dpm_request_from(&manager, now, false, source); break;
 #else
     case NEWS_REQUEST: dpm_request(&manager, now, false); break;
 #endif
@@ -67,7 +67,7 @@ int main(void) {
     uint64_t now;
     board_news news;
     while ((news = board_wait(step.has_deadline ? &step.deadline_us : NULL, &now)) != NEWS_END) {
-        if (news == NEWS_REQUEST) demand.source = board_take_source();
+        if (news == NEWS_REQUEST) source = board_take_source();
         TIMED(&meter, report_and_poll(&step, news, now));
 
         switch (step.command) {
