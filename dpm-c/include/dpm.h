@@ -64,7 +64,7 @@
 #define DPM_SHADOW_Q_SNAPSHOT_BYTES 1088
 
 // A buffer of this size holds any snapshot of `shadow-q-forecast`.
-#define DPM_FORECAST_SNAPSHOT_BYTES 1856
+#define DPM_FORECAST_SNAPSHOT_BYTES 2048
 
 // A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
 #define DPM_TIMEOUT_SNAPSHOT_BYTES 320
@@ -416,7 +416,7 @@ typedef struct {
 // What `shadow-q-forecast` learns.
 typedef struct {
   // Private.
-  uint64_t opaque[200];
+  uint64_t opaque[208];
 } dpm_forecast_policy;
 
 // All the memory for dpm_init_forecast.

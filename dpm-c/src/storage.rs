@@ -6,7 +6,7 @@ use core::ffi::c_void;
 /// A buffer of this size holds any snapshot of `shadow-q`.
 pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1088;
 /// A buffer of this size holds any snapshot of `shadow-q-forecast`.
-pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 1856;
+pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 2048;
 /// A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
 pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 320;
 /// A buffer of this size holds any snapshot of `oltp`.
@@ -32,7 +32,7 @@ pub struct dpm_shadow_q_policy {
 #[repr(C)]
 pub struct dpm_forecast_policy {
     /// Private.
-    pub opaque: [u64; 200],
+    pub opaque: [u64; 208],
 }
 
 /// A fixed or an adaptive timeout.
