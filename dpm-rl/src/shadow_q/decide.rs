@@ -91,18 +91,13 @@ impl Learner {
         }
     }
 
-    /// Whether the requests that wait may be held at all.
-    pub fn may_hold(&self) -> bool {
-        self.guard.is_ahead() || self.model.price.is_zero()
-    }
-
     /// When to command the wake from the last step.
     #[inline]
     pub fn wake_at<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Option<Instant> {
         let age = match cx.pending() {
             0 => self.early_wake(forecast, cx)?,
             _ if self.model.price.is_zero() => return None,
-            count if self.may_hold() => self.hold_until(count, forecast, cx),
+            count if self.guard.is_ahead() => self.hold_until(count, forecast, cx),
             _ => Ticks::ZERO,
         };
         Some(self.meter.when(age, self.model.tick))

@@ -25,7 +25,6 @@ impl Log2 {
         Self(bits << FRACTION_BITS)
     }
 
-    #[inline]
     pub const fn of(value: u64) -> Self {
         let Some(whole) = value.checked_ilog2() else {
             return Self::OF_ZERO;
@@ -41,8 +40,14 @@ impl Log2 {
     }
 
     /// The quantity, to the nearest whole number. From 2⁶² on it saturates.
-    #[inline]
+    #[inline(never)] // Each copy takes 100 bytes.
     pub const fn value(self) -> u64 {
+        self.inline_value()
+    }
+
+    /// The same, for the compiler to work out where the device and the price are constants.
+    #[inline]
+    pub const fn inline_value(self) -> u64 {
         let fraction = self.0 as u32 % ONE;
         let mantissa = ONE + fraction - bulge(fraction, 19_950 + fraction * 5_130 / ONE);
         match self.whole() {
@@ -53,21 +58,15 @@ impl Log2 {
     }
 
     /// The quantity, or `most` if that is less.
-    #[inline]
-    pub const fn value_up_to(self, most: u32) -> u32 {
-        match self.value() {
-            value if value < most as u64 => value as u32,
-            _ => most,
-        }
+    pub fn value_up_to(self, most: u32) -> u32 {
+        self.value().min(most.into()) as u32
     }
 
-    #[inline(always)] // Lets the compiler work out a constant.
     pub const fn micros(self) -> Duration {
         Duration::from_micros(self.value())
     }
 
     /// The logarithm of the sum of two whole quantities.
-    #[inline]
     pub const fn plus(self, other: Self) -> Self {
         Self::of(self.value().saturating_add(other.value()))
     }

@@ -51,7 +51,7 @@ impl Price {
             whole @ -29..0 => -whole,
             0.. => 0,
         };
-        let factor = ratio.times(Log2::bits(shift + 8)).value_up_to(1 << 24);
+        let factor = at_most(ratio.times(Log2::bits(shift + 8)), 1 << 24);
         Self {
             factor,
             most: (Ticks::MOST_COST.0 << 8) / (factor + 1),
@@ -155,7 +155,8 @@ impl Model {
         let slowest_cost = Log2::of_micros(slowest).times(ratio);
 
         // The break-even time is 2,048 ticks or more, unless a sleep would then cost 65,536 or more.
-        let dearest = slowest_cost.micros().saturating_add(device.tail());
+        let dearest =
+            Duration::from_micros(slowest_cost.inline_value()).saturating_add(device.tail());
         let dearest = dearest.saturating_add(step.break_even).as_micros() >> 4;
         let scale = if dearest > step.break_even.as_micros() {
             dearest
@@ -244,7 +245,15 @@ fn count(span: Duration, tick: Tick) -> Ticks {
 #[inline]
 const fn cost(micros: Log2, tick: Tick) -> Ticks {
     let ticks = micros.over(Log2::bits(tick.bits()));
-    Ticks(ticks.value_up_to(Ticks::MOST_COST.0))
+    Ticks(at_most(ticks, Ticks::MOST_COST.0))
+}
+
+#[inline]
+const fn at_most(quantity: Log2, most: u32) -> u32 {
+    match quantity.inline_value() {
+        value if value < most as u64 => value as u32,
+        _ => most,
+    }
 }
 
 /// What the limits add to the cost of each sleep, as idle time: the minimum awake time that follows

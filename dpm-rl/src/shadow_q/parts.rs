@@ -11,7 +11,7 @@ use super::rules::shadow::Gap;
 use super::shallow::{Bound, ShallowSteps};
 use super::step::Step;
 use super::{means, quirks, rescale, shallow};
-use dpm_traits::{Context, Device, Duration, Goal, Instant, Sleep, Target};
+use dpm_traits::{Context, Device, Duration, Goal, Instant, Sleep, State, Target};
 
 /// A price that has moved by less than this, or 2%, is not worth taking in.
 const PRICE_STEP: u32 = 1 << 11;
@@ -127,10 +127,15 @@ impl Parts {
             meter,
             model,
             traffic,
+            guard,
             ..
         } = learner;
         if let Some(code) = self.shallow {
+            // There are no batches from a caller that blocks, nor while the guard forbids them.
+            let hold = gap.hold;
+            gap.hold = hold * (guard.is_ahead() && !meter.seems_to_block()).into();
             (code.add_to_gap)(&mut self.steps, gap, *idle, model, traffic, cx);
+            gap.hold = hold;
         }
         let mut real = match meter.deep {
             true => gap.cycle - model.cycle,
@@ -173,10 +178,14 @@ impl Parts {
     /// `at` is the wake from the last step, and `next` the step after the present state.
     fn adjust_wake(&self, learner: &Learner, at: &mut Wake, next: &Sleep, cx: &Context<'_>) {
         let Learner { meter, model, .. } = learner;
+        // A hold in a shallow state takes energy. The guard counts all of it only just above the last.
+        let is_counted = || Some(cx.state()) == model.above.map(State::Asleep);
+        let may_hold = || learner.guard.is_ahead() && (!meter.seems_to_block() || is_counted());
         match self.shallow.filter(|_| !meter.deep) {
             Some(code) if cx.pending() == 0 => *at = (code.wake_to_deepen)(*next, cx),
-            Some(code) if learner.may_hold() => *at = (code.hold)(model, &learner.traffic, cx),
-            _ => {}
+            Some(code) if may_hold() => *at = (code.hold)(model, &learner.traffic, cx),
+            Some(_) => *at = Some(cx.now()),
+            None => {}
         }
         if let Some(code) = self.means {
             *at = Instant::earliest(*at, (code.latest_wake)(&self.account, &self.goal, cx));

@@ -1,6 +1,6 @@
 //! Carries what has been learned over to a new price, or a new depth.
 
-use super::guard::Totals;
+use super::guard::{Guard, Totals};
 use super::learner::Learner;
 use super::model::Model;
 use super::rules::shadow::Shadow;
@@ -20,6 +20,11 @@ pub fn adopt(learner: &mut Learner, model: Model) {
         learner.scores.rescale(doublings);
         learner.guard.rescale(doublings);
         learner.sleep_costs = doubled(learner.sleep_costs.into(), doublings).min(1 << 31) as u32;
+    }
+
+    // What waiting has cost no longer counts.
+    if model.price.is_zero() && !old.price.is_zero() && !learner.guard.is_ahead() {
+        learner.guard = Guard::with_credit(Ticks::ZERO);
     }
 
     if (model.tick, model.depth) == (old.tick, old.depth) {

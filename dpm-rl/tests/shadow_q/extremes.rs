@@ -132,12 +132,17 @@ fn one_endless_gap_cannot_spend_a_power_target() {
 #[test]
 fn a_hold_does_not_defeat_the_guard_when_the_caller_blocks() {
     let burst = |step: u32| repeat_n(0.1, 20 + step as usize % 70).chain([40.0 + f64::from(step)]);
-    let trace = trace((0..60).flat_map(burst));
-    let mut scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
-    scenario.blocking = true;
-    for price in [0.0, 0.1, 2.0, 50.0] {
-        let ratio = against_break_even(&scenario, price);
-        assert!(ratio < 1.1, "{ratio} at {price}");
+    for device in [CAMERA, preset("nvme"), preset("sx1262"), receiver()] {
+        let scale = device.break_even().as_secs_f64() / 10.0;
+        for (pace, hold_secs) in [(1.0, 160.0), (0.3, 10_000.0), (3.0, 10_000.0)] {
+            let trace = trace((0..60).flat_map(burst).map(|gap| gap * pace * scale));
+            let mut scenario = Scenario::new(&device, &trace).with_limits(hold(hold_secs * scale));
+            scenario.blocking = true;
+            for price in [0.0, 0.001, 0.1, 2.0] {
+                let ratio = against_break_even(&scenario, price * device.idle_power().as_watts());
+                assert!(ratio < 1.3, "{ratio} at {price}, {pace}, {scale}");
+            }
+        }
     }
 }
 

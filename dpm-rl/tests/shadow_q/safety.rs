@@ -158,6 +158,11 @@ fn nor_does_one_from_a_caller_that_blocks() {
 }
 
 #[test]
+fn nor_does_one_from_a_caller_that_blocks_under_a_hold() {
+    assert_safe(16.0, true);
+}
+
+#[test]
 fn the_future_never_changes_an_earlier_decision() {
     let day = RoadDay::DEFAULT.trace(3);
     let timeline = |trace: &Trace, goal| {
