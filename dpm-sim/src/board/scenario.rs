@@ -194,10 +194,10 @@ impl BoardScenario {
             built.map_err(|error| BoardError::Policy(part.name.clone(), error))
         };
         let mut policies = indices.map(policy).collect::<Result<Vec<_>, _>>()?;
-        let drivers = policies.iter_mut().enumerate().map(|(index, policy)| {
-            managed(index).driver(&mut **policy as _, self.traffic[index].delay)
+        let rigs = policies.iter_mut().enumerate().map(|(index, policy)| {
+            managed(index).rig(&mut **policy as _, self.traffic[index].delay)
         });
-        Ok(Simulation::new(&self.board, drivers.collect(), budget).run(until, on_change))
+        Ok(Simulation::new(&self.board, rigs.collect(), budget).run(until, on_change))
     }
 
     /// The controller that `goal` needs, unless the price is fixed or no policy would heed it.

@@ -4,17 +4,17 @@ use super::description::{Board, Part};
 use super::meter::Meter;
 use super::outcome::BoardOutcome;
 use crate::Outcome;
-use crate::sim::SimulatedDriver;
+use crate::sim::Rig;
 use dpm_runtime::{Budget, Consumer, Tie};
 use dpm_traits::{Duration, Instant, Policy, State};
 use std::cmp::Reverse;
 
 const NEVER: Instant = Instant::from_micros(u64::MAX);
 
-pub(super) type PartDriver<'a> = SimulatedDriver<'a, &'a mut (dyn Policy + Send)>;
+pub(super) type PartRig<'a> = Rig<'a, &'a mut (dyn Policy + Send)>;
 
 struct RunningPart<'a> {
-    driver: PartDriver<'a>,
+    rig: PartRig<'a>,
     meter: Meter<'a>,
     tie: Tie,
     tie_due: Option<Instant>,
@@ -35,10 +35,10 @@ pub(super) struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(board: &'a Board, drivers: Vec<PartDriver<'a>>, budget: Option<Budget>) -> Self {
+    pub fn new(board: &'a Board, rigs: Vec<PartRig<'a>>, budget: Option<Budget>) -> Self {
         let device = |index: usize| &board.parts[index].description.device;
-        let running = |(index, driver)| RunningPart {
-            driver,
+        let running = |(index, rig)| RunningPart {
+            rig,
             meter: Meter::new(device(index)),
             tie: Tie::new(),
             tie_due: None,
@@ -50,7 +50,7 @@ impl<'a> Simulation<'a> {
         order.sort_by_key(|&index| Reverse(board.rails_of(index).count()));
         let mut simulation = Self {
             board,
-            parts: drivers.into_iter().enumerate().map(running).collect(),
+            parts: rigs.into_iter().enumerate().map(running).collect(),
             due: vec![NEVER; order.len()],
             order,
             budget: budget.map(|budget| (budget, Instant::ZERO)),
@@ -66,14 +66,13 @@ impl<'a> Simulation<'a> {
         until: Instant,
         mut on_change: impl FnMut(Instant, usize, State),
     ) -> BoardOutcome {
-        let is_open = |part: &RunningPart<'_>| !part.driver.requestor.is_done();
+        let is_open = |part: &RunningPart<'_>| !part.rig.caller.is_done();
         let mut open = self.parts.iter().filter(|part| is_open(part)).count();
         while let Some((index, at)) = self.next().filter(|&(_, at)| open > 0 || at < until) {
             self.now = at;
             let part = &mut self.parts[index];
             let was_open = is_open(part);
-            part.driver.provider.allow_report();
-            let Ok(()) = part.driver.poll(at);
+            part.rig.poll(at);
             open -= usize::from(was_open && !is_open(part));
 
             // What a manager commands as the run ends never happens.
@@ -81,7 +80,7 @@ impl<'a> Simulation<'a> {
             let state = if has_ended {
                 State::Idle
             } else {
-                part.driver.manager.state()
+                part.rig.manager().state()
             };
             if state != part.meter.state() {
                 on_change(at, index, state);
@@ -96,7 +95,7 @@ impl<'a> Simulation<'a> {
                 &part.description.device,
                 states,
                 cycles,
-                &running.driver.requestor,
+                &running.rig.caller,
             )
         };
         let parts = self
@@ -130,7 +129,7 @@ impl<'a> Simulation<'a> {
             return;
         };
         let is_at_rest = |part: &RunningPart<'_>| {
-            matches!(part.meter.state(), State::Asleep(_)) && part.driver.manager.pending() == 0
+            matches!(part.meter.state(), State::Asleep(_)) && part.rig.manager().pending() == 0
         };
         let pause = Duration::from_micros((self.now - last_event).as_micros() / 16);
         self.now = if self.parts.iter().all(is_at_rest) {
@@ -141,7 +140,7 @@ impl<'a> Simulation<'a> {
         let managers = self
             .parts
             .iter_mut()
-            .map(|part| &mut part.driver.manager as &mut dyn Consumer);
+            .map(|part| part.rig.manager_mut() as &mut dyn Consumer);
         let price = budget.price();
         *due = budget.update(self.now, &mut Vec::from_iter(managers));
         if budget.price() != price {
@@ -177,12 +176,11 @@ impl<'a> Simulation<'a> {
             if let Some(Ok([part, rail])) =
                 rail.map(|rail| self.parts.get_disjoint_mut([index, rail]))
             {
-                let (manager, rail) = (&mut part.driver.manager, &mut rail.driver.manager);
+                let (manager, rail) = (part.rig.manager_mut(), rail.rig.manager_mut());
                 part.tie_due = part.tie.update(self.now, manager, rail, part.lead);
             }
             let part = &self.parts[index];
-            self.due[index] =
-                Instant::earliest(part.driver.poll_at(), part.tie_due).unwrap_or(NEVER);
+            self.due[index] = Instant::earliest(part.rig.poll_at(), part.tie_due).unwrap_or(NEVER);
             let Some(rail) = rail else { return };
             index = rail;
         }

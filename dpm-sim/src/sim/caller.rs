@@ -3,8 +3,7 @@
 use super::classes::Classes;
 use super::latencies::Latencies;
 use crate::Trace;
-use dpm_traits::{Demand, Duration, Instant, Priority, ServiceRequestor};
-use std::convert::Infallible;
+use dpm_traits::{Demand, Duration, Instant};
 
 /// Sends each request as its index in the trace.
 #[derive(Debug)]
@@ -61,9 +60,8 @@ impl<'a> Caller<'a> {
 
     #[inline(never)]
     fn classify(&mut self, index: usize, latency: Duration) {
+        let wait = latency - self.service(index);
         if let Some(classes) = &mut self.classes {
-            let service = self.trace.request(index).service;
-            let wait = latency - service.unwrap_or(self.nominal_service);
             classes.serve(self.trace.demand(index), wait, latency);
         }
     }
@@ -76,36 +74,34 @@ impl<'a> Caller<'a> {
             self.next_arrival = self.arrival(self.sent);
         }
     }
-}
 
-impl ServiceRequestor for Caller<'_> {
-    type Request = usize;
-    type Error = Infallible;
-
+    /// The next request that has arrived by `now`.
     #[inline]
-    fn poll(&mut self, now: Instant) -> Result<Option<(usize, Priority)>, Infallible> {
-        if self.next_arrival.is_none_or(|arrival| now < arrival) {
-            return Ok(None);
-        }
+    pub fn poll(&mut self, now: Instant) -> Option<(usize, Demand)> {
+        self.next_arrival.filter(|&arrival| arrival <= now)?;
         let index = self.sent;
         self.sent += 1;
         self.next_arrival = self.arrival(self.sent).filter(|_| !self.blocking);
-        Ok(Some((
-            index,
-            self.demand(&index, Priority::Normal).priority,
-        )))
-    }
-
-    #[inline]
-    fn demand(&self, &index: &usize, _: Priority) -> Demand {
-        if self.is_plain {
+        let demand = if self.is_plain {
             Demand::NORMAL
         } else {
             self.trace.demand(index)
-        }
+        };
+        Some((index, demand))
     }
 
-    fn rejected(&mut self, _: Instant, index: usize) {
+    #[inline]
+    pub fn poll_at(&self) -> Option<Instant> {
+        self.next_arrival
+    }
+
+    #[inline]
+    pub fn service(&self, index: usize) -> Duration {
+        let own = self.trace.request(index).service;
+        own.unwrap_or(self.nominal_service)
+    }
+
+    pub fn rejected(&mut self, index: usize) {
         self.lost += 1;
         if let Some(classes) = &mut self.classes {
             classes.lose(self.trace.demand(index));
@@ -114,17 +110,12 @@ impl ServiceRequestor for Caller<'_> {
     }
 
     #[inline]
-    fn served(&mut self, now: Instant, index: usize) {
+    pub fn served(&mut self, now: Instant, index: usize) {
         let latency = now - (self.trace.arrivals()[index] + self.delay);
         self.latencies.add(latency);
         if !self.is_plain {
             self.classify(index, latency);
         }
         self.answer(latency);
-    }
-
-    #[inline]
-    fn poll_at(&self) -> Option<Instant> {
-        self.next_arrival
     }
 }

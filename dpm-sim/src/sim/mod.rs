@@ -1,4 +1,4 @@
-//! An event-driven simulator that runs the real manager through the real traits.
+//! An event-driven simulator that runs the real manager.
 
 mod caller;
 mod classes;
@@ -6,6 +6,7 @@ mod hardware;
 mod latencies;
 mod outcome;
 mod queue;
+mod rig;
 mod scenario;
 
 pub use classes::ClassTotal;
@@ -13,4 +14,4 @@ pub use outcome::{Outcome, StateTotal, Totals};
 pub use scenario::{Scenario, Simulation};
 
 pub(crate) use outcome::totalled_states;
-pub(crate) use scenario::SimulatedDriver;
+pub(crate) use rig::Rig;

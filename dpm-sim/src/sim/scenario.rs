@@ -1,11 +1,10 @@
 //! One device and one trace, run whole or step by step.
 
 use super::caller::Caller;
-use super::hardware::Hardware;
 use super::outcome::Outcome;
-use super::queue::Queue;
+use super::rig::Rig;
 use crate::Trace;
-use dpm_traits::{Device, Driver, Duration, Instant, Limits, Policy, PowerManager, State};
+use dpm_traits::{Device, Duration, Instant, Limits, Policy, PowerManager, State};
 
 /// Everything about a run but the policy.
 ///
@@ -89,30 +88,25 @@ impl<'a> Scenario<'a> {
     /// Starts a run that can be watched, or meddled with, step by step.
     pub fn start<P: Policy>(&self, policy: P) -> Simulation<'a, P> {
         Simulation {
-            driver: self.driver(policy, Duration::ZERO),
+            rig: self.rig(policy, Duration::ZERO),
             now: Instant::ZERO,
         }
     }
 
     /// The device is idle at time zero, and the first request comes `delay` later.
-    pub(crate) fn driver<P: Policy>(&self, policy: P, delay: Duration) -> SimulatedDriver<'a, P> {
-        let (device, trace) = (self.device, self.trace);
-        Driver::new(
-            Caller::new(trace, device.service_time(), self.blocking, delay),
-            Queue::new(trace, self.capacity),
-            Hardware::new(device, trace),
-            PowerManager::new(device, policy, Instant::ZERO).with_limits(self.limits),
-            Instant::ZERO,
-        )
+    pub(crate) fn rig<P: Policy>(&self, policy: P, delay: Duration) -> Rig<'a, P> {
+        let device = self.device;
+        let caller = Caller::new(self.trace, device.service_time(), self.blocking, delay);
+        let mut manager = PowerManager::new(device, policy, Instant::ZERO).with_limits(self.limits);
+        manager.set_capacity(Instant::ZERO, self.capacity);
+        Rig::new(caller, manager, device)
     }
 }
-
-pub(crate) type SimulatedDriver<'a, P> = Driver<Caller<'a>, Queue<'a>, Hardware<'a>, P, &'a Device>;
 
 /// A run in progress.
 #[derive(Debug)]
 pub struct Simulation<'a, P> {
-    driver: SimulatedDriver<'a, P>,
+    rig: Rig<'a, P>,
     now: Instant,
 }
 
@@ -120,28 +114,27 @@ impl<'a, P: Policy> Simulation<'a, P> {
     /// Goes to the next event, and returns its time; `None` once the run has ended.
     #[inline]
     pub fn step(&mut self) -> Option<Instant> {
-        if self.driver.requestor.is_done() {
+        if self.rig.caller.is_done() {
             return None;
         }
-        self.now = self.driver.poll_at()?;
-        self.driver.provider.allow_report();
-        let Ok(()) = self.driver.poll(self.now);
+        self.now = self.rig.poll_at()?;
+        self.rig.poll(self.now);
         Some(self.now)
     }
 
     /// The manager, and through it the policy and the totals so far.
     pub fn manager(&self) -> &PowerManager<P, &'a Device> {
-        &self.driver.manager
+        self.rig.manager()
     }
 
     /// The manager, to change its goal, limits, locks or hints at the time of the last step.
     pub fn manager_mut(&mut self) -> &mut PowerManager<P, &'a Device> {
-        &mut self.driver.manager
+        self.rig.manager_mut()
     }
 
     /// Runs to the end.
     pub fn finish(mut self) -> Outcome {
         while self.step().is_some() {}
-        Outcome::of(&self.driver.manager, &self.driver.requestor)
+        Outcome::of(self.rig.manager(), &self.rig.caller)
     }
 }

@@ -1,0 +1,92 @@
+//! A manager between a simulated caller and a simulated device.
+
+use super::caller::Caller;
+use super::hardware::Hardware;
+use super::queue::Queue;
+use dpm_traits::{Command, Device, Instant, Policy, PowerManager, Report, Waiting};
+
+/// Nothing here can fail, so this takes far fewer instructions than a `Driver`.
+#[derive(Debug)]
+pub(crate) struct Rig<'a, P> {
+    pub caller: Caller<'a>,
+    manager: PowerManager<P, &'a Device>,
+    queue: Queue,
+    hardware: Hardware<'a>,
+    in_service: usize,
+    /// What the manager's last step said, unless it may have been changed since.
+    manager_due: Option<Option<Instant>>,
+}
+
+impl<'a, P: Policy> Rig<'a, P> {
+    pub(super) fn new(
+        caller: Caller<'a>,
+        manager: PowerManager<P, &'a Device>,
+        device: &'a Device,
+    ) -> Self {
+        Self {
+            caller,
+            manager,
+            queue: Queue::default(),
+            hardware: Hardware::new(device),
+            in_service: 0,
+            manager_due: None,
+        }
+    }
+
+    pub fn manager(&self) -> &PowerManager<P, &'a Device> {
+        &self.manager
+    }
+
+    pub fn manager_mut(&mut self) -> &mut PowerManager<P, &'a Device> {
+        self.manager_due = None;
+        &mut self.manager
+    }
+
+    #[inline]
+    pub fn poll_at(&self) -> Option<Instant> {
+        let manager_due = self.manager_due.unwrap_or_else(|| self.manager.poll_at());
+        let event = Instant::earliest(self.caller.poll_at(), self.hardware.poll_at());
+        Instant::earliest(event, manager_due)
+    }
+
+    /// Reports what has happened by `now`, and starts at most one command.
+    ///
+    /// Work ends in a later call than it began in, even if it takes no time, so that each state is
+    /// seen and a run stops exactly at its last answer.
+    #[inline(always)]
+    pub fn poll(&mut self, now: Instant) {
+        match self.hardware.poll(now) {
+            Some(Report::Served) => {
+                self.manager.served(now);
+                self.caller.served(now, self.in_service);
+            }
+            Some(Report::Asleep) => self.manager.asleep(now),
+            Some(Report::Awake) => self.manager.awake(now),
+            Some(Report::Refused) | None => {}
+        }
+        while let Some((index, demand)) = self.caller.poll(now) {
+            match self.manager.request_with(now, demand) {
+                Ok(()) => self.queue.push(index, Waiting { since: now, demand }),
+                Err(_) => self.caller.rejected(index),
+            }
+        }
+        let next = self.manager.step(now);
+        self.manager_due = Some(next.poll_at);
+        match next.command {
+            Some(Command::Sleep(depth)) => self.hardware.sleep(now, depth),
+            Some(Command::Wake) => self.hardware.wake(now),
+            Some(Command::Serve) => self.serve(now),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn serve(&mut self, now: Instant) {
+        let Some(index) = self.queue.pop() else {
+            // Only a meddler can have told the manager of a request that the trace lacks.
+            return self.manager_mut().set_pending(now, 0);
+        };
+        self.in_service = index;
+        self.hardware.serve(now, self.caller.service(index));
+    }
+}
