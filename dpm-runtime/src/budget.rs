@@ -165,7 +165,8 @@ impl Budget {
     /// A PI controller on the logarithm of the price, which it returns.
     ///
     /// A steady price wastes least, and what is saved by night may be needed by day. So its gains on
-    /// a surplus fall with age, to an eighth after 24 horizons. Those on a shortfall stay high.
+    /// a surplus fall with age, to an eighth between the 8th horizon and the 64th. Those on a
+    /// shortfall stay high.
     fn steer(&mut self, elapsed: Duration) -> i32 {
         // Levels are shares of a horizon's allowance. Gains are doublings of the price for a whole
         // allowance, and drifts the same per horizon.
@@ -178,7 +179,7 @@ impl Budget {
         let horizon = self.goal.horizon();
         let time = |span: Duration| i128::from(span.as_micros());
         let level = share(self.savings, self.allowance(horizon));
-        let youth = share(3 * time(horizon), time(self.age.max(horizon))).max(ONE / 8);
+        let youth = share(8 * time(horizon), time(self.age.max(horizon))).max(ONE / 8);
         let surplus = times(level - RESERVE, youth);
         let short = (RESERVE - level).clamp(0, 2 * RESERVE);
 
