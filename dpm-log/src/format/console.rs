@@ -91,7 +91,15 @@ impl Format {
                 .map(known)
                 .max_by_key(|best| best.1),
         };
-        best.filter(|&(_, lines)| lines > 0)
+        // Any long text has a line or two that start with a number.
+        let least = |format: Self| {
+            if format.is_table_like() {
+                lines.len() / 200
+            } else {
+                0
+            }
+        };
+        best.filter(|&(format, count)| count > least(format))
     }
 
     pub fn is_table_like(self) -> bool {

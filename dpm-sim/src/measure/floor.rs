@@ -89,10 +89,13 @@ impl Thresholds {
             };
             let near = pairs.partition_point(|pair| pair.0 <= above(3.0, 0.15));
             if near <= count {
+                // A floor may wander, but not far beside the height of the bursts.
+                let height = pairs[last - last / 1_000].0 - level;
+                let wander = (0.02 * height / level.abs().max(1e-12)).clamp(0.15, 1.0);
                 return Self {
-                    rest: above(1.5, 0.1),
-                    edge: above(4.0, 0.15),
-                    peak: above(8.0, 0.3),
+                    rest: above(1.5, 0.7 * wander),
+                    edge: above(4.0, wander),
+                    peak: above(8.0, 0.15 + wander),
                 };
             }
             count = near;

@@ -249,6 +249,11 @@ fn a_short_sleep_is_still_the_floor_and_the_dip_after_a_burst_is_not() {
         "{:?}",
         busy.fit
     );
+    let wandering = measure(&[&[(300, 0.04)], &MESSAGE, &[(300, 0.06)]], |_| {}).unwrap();
+    assert_near(
+        [wandering.fit.floor_w, wandering.fit.tail_s],
+        [FLOOR / 1e3, 4.0],
+    );
     let dip = [(5, 0.01), (5, 0.03)];
     let dipping = measure(&[&asleep(500), &MESSAGE, &dip, &asleep(500)], |_| {}).unwrap();
     assert_near(
