@@ -86,17 +86,9 @@ impl Record<Full> {
         self.status.set(Flag::Retrying, false);
     }
 
-    /// The deepest state, down to that of the planned sleep, in which sleeping from the planned time
-    /// until the retry saves energy.
-    pub fn depth_that_pays(&self, device: &Device) -> Option<u8> {
-        let time = self.layers.mark - self.status.deadline;
-        (0..self.status.depth.saturating_add(1))
-            .rev()
-            .find(|&depth| {
-                time > device
-                    .sleep_state(depth)
-                    .break_even
-                    .max(device.shortest_sleep(depth))
-            })
+    /// Whether the planned sleep saves energy if it ends in time for the retry.
+    pub fn planned_sleep_pays(&self, device: &Device) -> bool {
+        let (time, depth) = (self.layers.mark - self.status.deadline, self.status.depth);
+        time > (device.sleep_state(depth).break_even).max(device.shortest_sleep(depth))
     }
 }

@@ -134,14 +134,13 @@ impl Record<Full> {
     #[inline(always)]
     fn plan_back_off(&mut self, device: &Device, wish: Option<&Sleep>) {
         if wish.is_some_and(|wish| wish.at != NEVER) && !self.status.is(Flag::Locked) {
-            self.status.plan(Action::Sleep, self.status.now);
-            self.status.depth = device.deepest();
-            self.bound_sleep(device);
-            if self.status.action == Action::Sleep
-                && let Some(depth) = self.depth_that_pays(device)
-            {
+            for depth in (0..device.deepest().saturating_add(1)).rev() {
+                self.status.plan(Action::Sleep, self.status.now);
                 self.status.depth = depth;
-                return;
+                self.bound_sleep(device);
+                if self.status.action == Action::Sleep && self.planned_sleep_pays(device) {
+                    return;
+                }
             }
         }
         self.status.plan(Action::Retry, self.layers.mark);

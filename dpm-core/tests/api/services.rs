@@ -2,7 +2,10 @@
 
 use crate::driver::{Hardware, Source, driver, hear};
 use crate::rig::{BOARD, Rule, at, secs};
-use dpm_traits::{Driver, Fault, FixedQueue, PowerManager, Priority, Report, ServiceQueue, State};
+use dpm_traits::{
+    Command, Device, Driver, Fault, FixedQueue, Limits, PowerManager, Priority, Report,
+    ServiceQueue, State,
+};
 use std::num::NonZeroU8;
 
 #[test]
@@ -108,5 +111,24 @@ fn a_bad_request_blocks_no_other_in_a_queue_with_only_the_required_methods() {
     assert_eq!(
         (&*driver.requestor.served, &driver.queue().0[..]),
         ("ab", &['x'][..])
+    );
+}
+
+#[test]
+fn no_back_off_is_slept_through_in_a_state_that_the_maximum_wait_forbids() {
+    // The shallow state pays sooner, but only the deep one is quick enough.
+    #[rustfmt::skip]
+    let device = Device::builder().idle_watts(1.0).busy_watts(1.0).service_secs(0.0).back_off_secs(8.0, 8.0)
+        .sleep_watts(0.1).wake_secs(7.0).wake_joules(0.0)
+        .sleep_watts(0.0).wake_secs(0.0).wake_joules(9.0)
+        .build().unwrap();
+    let limits = Limits::new().with_max_wait(Some(secs(6)));
+    let mut manager = PowerManager::new(device, Rule::greedy(), at(0)).with_limits(limits);
+    manager.request(at(0)).unwrap();
+    assert_eq!(manager.poll(at(0)), Some(Command::Serve));
+    manager.failed(at(0));
+    assert_eq!(
+        (manager.poll(at(0)), manager.poll_at()),
+        (None, Some(at(8)))
     );
 }

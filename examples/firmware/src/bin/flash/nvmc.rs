@@ -3,7 +3,7 @@
 use embedded_storage_async::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 
 /// The part that `memory.x` keeps free.
-const BASE: usize = 0x3_c000;
+const BASE: usize = 0x7_c000;
 pub const SECTORS: usize = 4;
 /// Four pages are erased as one, so that several snapshots fit between two erasures.
 pub const SECTOR_BYTES: usize = 4 * PAGE_BYTES;
