@@ -77,9 +77,14 @@ def check_core(bench: Bench, core: Core) -> None:
     for row in ROWS:
         replay(bench, core, images, row)
 
-    for code, users in [(FLOATING_POINT, {"oltp"}), (SNAPSHOT_CODE, set()), (OPTIONAL_CODE, set())]:
-        found = {row for row in ROWS if links(image_of(images, row), code)}
-        if found != users or not links(forgetful, code):
+    images_by_name = {path.stem: path for path in images.glob("*.elf")}
+    for code, users in [
+        (FLOATING_POINT, {"forgetful", "oltp"}),
+        (SNAPSHOT_CODE, {"forgetful"}),
+        (OPTIONAL_CODE, {"any-setup"}),
+    ]:
+        found = {name for name, elf in images_by_name.items() if links(elf, code)}
+        if found != users:
             sys.exit(f"on {core.name}, {sorted(found)} link {code}, and {sorted(users)} should")
     print(f"{core.name}: {len(ROWS)} images decide as in the simulator, and link what they should")
 

@@ -281,11 +281,11 @@ typedef struct {
   uint8_t depth;
 } dpm_step;
 
-// What `shadow-q` learns.
+// A fixed or an adaptive timeout.
 typedef struct {
   // Private.
-  uint64_t opaque[98];
-} dpm_shadow_q_policy;
+  uint64_t opaque[8];
+} dpm_timeout_policy;
 
 // A device that was described at run time.
 typedef struct {
@@ -293,15 +293,15 @@ typedef struct {
   uint64_t opaque[66];
 } dpm_device_copy;
 
-// All the memory for dpm_init_shadow_q.
+// All the memory for dpm_init_timeout or dpm_init_adaptive_timeout.
 typedef struct {
   // What the other functions take.
   dpm_manager manager;
   // Private.
-  dpm_shadow_q_policy policy;
+  dpm_timeout_policy policy;
   // Private.
   dpm_device_copy device;
-} dpm_shadow_q;
+} dpm_timeout;
 
 // One low-power state. Each energy is all that the device uses during the transition.
 typedef struct {
@@ -413,38 +413,6 @@ typedef struct {
   int8_t depth;
 } dpm_error;
 
-// What `shadow-q-forecast` learns.
-typedef struct {
-  // Private.
-  uint64_t opaque[208];
-} dpm_forecast_policy;
-
-// All the memory for dpm_init_forecast.
-typedef struct {
-  // What the other functions take.
-  dpm_manager manager;
-  // Private.
-  dpm_forecast_policy policy;
-  // Private.
-  dpm_device_copy device;
-} dpm_forecast;
-
-// A fixed or an adaptive timeout.
-typedef struct {
-  // Private.
-  uint64_t opaque[8];
-} dpm_timeout_policy;
-
-// All the memory for dpm_init_timeout or dpm_init_adaptive_timeout.
-typedef struct {
-  // What the other functions take.
-  dpm_manager manager;
-  // Private.
-  dpm_timeout_policy policy;
-  // Private.
-  dpm_device_copy device;
-} dpm_timeout;
-
 // What `oltp` and its network learn.
 typedef struct {
   // Private.
@@ -460,6 +428,124 @@ typedef struct {
   // Private.
   dpm_device_copy device;
 } dpm_oltp;
+
+// What `shadow-q` learns.
+typedef struct {
+  // Private.
+  uint64_t opaque[98];
+} dpm_shadow_q_policy;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t first_us;
+  uint64_t longest_us;
+} dpm_doubling_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t time_us;
+  uint64_t energy_pj;
+} dpm_transition_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t sleep_pw;
+  dpm_transition_constant entry;
+  dpm_transition_constant wake;
+  uint64_t cycle_pj;
+  uint64_t break_even_us;
+} dpm_state_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t every_us;
+  uint64_t energy_pj;
+} dpm_upkeep_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t after_us;
+  dpm_transition_constant wake;
+} dpm_late_wake_constant;
+
+// A device as `dpm devices --c` prints it: checked, and in microseconds, picowatts and picojoules.
+//
+// Do not write or edit one. Some figures follow from others, so a change gives DPM_ERROR_CONSTANT.
+typedef struct {
+  uint8_t deepest;
+  bool deepens_asleep;
+  bool has_custom_timeout;
+  bool has_custom_back_off;
+  const dpm_limit_code_table *limit_code;
+  uint32_t cycles_per_day;
+  uint64_t cycle_period_us;
+  dpm_doubling_constant transition_timeout;
+  dpm_doubling_constant back_off;
+  uint64_t idle_pw;
+  uint64_t busy_pw;
+  uint64_t service_us;
+  dpm_state_constant states[DPM_MAX_SLEEP_STATES];
+  const dpm_quirk_code_table *quirk_code;
+  uint8_t unit_bits;
+  uint8_t late_depths[DPM_MAX_LATE_WAKES];
+  uint64_t tail_us;
+  uint64_t min_time_us[DPM_MAX_SLEEP_STATES];
+  dpm_upkeep_constant upkeep[DPM_MAX_SLEEP_STATES];
+  dpm_late_wake_constant late_wakes[DPM_MAX_LATE_WAKES];
+  // The sum of all the above, where a pointer counts as one.
+  uint64_t checksum;
+} dpm_device_constant;
+
+// A goal in integers, for firmware without floating point.
+typedef struct {
+  // A dpm_goal_kind.
+  uint32_t kind;
+  // A price or a mean power in picowatts, a mean latency in microseconds, or a weight in
+  // millionths. Write it as `5 * DPM_MILLIWATT` or `2 * DPM_SECOND`.
+  uint64_t value;
+  // The span over which a mean is held. 0: a day.
+  uint64_t horizon_us;
+} dpm_target;
+
+// What a dpm_start_* function makes a manager from. Declare it `static const`, so that only the
+// code that it calls for is linked. For limits other than the hold, call dpm_set_limits.
+typedef struct {
+  // The managed part, from `dpm devices --c`. The manager keeps this pointer.
+  const dpm_device_constant *device;
+  // What is wanted. The two timeout policies do not read it.
+  dpm_target target;
+  // As in dpm_limits.
+  uint64_t hold_us;
+  // For dpm_save, dpm_resume and dpm_restart: the code for this policy, such as
+  // `&dpm_shadow_q_snapshots`. Null links none.
+  const dpm_snapshot_code *snapshots;
+} dpm_setup;
+
+// What `shadow-q-forecast` learns.
+typedef struct {
+  // Private.
+  uint64_t opaque[208];
+} dpm_forecast_policy;
+
+// All the memory for dpm_init_shadow_q.
+typedef struct {
+  // What the other functions take.
+  dpm_manager manager;
+  // Private.
+  dpm_shadow_q_policy policy;
+  // Private.
+  dpm_device_copy device;
+} dpm_shadow_q;
+
+// All the memory for dpm_init_forecast.
+typedef struct {
+  // What the other functions take.
+  dpm_manager manager;
+  // Private.
+  dpm_forecast_policy policy;
+  // Private.
+  dpm_device_copy device;
+} dpm_forecast;
 
 // How a manager drives its part. The first three are required.
 //
@@ -527,17 +613,6 @@ typedef struct {
   int32_t callback_error;
 } dpm_info;
 
-// A goal in integers, for firmware without floating point.
-typedef struct {
-  // A dpm_goal_kind.
-  uint32_t kind;
-  // A price or a mean power in picowatts, a mean latency in microseconds, or a weight in
-  // millionths. Write it as `5 * DPM_MILLIWATT` or `2 * DPM_SECOND`.
-  uint64_t value;
-  // The span over which a mean is held. 0: a day.
-  uint64_t horizon_us;
-} dpm_target;
-
 // Work that has been coming at a steady interval.
 typedef struct {
   // The mean of its recent intervals.
@@ -549,81 +624,6 @@ typedef struct {
   // Whether the period counts from the last activity, as a keep-alive's does.
   bool restarts;
 } dpm_timer;
-
-// Part of a dpm_device_constant.
-typedef struct {
-  uint64_t first_us;
-  uint64_t longest_us;
-} dpm_doubling_constant;
-
-// Part of a dpm_device_constant.
-typedef struct {
-  uint64_t time_us;
-  uint64_t energy_pj;
-} dpm_transition_constant;
-
-// Part of a dpm_device_constant.
-typedef struct {
-  uint64_t sleep_pw;
-  dpm_transition_constant entry;
-  dpm_transition_constant wake;
-  uint64_t cycle_pj;
-  uint64_t break_even_us;
-} dpm_state_constant;
-
-// Part of a dpm_device_constant.
-typedef struct {
-  uint64_t every_us;
-  uint64_t energy_pj;
-} dpm_upkeep_constant;
-
-// Part of a dpm_device_constant.
-typedef struct {
-  uint64_t after_us;
-  dpm_transition_constant wake;
-} dpm_late_wake_constant;
-
-// A device as `dpm devices --c` prints it: checked, and in microseconds, picowatts and picojoules.
-//
-// Do not write or edit one. Some figures follow from others, so a change gives DPM_ERROR_CONSTANT.
-typedef struct {
-  uint8_t deepest;
-  bool deepens_asleep;
-  bool has_custom_timeout;
-  bool has_custom_back_off;
-  const dpm_limit_code_table *limit_code;
-  uint32_t cycles_per_day;
-  uint64_t cycle_period_us;
-  dpm_doubling_constant transition_timeout;
-  dpm_doubling_constant back_off;
-  uint64_t idle_pw;
-  uint64_t busy_pw;
-  uint64_t service_us;
-  dpm_state_constant states[DPM_MAX_SLEEP_STATES];
-  const dpm_quirk_code_table *quirk_code;
-  uint8_t unit_bits;
-  uint8_t late_depths[DPM_MAX_LATE_WAKES];
-  uint64_t tail_us;
-  uint64_t min_time_us[DPM_MAX_SLEEP_STATES];
-  dpm_upkeep_constant upkeep[DPM_MAX_SLEEP_STATES];
-  dpm_late_wake_constant late_wakes[DPM_MAX_LATE_WAKES];
-  // The sum of all the above, where a pointer counts as one.
-  uint64_t checksum;
-} dpm_device_constant;
-
-// What a dpm_start_* function makes a manager from. Declare it `static const`, so that only the
-// code that it calls for is linked. For limits other than the hold, call dpm_set_limits.
-typedef struct {
-  // The managed part, from `dpm devices --c`. The manager keeps this pointer.
-  const dpm_device_constant *device;
-  // What is wanted. The two timeout policies do not read it.
-  dpm_target target;
-  // As in dpm_limits.
-  uint64_t hold_us;
-  // For dpm_save, dpm_resume and dpm_restart: the code for this policy, such as
-  // `&dpm_shadow_q_snapshots`. Null links none.
-  const dpm_snapshot_code *snapshots;
-} dpm_setup;
 
 #ifdef __cplusplus
 extern "C" {
@@ -707,19 +707,6 @@ dpm_status dpm_failed(dpm_manager *manager, uint64_t now_us);
 // manager or the reverse. Requests that have gone are counted as lost.
 dpm_status dpm_set_pending(dpm_manager *manager, uint64_t now_us, uint32_t pending);
 
-// Starts the default learner, with the device idle. It pursues any goal. `why` may be null.
-dpm_status dpm_init_shadow_q(dpm_shadow_q *storage,
-                             const dpm_config *config,
-                             uint64_t now_us,
-                             dpm_error *why);
-
-// Starts `shadow-q-forecast`, with the device idle: the default learner, which also forecasts work
-// that comes on timers. Name each request's source if you can. `why` may be null.
-dpm_status dpm_init_forecast(dpm_forecast *storage,
-                             const dpm_config *config,
-                             uint64_t now_us,
-                             dpm_error *why);
-
 // Starts a manager that sleeps after `timeout_us` idle, with the device idle. `why` may be null.
 dpm_status dpm_init_timeout(dpm_timeout *storage,
                             const dpm_config *config,
@@ -740,6 +727,31 @@ dpm_status dpm_init_oltp(dpm_oltp *storage,
                          uint64_t seed,
                          uint64_t now_us,
                          dpm_error *why);
+
+// Starts the default learner, with the device idle. It pursues any target.
+dpm_status dpm_start_shadow_q(dpm_manager *manager,
+                              dpm_shadow_q_policy *policy,
+                              const dpm_setup *setup,
+                              uint64_t now_us);
+
+// Starts `shadow-q-forecast`, with the device idle; see dpm_init_forecast.
+dpm_status dpm_start_forecast(dpm_manager *manager,
+                              dpm_forecast_policy *policy,
+                              const dpm_setup *setup,
+                              uint64_t now_us);
+
+// Starts the default learner, with the device idle. It pursues any goal. `why` may be null.
+dpm_status dpm_init_shadow_q(dpm_shadow_q *storage,
+                             const dpm_config *config,
+                             uint64_t now_us,
+                             dpm_error *why);
+
+// Starts `shadow-q-forecast`, with the device idle: the default learner, which also forecasts work
+// that comes on timers. Name each request's source if you can. `why` may be null.
+dpm_status dpm_init_forecast(dpm_forecast *storage,
+                             const dpm_config *config,
+                             uint64_t now_us,
+                             dpm_error *why);
 
 // Has the manager drive its part through `callbacks`, which it keeps a pointer to. From now on use
 // dpm_get, dpm_put and dpm_run in place of the reports and dpm_poll.
@@ -889,49 +901,64 @@ dpm_status dpm_start_oltp(dpm_manager *manager,
 }  // extern "C"
 #endif  // __cplusplus
 
-// Private. Each learner is started by one of eight functions, which differ in the code that they link.
-// Where the setup is a constant, an optimising GCC or Clang calls the least that will do.
+// All that follows is private. Each function that starts a learner has eight variants, which differ in
+// the code that they link. Given a constant, an optimising GCC or Clang calls the least that will do.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+
+#define DPM_PRIVATE_INLINE static inline __attribute__((always_inline))
+
+DPM_PRIVATE_INLINE int dpm_private_needs(bool has_several_states, bool has_quirks, uint32_t goal_kind) {
+  return (has_several_states ? 1 : 0) | (has_quirks ? 2 : 0) | (goal_kind != DPM_GOAL_PRICE ? 4 : 0);
+}
+
+DPM_PRIVATE_INLINE int dpm_private_setup_needs(const dpm_setup *setup) {
+  if (!setup || !setup->device) return 7;
+  return dpm_private_needs(setup->device->deepest != 0, !!setup->device->quirk_code, setup->target.kind);
+}
+
+// Any other figure that is not zero is refused.
+DPM_PRIVATE_INLINE bool dpm_private_has_quirks(const dpm_device *device, int index) {
+  return device->tail_secs > 0 || device->min_time_secs[index] > 0 || device->upkeep[index].every_secs > 0 ||
+         device->late_wakes[index].after_secs > 0;
+}
+
+DPM_PRIVATE_INLINE int dpm_private_config_needs(const dpm_config *config) {
+  if (!config) return 7;
+  const dpm_device *device = &config->device;
+  const bool has_quirks = dpm_private_has_quirks(device, 0) || dpm_private_has_quirks(device, 1) ||
+                          dpm_private_has_quirks(device, 2) || dpm_private_has_quirks(device, 3);
+  return dpm_private_needs(device->state_count != 1, has_quirks, config->goal.kind);
+}
+
 #define DPM_PRIVATE_VARIANTS(f) f##_0, f##_1, f##_2, f##_3, f##_4, f##_5, f##_6, f##_7
-typedef dpm_status dpm_private_shadow_q(dpm_manager *, dpm_shadow_q_policy *, const dpm_setup *, uint64_t);
-typedef dpm_status dpm_private_forecast(dpm_manager *, dpm_forecast_policy *, const dpm_setup *, uint64_t);
+#define DPM_PRIVATE_CHOOSE(name, parameters, arguments, needs)                                    \
+  __typeof__(dpm_##name) DPM_PRIVATE_VARIANTS(dpm_private_##name);                                \
+  DPM_PRIVATE_INLINE dpm_status dpm_private_##name parameters {                                   \
+    static __typeof__(dpm_##name) *const variants[] = {DPM_PRIVATE_VARIANTS(dpm_private_##name)}; \
+    const int variant = needs;                                                                    \
+    return (__builtin_constant_p(variant) ? variants[variant] : dpm_##name)arguments;             \
+  }
+#define DPM_PRIVATE_LEARNER(learner)                                                                              \
+  DPM_PRIVATE_CHOOSE(start_##learner,                                                                             \
+                     (dpm_manager *manager, dpm_##learner##_policy *policy, const dpm_setup *setup, uint64_t now), \
+                     (manager, policy, setup, now), dpm_private_setup_needs(setup))                               \
+  DPM_PRIVATE_CHOOSE(init_##learner,                                                                              \
+                     (dpm_##learner *storage, const dpm_config *config, uint64_t now, dpm_error *why),            \
+                     (storage, config, now, why), dpm_private_config_needs(config))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-dpm_private_shadow_q DPM_PRIVATE_VARIANTS(dpm_private_shadow_q);
-dpm_private_forecast DPM_PRIVATE_VARIANTS(dpm_private_forecast);
+DPM_PRIVATE_LEARNER(shadow_q)
+DPM_PRIVATE_LEARNER(forecast)
 #ifdef __cplusplus
 }
 #endif
 
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define DPM_PRIVATE_INLINE static inline __attribute__((always_inline))
+#define dpm_start_shadow_q(...) dpm_private_start_shadow_q(__VA_ARGS__)
+#define dpm_init_shadow_q(...) dpm_private_init_shadow_q(__VA_ARGS__)
+#define dpm_start_forecast(...) dpm_private_start_forecast(__VA_ARGS__)
+#define dpm_init_forecast(...) dpm_private_init_forecast(__VA_ARGS__)
 
-DPM_PRIVATE_INLINE int dpm_private_needs(const dpm_setup *setup) {
-  if (!setup || !setup->device) return 7;
-  return (setup->device->deepest ? 1 : 0) | (setup->device->quirk_code ? 2 : 0) |
-         (setup->target.kind != DPM_GOAL_PRICE ? 4 : 0);
-}
-
-#define DPM_PRIVATE_START(f)                                 \
-  static f *const variants[] = {DPM_PRIVATE_VARIANTS(f)};    \
-  const int needs = dpm_private_needs(setup);                \
-  return (__builtin_constant_p(needs) ? variants[needs] : f##_7)(manager, policy, setup, now_us)
-#else
-#define DPM_PRIVATE_INLINE static inline
-#define DPM_PRIVATE_START(f) return f##_7(manager, policy, setup, now_us)
 #endif
-
-// Starts the default learner, with the device idle. It pursues any target.
-DPM_PRIVATE_INLINE dpm_status dpm_start_shadow_q(dpm_manager *manager, dpm_shadow_q_policy *policy,
-                                                 const dpm_setup *setup, uint64_t now_us) {
-  DPM_PRIVATE_START(dpm_private_shadow_q);
-}
-
-// Starts `shadow-q-forecast`, with the device idle; see dpm_init_forecast.
-DPM_PRIVATE_INLINE dpm_status dpm_start_forecast(dpm_manager *manager, dpm_forecast_policy *policy,
-                                                 const dpm_setup *setup, uint64_t now_us) {
-  DPM_PRIVATE_START(dpm_private_forecast);
-}
-
 #endif  // DPM_H

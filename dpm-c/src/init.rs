@@ -7,7 +7,6 @@ use crate::status::dpm_status::{self, *};
 use crate::status::{dpm_error, explain, input};
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
-use dpm_rl::ShadowQ;
 use dpm_traits::{ConfigError, Device, Duration, Instant};
 
 const _: () = assert!(size_of::<Device>() <= size_of::<dpm_device_copy>());
@@ -24,37 +23,7 @@ macro_rules! members {
         })
     };
 }
-
-/// Starts the default learner, with the device idle. It pursues any goal. `why` may be null.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_init_shadow_q(
-    storage: *mut dpm_shadow_q,
-    config: *const dpm_config,
-    now_us: u64,
-    why: *mut dpm_error,
-) -> dpm_status {
-    unsafe {
-        init(members!(storage), config, now_us, why, |config, device| {
-            Ok(ShadowQ::new(device, config.goal.check()?))
-        })
-    }
-}
-
-/// Starts `shadow-q-forecast`, with the device idle: the default learner, which also forecasts work
-/// that comes on timers. Name each request's source if you can. `why` may be null.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_init_forecast(
-    storage: *mut dpm_forecast,
-    config: *const dpm_config,
-    now_us: u64,
-    why: *mut dpm_error,
-) -> dpm_status {
-    unsafe {
-        init(members!(storage), config, now_us, why, |config, device| {
-            Ok(ShadowQ::forecasting(device, config.goal.check()?))
-        })
-    }
-}
+pub(crate) use members;
 
 /// Starts a manager that sleeps after `timeout_us` idle, with the device idle. `why` may be null.
 #[unsafe(no_mangle)]
@@ -105,7 +74,7 @@ pub unsafe extern "C" fn dpm_init_oltp(
 }
 
 #[inline(always)]
-unsafe fn init<P: Offered>(
+pub(crate) unsafe fn init<P: Offered>(
     members: Option<(*mut dpm_manager, *mut P::Room, *mut dpm_device_copy)>,
     config: *const dpm_config,
     now_us: u64,

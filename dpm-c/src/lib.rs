@@ -34,6 +34,7 @@ mod events;
 mod goal;
 mod init;
 mod instance;
+mod learners;
 mod managed;
 mod policy;
 mod queries;

@@ -1,15 +1,14 @@
 //! Starting a manager from constants, with no floating point.
 
 use crate::constant::dpm_device_constant;
-use crate::goal::{dpm_goal_kind::DPM_GOAL_PRICE, dpm_target};
+use crate::goal::dpm_target;
 use crate::instance::install;
-use crate::policy::{AnyPolicy, Forecasting, Offered, dpm_snapshot_code, oltp};
+use crate::policy::{AnyPolicy, Offered, dpm_snapshot_code, oltp};
 use crate::status::dpm_status::{self, *};
 use crate::status::input;
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
-use dpm_rl::ShadowQ;
-use dpm_traits::{Device, Duration, Goal, Instant, Limits};
+use dpm_traits::{Device, Duration, Instant, Limits};
 
 /// What a dpm_start_* function makes a manager from. Declare it `static const`, so that only the
 /// code that it calls for is linked. For limits other than the hold, call dpm_set_limits.
@@ -75,57 +74,8 @@ pub unsafe extern "C" fn dpm_start_oltp(
     })
 }
 
-/// ShadowQ links its optional code only where the compiler cannot rule out the need for it. So each
-/// learner is started by one of eight functions, each of which refuses what it has no code for, and
-/// `start.h` has the C compiler choose. The bits of the number are those of `dpm_private_needs`.
-macro_rules! start_learner {
-    ($learner:ty, $new:expr; $($name:ident = $allowed:literal),*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(
-            manager: *mut dpm_manager,
-            policy: *mut <$learner as Offered>::Room,
-            setup: *const dpm_setup,
-            now_us: u64,
-        ) -> dpm_status {
-            dpm_status::of(|| unsafe {
-                let (setup, device) = check(manager, policy.cast(), setup)?;
-                run_once();
-                let goal = goal_within::<$allowed>(device, &setup.target).ok_or(DPM_ERROR_CONFIG)?;
-                start(manager, policy, $new(device, goal), setup, device, now_us)
-            })
-        }
-    )*};
-}
-
-start_learner! {
-    ShadowQ, ShadowQ::new;
-    dpm_private_shadow_q_0 = 0, dpm_private_shadow_q_1 = 1, dpm_private_shadow_q_2 = 2,
-    dpm_private_shadow_q_3 = 3, dpm_private_shadow_q_4 = 4, dpm_private_shadow_q_5 = 5,
-    dpm_private_shadow_q_6 = 6, dpm_private_shadow_q_7 = 7
-}
-
-start_learner! {
-    Forecasting, ShadowQ::forecasting;
-    dpm_private_forecast_0 = 0, dpm_private_forecast_1 = 1, dpm_private_forecast_2 = 2,
-    dpm_private_forecast_3 = 3, dpm_private_forecast_4 = 4, dpm_private_forecast_5 = 5,
-    dpm_private_forecast_6 = 6, dpm_private_forecast_7 = 7
-}
-
-/// The goal, unless it or the device needs more than `ALLOWED`.
-#[inline(always)] // The caller's optimiser must see what has been ruled out.
-fn goal_within<const ALLOWED: u8>(device: &Device, target: &dpm_target) -> Option<Goal> {
-    let is_allowed = (ALLOWED & 1 != 0 || device.deepest() == 0)
-        && (ALLOWED & 2 != 0 || device.is_ideal())
-        && (ALLOWED & 4 != 0 || target.kind == DPM_GOAL_PRICE as u32);
-    if is_allowed {
-        target.check().ok()
-    } else {
-        None
-    }
-}
-
 #[inline(always)]
-unsafe fn check<'a>(
+pub(crate) unsafe fn check<'a>(
     manager: *mut dpm_manager,
     room: *mut (),
     setup: *const dpm_setup,
@@ -141,7 +91,7 @@ unsafe fn check<'a>(
 }
 
 #[inline(always)] // Builds the policy in place.
-unsafe fn start<P: Offered>(
+pub(crate) unsafe fn start<P: Offered>(
     manager: *mut dpm_manager,
     room: *mut P::Room,
     policy: P,
@@ -163,6 +113,6 @@ unsafe fn start<P: Offered>(
 /// each learner a kilobyte.
 #[cold]
 #[inline(never)]
-fn run_once() {
+pub(crate) fn run_once() {
     core::hint::black_box(());
 }

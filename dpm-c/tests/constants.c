@@ -46,7 +46,7 @@ static void a_bad_setup_is_refused(void) {
     setup.target = (dpm_target){.kind = DPM_GOAL_MEAN_LATENCY, .value = SECS(9)};
     assert(dpm_start_oltp(&manager, &oltp, &setup, 0, 0) == DPM_ERROR_CONFIG);
     // This one has no code for a tail.
-    assert(dpm_private_shadow_q_0(&manager, &learner, &SETUP, 0) == DPM_ERROR_CONFIG);
+    assert(dpm_private_start_shadow_q_0(&manager, &learner, &SETUP, 0) == DPM_ERROR_CONFIG);
 }
 
 static void a_target_is_the_goal_in_integers(void) {
