@@ -127,6 +127,7 @@ impl Learner {
         let gap = &mut Gap::new(time, idle, hold, &self.model);
         self.slept_briefly = idle < self.meter.unsettled.energy + self.model.break_even;
         add_parts(self, gap);
+        let idle = gap.idle;
 
         // A caller that blocks would have paused just as long had it not been kept waiting. That
         // may be so of any hold, since several such callers overlap as others do.
@@ -136,6 +137,7 @@ impl Learner {
             (true, false) => real_lag - (gap.entry + gap.wake),
             (true, true) => real_lag,
         };
+        let doubt = doubt.min(idle - Ticks(1));
         self.advance_break_even(gap, blocks, doubt);
 
         // Holding pays only if callers do not block, and only trying it can tell.

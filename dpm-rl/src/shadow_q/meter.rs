@@ -68,12 +68,8 @@ impl Meter {
             self.lag += time;
             self.waited += waiting;
             // A shallow state's transitions are costed with that state, as they are for shadows.
-            // A hold in it also forgoes what the last step saves.
-            if self.deep {
+            if self.deep || matches!(self.state, State::Asleep(_)) {
                 self.unsettled.waiting += waiting;
-            } else if matches!(self.state, State::Asleep(_)) {
-                let energy = time;
-                self.unsettled.add(Usage { energy, waiting });
             }
         }
         (self.pending, self.state) = (cx.pending(), cx.state());

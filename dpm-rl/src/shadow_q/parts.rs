@@ -10,8 +10,9 @@ use super::model::{Model, surcharge_time};
 use super::rules::shadow::Gap;
 use super::shallow::{Bound, ShallowSteps};
 use super::step::Step;
+use super::ticks::Ticks;
 use super::{means, quirks, rescale, shallow};
-use dpm_traits::{Context, Device, Duration, Goal, Instant, Sleep, State, Target};
+use dpm_traits::{Context, Device, Duration, Goal, Instant, Sleep, Target};
 
 /// A price that has moved by less than this, or 2%, is not worth taking in.
 const PRICE_STEP: u32 = 1 << 11;
@@ -136,6 +137,13 @@ impl Parts {
             gap.hold = hold * (guard.is_ahead() && !meter.seems_to_block()).into();
             (code.add_to_gap)(&mut self.steps, gap, *idle, model, traffic, cx);
             gap.hold = hold;
+            // To a shadow, a gap under a tick would be no gap, and its shallow sleep would be free.
+            if gap.shallow > Ticks::ZERO && gap.idle == Ticks::ZERO {
+                (gap.idle, gap.time) = (Ticks(1), gap.time.max(Ticks(1)));
+            }
+            if idle.is_some() && !meter.deep && guard.is_ahead() {
+                meter.unsettled.energy += (code.cost_of_hold)(model, traffic, cx);
+            }
         }
         let mut real = match meter.deep {
             true => gap.cycle - model.cycle,
@@ -178,12 +186,11 @@ impl Parts {
     /// `at` is the wake from the last step, and `next` the step after the present state.
     fn adjust_wake(&self, learner: &Learner, at: &mut Wake, next: &Sleep, cx: &Context<'_>) {
         let Learner { meter, model, .. } = learner;
-        // A hold in a shallow state takes energy. The guard counts all of it only just above the last.
-        let is_counted = || Some(cx.state()) == model.above.map(State::Asleep);
-        let may_hold = || learner.guard.is_ahead() && (!meter.seems_to_block() || is_counted());
         match self.shallow.filter(|_| !meter.deep) {
             Some(code) if cx.pending() == 0 => *at = (code.wake_to_deepen)(*next, cx),
-            Some(code) if may_hold() => *at = (code.hold)(model, &learner.traffic, cx),
+            Some(code) if learner.guard.is_ahead() => {
+                *at = (code.hold)(model, &learner.traffic, cx)
+            }
             Some(_) => *at = Some(cx.now()),
             None => {}
         }

@@ -24,6 +24,7 @@ pub struct Code {
     pub add_to_gap: AddToGap,
     pub next: fn(&ShallowSteps, Sleep, Bound<'_>, &Context<'_>) -> Sleep,
     pub hold: fn(&Model, &Traffic, &Context<'_>) -> Option<Instant>,
+    pub cost_of_hold: fn(&Model, &Traffic, &Context<'_>) -> Ticks,
     pub wake_to_deepen: fn(Sleep, &Context<'_>) -> Option<Instant>,
 }
 
@@ -33,6 +34,7 @@ pub static CODE: Code = Code {
     add_to_gap: ShallowSteps::add_to_gap,
     next: ShallowSteps::next,
     hold,
+    cost_of_hold,
     wake_to_deepen,
 };
 
@@ -212,14 +214,10 @@ impl ShallowSteps {
     /// The step that comes next: `last`, unless a shallower one is due before it.
     fn next(&self, last: Sleep, bound: Bound<'_>, cx: &Context<'_>) -> Sleep {
         let free = cx.empty_since().unwrap_or(cx.now()) + cx.device().tail();
-        let resting = match cx.state() {
-            State::Asleep(depth) => Some(depth),
-            _ => None,
-        };
         let mut next = last;
         for (depth, step) in self.steps.iter().enumerate().rev() {
             let depth = depth as u8;
-            if step.used && Some(depth) > resting {
+            if step.used && Some(depth) > resting(cx) {
                 let timeout = step.unit + Log2::of(step.timeout(step.leader.into()).into());
                 let at = free + timeout.micros();
                 let mut above = (0..depth).zip(&self.steps).filter(|(_, step)| step.used);
@@ -243,9 +241,7 @@ fn wake_time(device: &Device, depth: u8) -> Duration {
 /// When to wake from a shallow state for the requests that wait: once an economic batch is due, or
 /// their waiting has cost as much as a sleep, or a deeper state would have repaid one.
 fn hold(model: &Model, traffic: &Traffic, cx: &Context<'_>) -> Option<Instant> {
-    let (device, State::Asleep(depth)) = (cx.device(), cx.state()) else {
-        return None;
-    };
+    let (device, depth) = (cx.device(), resting(cx)?);
     let patience = sleep_energy(cx, depth) - model.picowatts;
     let filled = batch_time(depth, traffic.mean_gap(model), model, cx);
     let afforded = (patience - Log2::of(cx.pending().into())).micros();
@@ -254,6 +250,24 @@ fn hold(model: &Model, traffic: &Traffic, cx: &Context<'_>) -> Option<Instant> {
         (sleep_energy(cx, deeper) - Log2::of(spared)).micros()
     });
     Some(cx.waiting_since()? + deeper.fold(filled.min(afforded), Duration::min))
+}
+
+/// The energy that the hold which is beginning will take beyond the last step's, if it runs out.
+fn cost_of_hold(model: &Model, traffic: &Traffic, cx: &Context<'_>) -> Ticks {
+    let end = Instant::earliest(hold(model, traffic, cx), cx.latest_wake());
+    resting(cx).zip(end).map_or(Ticks::ZERO, |(depth, end)| {
+        let [drawn, least] = [depth, model.depth].map(|depth| mean_picowatts(cx.device(), depth));
+        let excess = Log2::of(drawn.saturating_sub(least));
+        model.cost_of_energy(excess + Log2::of_micros(end - cx.now()))
+    })
+}
+
+/// The state that the device is in, or is entering.
+fn resting(cx: &Context<'_>) -> Option<u8> {
+    match cx.state() {
+        State::Entering(depth) | State::Asleep(depth) => Some(depth),
+        _ => None,
+    }
 }
 
 /// How long the economic batch for the state at `depth` takes to fill.

@@ -1,6 +1,7 @@
 //! Deadlines, and devices with tails, late wakes, upkeep and minimum times.
 
 use crate::*;
+use dpm_policies::FixedRule;
 use dpm_rl::{Device, DeviceBuilder, State};
 use dpm_sim::Outcome;
 use std::iter::repeat_n;
@@ -11,6 +12,13 @@ fn modem() -> DeviceBuilder {
     Device::builder()
         .idle_watts(0.05).busy_watts(0.3).service_secs(0.05)
         .sleep_watts(1e-5).wake_secs(1.5).wake_joules(0.1)
+}
+
+#[rustfmt::skip]
+fn three_states(modem: DeviceBuilder) -> DeviceBuilder {
+    modem
+        .sleep_watts(3e-6).wake_secs(1.6).wake_joules(0.3)
+        .sleep_watts(1e-6).wake_secs(1.8).wake_joules(1.0)
 }
 
 /// Ten minutes for each request, but 2 s for each 200th.
@@ -34,15 +42,24 @@ fn at_no_price_it_wakes_as_late_as_deadlines_allow() {
         modem(),
         modem().tail_secs(10.0),
         modem().tail_secs(60.0).upkeep(3600.0, 0.1),
+        three_states(modem().deepens_asleep(true)),
+        three_states(modem().tail_secs(10.0)),
     ];
     for device in devices.map(|device| device.build().unwrap()) {
         for mean_gap in [1.0, 8.0, 100.0, 2000.0] {
             let trace = with_deadlines(poisson(mean_gap, 10_000));
             let scenario = Scenario::new(&device, &trace);
-            let latest = scenario.run(FixedTimeout::new(Duration::ZERO));
+            let rule =
+                |depth| FixedRule::new(Duration::ZERO, depth).with_batch(u32::MAX, Duration::DAY);
+            let latest =
+                (0..=device.deepest()).map(|depth| scenario.run(rule(depth)).totals.energy_j);
             let own = scenario.run(at_price(&scenario, 0.0));
-            let ratio = own.totals.energy_j / latest.totals.energy_j;
-            assert!(own.missed == 0 && ratio < 1.02, "{ratio} at {mean_gap} s");
+            let ratio = own.totals.energy_j / latest.fold(f64::MAX, f64::min);
+            assert!(
+                own.missed == 0 && ratio < 1.02,
+                "{ratio} at {mean_gap} s, {} missed",
+                own.missed
+            );
         }
     }
 }
