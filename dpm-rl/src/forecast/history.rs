@@ -7,7 +7,7 @@ use super::moment::LONG;
 use dpm_traits::Source;
 use serde::{Deserialize, Serialize};
 
-const KEPT: usize = 20;
+const KEPT: usize = 16;
 
 /// When the last bursts that no timer took began. As fast timers are found their bursts stay out
 /// of it, so it reaches further back, to the slow ones.
@@ -47,11 +47,10 @@ impl History {
 
     /// The shortest period at which a burst that begins now is the fourth in a row from `source`.
     pub fn find_period(&self, source: Option<Source>, slack: u32) -> Option<Interval> {
-        let source = number(source);
         let ages = (0..KEPT).rev().filter_map(|back| {
             let slot = (usize::from(self.oldest) + back) % KEPT;
             let age = self.now.wrapping_sub(self.times[slot]);
-            (self.sources[slot] == source && age < LONG / 4).then_some(age)
+            (self.sources[slot] == number(source) && age < LONG / 4).then_some(age)
         });
         for (bursts, first) in (1..KEPT as u32).zip(ages) {
             // A 32nd of the mean gap keeps chance fits rare, however dense the traffic.
@@ -65,11 +64,14 @@ impl History {
             };
             // A timer that has missed a beat also fits multiples of its period. Its other beats
             // then fall on the halves, or on both thirds.
-            let seen =
-                |sixth: u32| (0..3).any(|beat| near(third / 18 * (6 * beat + sixth)).is_some());
-            let beats = if seen(3) {
+            let close = tolerance.min(2 * second.abs_diff(2 * first) + slack / 16);
+            let seen = |sixth: u32| {
+                let ages = (0..3).map(|beat| third / 18 * (6 * beat + sixth));
+                ages.filter_map(|age| self.near(age, close, source)).count()
+            };
+            let beats = if seen(3) >= 2 {
                 6
-            } else if seen(2) && seen(4) {
+            } else if seen(2) > 0 && seen(4) > 0 {
                 9
             } else {
                 3
@@ -82,11 +84,12 @@ impl History {
 
     /// The age of a burst from `source` that is within `tolerance` of `age`.
     #[inline(never)] // Five copies would take 200 bytes.
-    fn near(&self, age: u32, tolerance: u32, source: u16) -> Option<u32> {
+    pub fn near(&self, age: u32, tolerance: u32, source: Option<Source>) -> Option<u32> {
         let earliest = self.now.wrapping_sub(age + tolerance);
         let bursts = self.times.iter().zip(&self.sources);
-        let (time, _) = { bursts }
-            .find(|&(time, from)| time.wrapping_sub(earliest) < 2 * tolerance && *from == source)?;
+        let (time, _) = { bursts }.find(|&(time, from)| {
+            time.wrapping_sub(earliest) < 2 * tolerance && *from == number(source)
+        })?;
         Some(self.now.wrapping_sub(*time))
     }
 }

@@ -154,18 +154,16 @@ impl Stream {
         Match::NONE
     }
 
-    /// Whether a burst that begins now is this timer's, though no interval foretold it. The timer
+    /// Whether a burst that begins now is one of its beats, though no interval foretold it. A timer
     /// then takes the new phase, where it would otherwise be lost and have to be found again.
     pub fn adopts(&self, at: &Moment) -> bool {
         let (period, age) = (self.period(), self.phase.age(at.now));
-        if age + at.slack / 4 < period.length {
-            // A timer that was found while it missed every other beat learns its true period so.
-            return period.is_usual() && age.abs_diff(period.length / 2) < at.slack / 16;
-        }
         // It is a little early, or other work has put it off. After a missed beat it may seem as
         // early as that, since the last burst that it took may have been another's.
         let most = (period.length / 8).min(2 * at.slack);
-        period.hits >= 3 * ONCE && (age + most).checked_rem(period.length) <= Some(2 * most)
+        period.hits >= 3 * ONCE
+            && age + at.slack / 4 >= period.length
+            && (age + most).checked_rem(period.length) <= Some(2 * most)
     }
 
     /// Notes an arrival. If that restarts its cycle, and began none of its bursts, the intervals that

@@ -88,16 +88,20 @@ impl<const N: usize> Streams<N> {
             stream.phase.extend_burst(at.now);
         } else {
             place = rest.place;
-            match self.places.get_mut(place) {
-                Some(stream) => stream.begin_burst(&rest.due, at),
-                None => place = self.admit(source, None, N),
+            let mut is_news = timer.place == N;
+            if let Some(stream) = self.places.get_mut(place) {
+                // The beat after a missed one would only suggest a multiple of the period.
+                is_news &= !(stream.period().holds(5, 3) && stream.adopts(at));
+                stream.begin_burst(&rest.due, at);
+            } else {
+                place = self.admit(source, None, N);
             }
             if rest.due.interval.hits > foretold.hits {
                 foretold = rest.due.interval;
             }
             // Two timers of one period look like a gap that is short every other time.
-            if !foretold.is_usual()
-                && timer.place == N
+            if is_news
+                && !foretold.is_usual()
                 && let Some(period) = self.history.find_period(source, at.slack)
             {
                 self.admit(source, Some(period), place);
@@ -135,6 +139,8 @@ impl<const N: usize> Streams<N> {
                 timer = Claim { place, due };
             } else if stream.adopts(at) {
                 adopter = place;
+            } else if timer.place == N && self.halves(stream, source, at) {
+                timer.place = place;
             }
         }
         // Within another stream's burst, only a beat that has held before is believed.
@@ -144,6 +150,14 @@ impl<const N: usize> Streams<N> {
             timer.place = adopter;
         }
         Claims { timer, rest, burst }
+    }
+
+    /// Whether bursts keep coming half way between `timer`'s beats, as this one does. It was then
+    /// found while it missed every other beat, and learns its true period by taking them.
+    fn halves(&self, timer: &Stream, source: Option<Source>, at: &Moment) -> bool {
+        let (period, tolerance) = (timer.period().length, at.slack / 8);
+        timer.phase.age(at.now).abs_diff(period / 2) < tolerance
+            && self.history.near(period, tolerance, source).is_some()
     }
 
     /// Starts a stream for a timer of `period`, or for the rest of `source`, anywhere but at
@@ -171,8 +185,9 @@ impl<const N: usize> Streams<N> {
             }
         }
         if let Some(stream) = self.places.get_mut(poorest) {
+            let inherited = if least > 0 { stream.worth } else { 0 };
             stream.start(source, period, now);
-            stream.worth = (least + 2 * u32::from(REWARD)).min(u8::MAX.into()) as u8;
+            stream.worth = inherited.max(2 * REWARD);
         }
         poorest
     }

@@ -29,28 +29,53 @@ pub struct Timers<const N: usize>([Option<Timer>; N]);
 impl<const N: usize> Timers<N> {
     pub(super) fn new(streams: &Streams<N>, tick: Tick) -> Self {
         let now = streams.history.now;
-        Self(streams.places.each_ref().map(|stream| {
+        let is_timer =
+            |it: &&Stream| it.is_live(now) && it.is_regular(now) && stands_out(it, streams);
+        let timers = || streams.places.iter().filter(is_timer);
+        let mut named = [None; N];
+        for (slot, stream) in named.iter_mut().zip(timers()) {
             let (period, restarts) = (stream.period(), stream.phase.restarts_on_activity());
             let burst = if restarts {
                 stream.phase.usual_burst
             } else {
                 0
             };
-            (stream.is_live(now) && stream.is_regular(now) && stands_out(stream, streams)).then(
-                || Timer {
-                    source: stream.source(),
-                    period: tick.span(Ticks(period.length) - Ticks(burst.into())),
-                    jitter: tick.span(Ticks(period.jitter.into())),
-                    restarts,
-                },
-            )
-        }))
+            *slot = own_period(stream, timers(), now).map(|length| Timer {
+                source: stream.source(),
+                period: tick.span(Ticks(length) - Ticks(burst.into())),
+                jitter: tick.span(Ticks(period.jitter.into())),
+                restarts,
+            });
+        }
+        Self(named)
     }
 
     /// Each timer, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = Timer> + use<N> {
         self.0.into_iter().flatten()
     }
+}
+
+/// The period to name `stream` by. Streams of one period that take turns, evenly spaced, are one
+/// faster timer that was found while it missed beats, and only the latest of them names it.
+fn own_period<'a>(
+    stream: &Stream,
+    timers: impl Iterator<Item = &'a Stream> + Clone,
+    now: u32,
+) -> Option<u32> {
+    let (period, age) = (stream.period().length, stream.phase.age(now));
+    let margin = period / 256;
+    let ages = timers
+        .filter(|it| it.is_for(stream.source()) && it.period().length.abs_diff(period) <= margin)
+        .map(|it| it.phase.age(now));
+    let turn = period / ages.clone().count().max(1) as u32;
+    let apart = ages.clone().map(|other| other.abs_diff(age));
+    let is_in_turn = |apart: u32| (apart + margin).checked_rem(turn) <= Some(2 * margin);
+    if apart.clone().filter(|&apart| apart <= margin).count() > 1 || !apart.clone().all(is_in_turn)
+    {
+        return Some(period);
+    }
+    (ages.min() == Some(age)).then_some(turn)
 }
 
 /// Whether `stream`'s beats are too sharp to be chance. In dense traffic any wide window catches

@@ -34,6 +34,18 @@ fn it_tells_timers_apart_through_a_jitter_of_a_second() {
 }
 
 #[test]
+fn a_slower_timer_half_way_between_beats_does_not_halve_a_period() {
+    let mut traffic = Traffic::new(1, 0.0);
+    traffic
+        .arrivals
+        .extend((0..600).map(|beat| (60.0 * f64::from(beat), 0)));
+    traffic
+        .arrivals
+        .extend((0..120).map(|beat| (300.0 * f64::from(beat) + 30.0, 1)));
+    assert_eq!(periods(timers::<8>(&traffic.trace(false))), [60, 300]);
+}
+
+#[test]
 fn it_finds_two_timers_of_one_period_in_one_source() {
     for offset in [7.0, 30.0, 101.0] {
         let mut gaps = [offset, 240.0 - offset].into_iter().cycle();
@@ -44,7 +56,7 @@ fn it_finds_two_timers_of_one_period_in_one_source() {
 
 #[test]
 fn a_timer_that_misses_beats_keeps_its_own_period() {
-    for seed in 0..20 {
+    for seed in 0..100 {
         let lossy = |_, random: f64| 600.0 * (1.0 + (1.0 - random).log(0.15).floor());
         let trace = Traffic::new(seed, 100.0).gaps(0, lossy).trace(true);
         assert_eq!(periods(timers::<8>(&trace)), [600], "seed {seed}");
