@@ -138,9 +138,10 @@ impl Meter {
     }
 
     /// Carries on in `tick`, of which there are 2^`doublings` as many.
-    pub fn rescale(&mut self, doublings: i32, tick: Tick) {
-        let now = self.clock;
+    pub fn rescale(&mut self, doublings: i32, tick: Tick, now: Instant) {
+        // What was only the rounding of a long tick must not become many short ones.
         tick.advance(&mut self.clock, now);
+        self.lag = self.lag - Ticks((doublings > 0).into());
         self.unsettled.rescale(doublings);
         for ticks in [
             &mut self.age,

@@ -112,7 +112,7 @@ impl Parts {
         if let Some(code) = self.shallow {
             (code.fit)(&mut self.steps, &model, device, surcharge);
         }
-        rescale::adopt(learner, model);
+        rescale::adopt(learner, model, cx);
     }
 
     /// Adds what shallower states and quirks cost in `gap`, to it and to the meter. The device spent
@@ -162,12 +162,17 @@ impl Parts {
 
     fn begin_idle(&mut self, learner: &mut Learner, cx: &Context<'_>) {
         // Reviews come at the last step's pace, which can be far too slow for a token's worth.
-        learner.stale |= learner.has_budget && self.shallow.is_some();
+        if learner.has_budget && self.shallow.is_some() {
+            learner.stale = true;
+            // A step that begins with a wake must wait for a token of its own.
+            let is_scarce = cx.cycle_credit() < cx.limits().cycle_period(cx.device()) * 2;
+            learner.overridden |= is_scarce && !cx.device().deepens_asleep();
+        }
         if let Some(code) = self.means {
             let (goal, model) = (&self.goal, &learner.model);
             let price = (code.settle)(&mut self.account, goal, cx);
             learner.stale |= price.0.abs_diff(model.picowatts.0) > PRICE_STEP;
-            learner.overridden = (code.forbids_sleep)(&self.account, goal, model.depth, cx);
+            learner.overridden |= (code.forbids_sleep)(&self.account, goal, model.depth, cx);
         }
     }
 

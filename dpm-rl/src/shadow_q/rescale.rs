@@ -5,8 +5,9 @@ use super::learner::Learner;
 use super::model::Model;
 use super::rules::shadow::Shadow;
 use super::ticks::{Ticks, doubled};
+use dpm_traits::Context;
 
-pub fn adopt(learner: &mut Learner, model: Model) {
+pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
     let old = core::mem::replace(&mut learner.model, model);
     learner.model.hold = old.hold;
 
@@ -32,7 +33,8 @@ pub fn adopt(learner: &mut Learner, model: Model) {
         return;
     }
     let doublings = old.tick.bits() - model.tick.bits();
-    learner.meter.rescale(doublings, model.tick);
+    learner.meter.catch_up(cx, old.tick);
+    learner.meter.rescale(doublings, model.tick, cx.now());
     learner.reference.rescale(doublings);
     learner.traffic.rescale(doublings);
     learner.periodic.finder.rescale(doublings);
