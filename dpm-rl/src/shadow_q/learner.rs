@@ -132,12 +132,11 @@ impl Learner {
         // A caller that blocks would have paused just as long had it not been kept waiting. That
         // may be so of any hold, since several such callers overlap as others do.
         let blocks = alone && self.meter.seems_to_block();
-        let doubt = match (alone, blocks) {
+        let doubt = match (alone && real_lag > Ticks::ZERO, blocks) {
             (false, _) => Ticks::ZERO,
-            (true, false) => real_lag - (gap.entry + gap.wake),
-            (true, true) => real_lag,
+            (true, false) => (real_lag - (gap.entry + gap.wake)).min(idle - Ticks(1)),
+            (true, true) => real_lag.min(idle - Ticks(1)),
         };
-        let doubt = doubt.min(idle - Ticks(1));
         self.advance_break_even(gap, blocks, doubt);
 
         // Holding pays only if callers do not block, and only trying it can tell.
@@ -186,12 +185,13 @@ impl Learner {
     #[inline]
     fn advance_break_even(&mut self, gap: &mut Gap, blocks: bool, doubt: Ticks) {
         let rule = &mut self.timeouts.break_even;
-        let mut usage = rule.shadow.advance(&rule.timeout, gap);
+        let rest = rule.shadow.rest(&rule.timeout, gap);
+        let mut usage = rule.shadow.wake_at_once(rest, gap);
         let mut charged = usage;
         if blocks || doubt > Ticks::ZERO {
             let idle = gap.idle;
             gap.idle = idle - doubt;
-            let other = { Shadow::NEW }.advance(&rule.timeout, gap);
+            let other = Shadow::usage_without_lag(&rule.timeout, gap);
             gap.idle = idle;
             charged = if blocks { other } else { usage };
             if other.energy < usage.energy {

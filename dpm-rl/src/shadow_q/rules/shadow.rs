@@ -159,11 +159,12 @@ impl Shadow {
         }
     }
 
-    /// Advances a rule that sleeps after `timeout`, and wakes for the first request.
-    #[inline(never)] // A copy in each caller is no quicker, as they run out of registers.
-    pub fn advance(&mut self, timeout: &Timeout, gap: &Gap) -> Usage {
-        let rest = self.rest(timeout, gap);
-        self.wake_at_once(rest, gap)
+    /// What a rule that sleeps after `timeout` uses in a gap that it begins with no work in hand.
+    #[inline]
+    pub fn usage_without_lag(timeout: &Timeout, gap: &Gap) -> Usage {
+        let mut shadow = Self::NEW;
+        let rest = shadow.rest(timeout, gap);
+        shadow.wake_at_once(rest, gap)
     }
 }
 
