@@ -80,7 +80,12 @@ impl Learner {
         if self.periodic.expects(announced) {
             let windows = self.windows(announced);
             if windows.count > 0 {
-                age = windows.nap(age.max(free), model.shortest_nap()).from;
+                let from = age.max(free);
+                let nap = windows.nap(from, model.shortest_nap());
+                // The manager keeps the tail exactly, so a sleep that only it delays is due now.
+                if nap.from > from {
+                    age = nap.from;
+                }
             }
         }
         // To a shadow, a request in the timeout's last tick is in time.

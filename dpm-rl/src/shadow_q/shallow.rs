@@ -214,6 +214,11 @@ impl ShallowSteps {
     /// The step that comes next: `last`, unless a shallower one is due before it.
     fn next(&self, last: Sleep, bound: Bound<'_>, cx: &Context<'_>) -> Sleep {
         let free = cx.empty_since().unwrap_or(cx.now()) + cx.device().tail();
+        // A wake to go deeper starts a tail of its own.
+        let soonest = match cx.state() {
+            State::Idle => cx.now().max(cx.since() + cx.device().tail()),
+            _ => cx.now(),
+        };
         let mut next = last;
         for (depth, step) in self.steps.iter().enumerate().rev() {
             let depth = depth as u8;
@@ -225,7 +230,7 @@ impl ShallowSteps {
                     Sleep { at, depth },
                     above.next_back().map(|(above, _)| above),
                 );
-                if at.max(cx.now()).max(free) < next.at {
+                if at.max(soonest) < next.at {
                     next = Sleep { at, depth };
                 }
             }

@@ -142,6 +142,17 @@ fn it_ends_a_hold_before_the_wake_gets_dear() {
 }
 
 #[test]
+fn it_wakes_to_go_deeper_once_in_a_gap_at_most() {
+    // The rule that wakes early is followed, and its sleep begins with a wake and a tail.
+    let device = three_states(modem().tail_secs(10.0));
+    let trace = trace((0..300).map(|step| 4e6 + f64::from(step % 3)));
+    for price in [0.0, 0.01, 1.0, 100.0] {
+        let cycles = run(device, &trace, Limits::new(), price).sleep_cycles;
+        assert!(cycles <= 3 * 300, "{cycles} at {price}");
+    }
+}
+
+#[test]
 fn an_early_wake_allows_for_a_late_one() {
     let device = modem().late_wake(100.0, 20.0, 0.3);
     let outcome = run(device, &trace(repeat_n(3600.0, 1000)), Limits::new(), 0.1);
