@@ -52,7 +52,9 @@ def unpack_packages(work: Path) -> Path:
 def main() -> None:
     page = (ROOT / "docs/tutorial.md").read_text()
     steps, expected = [], []
-    for kind, file, body in re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", page, re.M | re.S):
+    for kind, file, body in re.findall(
+        r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", page, re.MULTILINE | re.DOTALL
+    ):
         if file:
             steps.append(f"mkdir -p $(dirname {file}); printf %s {shlex.quote(body)} >{file}")
         elif kind == "sh":

@@ -1,8 +1,44 @@
-//! Learns when a device should sleep and wake, in a kilobyte of RAM.
+//! Learns when a part should sleep and wake, in a kilobyte of RAM.
 //!
-//! Describe a part that is costly to keep awake and slow to wake, state a goal, report what happens,
-//! and obey the commands. The crate is `no_std`, with no heap and no panic, and re-exports
-//! `dpm-traits`, so it is the only dependency that firmware needs.
+//! Describe the part, state a goal, and wrap its driver in [`Managed`]. The crate is `no_std`, with no
+//! heap and no panic. It re-exports `dpm-traits` and `dpm-runtime`, so it is the only dependency that
+//! firmware needs. For a fixed or classic policy, use `dpm-policies` instead.
+//!
+//! ```
+//! use dpm_rl::{Clock, Device, Duration, Error, Goal, Managed, PowerManager, ShadowQ, Suspend, checked};
+//!
+//! static MODEM: Device = checked!(Device::builder()
+//!     .idle_watts(0.02).busy_watts(0.3).service_secs(0.2)
+//!     .sleep_watts(10e-6).wake_secs(1.5).wake_joules(0.2)
+//!     .build());
+//! const GOAL: Goal = checked!(Goal::price(1e-3)); // A second of waiting is worth 1 mJ.
+//!
+//! struct Modem; // Your driver.
+//! impl Modem {
+//!     async fn send(&mut self, _text: &str) {}
+//! }
+//!
+//! impl Suspend for Modem {
+//!     type Error = ();
+//!     async fn suspend(&mut self, _depth: u8) -> Result<(), ()> { Ok(self.send("AT+CFUN=0").await) }
+//!     async fn resume(&mut self) -> Result<(), ()> { Ok(self.send("AT+CFUN=1").await) }
+//! }
+//!
+//! // The clock is `EmbassyClock`, or your executor's. One task awaits `modem.run()`.
+//! fn manage<C: Clock>(driver: Modem, clock: C) -> Managed<Modem, ShadowQ, C> {
+//!     let manager = PowerManager::new(&MODEM, ShadowQ::new(&MODEM, GOAL), clock.now());
+//!     Managed::new(driver, manager, clock)
+//! }
+//!
+//! async fn report(modem: &Managed<Modem, ShadowQ, impl Clock>) -> Result<(), Error<()>> {
+//!     modem.get().await?.send("alarm").await; // Wakes it now.
+//!     let ten_minutes = Duration::from_secs(600);
+//!     modem.get_within(ten_minutes).await?.send("log").await; // Goes with the next wake, or makes one in time.
+//!     Ok(())
+//! }
+//! ```
+//!
+//! In an event loop of your own, report what happens and obey the commands:
 //!
 //! ```
 //! use dpm_rl::{Command, Device, Goal, Instant, PowerManager, ShadowQ, checked};
@@ -33,6 +69,7 @@
 //!
 //! | to | read |
 //! |---|---|
+//! | wrap a blocking driver, switch a rail, or keep a board to one power | [`blocking`], [`Managed`], [`Budget`] |
 //! | put it in your event loop | the [porting guide](guide::porting) |
 //! | pick a goal, limits and a policy | the [guide to choosing](guide::choosing) |
 //! | describe the hardware | [`DeviceBuilder`] |

@@ -275,7 +275,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
             (true, true) => self.wake_up(now),
             (false, true) => self.manager.asleep(now),
             (_, false) => {
-                self.manager.failed(now);
+                self.manager.transition_failed(now);
                 if is_resume {
                     self.refuse_all(now, Refusal::Failed);
                 }

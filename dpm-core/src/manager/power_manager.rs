@@ -105,10 +105,15 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         self.0.context()
     }
 
+    #[inline(always)]
+    pub(super) fn link_rules(&mut self) {
+        self.0.linked = Linked(Some(&RULES));
+    }
+
     /// Moves to `now`, for a call that may bend plans from here on. This links the code for that.
     #[inline(always)]
     pub(super) fn restrict(&mut self, now: Instant) -> &mut Record<Full> {
-        self.0.linked = Linked(Some(&RULES));
+        self.link_rules();
         let record = &mut self.0.record;
         record.advance(now);
         record.status.set(Flag::Restricted, true);

@@ -84,13 +84,20 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// are served meanwhile, and once none is left the device sleeps through the back-off if that
     /// pays. Or else call [`give_up`](Self::give_up) in place of this.
     pub fn failed(&mut self, now: Instant) {
+        if self.state() != State::Busy {
+            return self.transition_failed(now);
+        }
         self.restrict(now);
-        let machine = &mut self.0;
-        if let Some(fault) = machine.fault_of_command() {
-            if fault == Fault::ServiceFailed {
-                machine.record.back_off(machine.device.borrow());
-            }
-            machine.fail(fault);
+        self.0.record.back_off(self.0.device.borrow());
+        self.0.fail(Fault::ServiceFailed);
+    }
+
+    /// [`failed`](Self::failed), for a sleep or a wake alone. It links no code for failed services.
+    pub fn transition_failed(&mut self, now: Instant) {
+        self.0.record.advance(now);
+        match self.0.fault_of_command() {
+            None | Some(Fault::ServiceFailed) => {}
+            Some(fault) => self.0.fail(fault),
         }
     }
 }

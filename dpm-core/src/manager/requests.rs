@@ -55,15 +55,15 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// Counts a request that the queue has taken.
     #[inline(always)]
     pub(crate) fn admit(&mut self, now: Instant, demand: Demand) {
-        if demand.deadline.is_some() && !self.state().is_awake() {
-            self.restrict(now);
+        if demand.deadline.is_some() {
+            self.link_rules();
+            if !self.state().is_awake() {
+                self.0.record.status.set(Flag::Restricted, true);
+            }
         }
         self.0.record.advance_quickly(now);
         if self.0.status().is(Flag::Restricted) {
-            self.before_use();
-            if let Some(rules) = self.0.linked.0 {
-                (rules.arriving)(&mut self.0.record, demand.deadline.is_none());
-            }
+            self.before_restricted_arrival(demand.deadline.is_none());
         }
         let machine = &mut self.0;
         let record = &mut machine.record;
@@ -84,6 +84,15 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
             machine.record.layers.totals.start_waits(now, 1);
         }
         machine.arrive(demand.priority);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn before_restricted_arrival(&mut self, is_undated: bool) {
+        self.before_use();
+        if let Some(rules) = self.0.linked.0 {
+            (rules.arriving)(&mut self.0.record, is_undated);
+        }
     }
 
     /// Tells the policy if a limit has kept the device from the sleep that it wished for by now.
@@ -216,7 +225,10 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         request: Waiting,
         rest: impl Iterator<Item = Waiting>,
     ) {
-        let now = self.restrict(now).status.now;
+        self.0.record.advance(now);
+        // Any request with a deadline has linked the rules.
+        self.0.record.status.set(Flag::Restricted, true);
+        let now = self.0.status().now;
         match self.pending() {
             0 => return,
             1 if self.state() == State::Busy => _ = self.0.enter(State::Idle),

@@ -2,9 +2,7 @@
 
 use super::format_1;
 use super::power_manager::PowerManager;
-use crate::layers::bounds::RULES;
 use crate::layers::memory::Full;
-use crate::linked::Linked;
 use crate::snapshot::frame::{self, Fingerprints, HEADER_BYTES, OVERHEAD_BYTES};
 use crate::snapshot::{BufferTooSmall, Persist, Reader, SnapshotError, Writer, max_bytes};
 use crate::state::State;
@@ -72,7 +70,7 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
         status.set(Flag::Unpowered, is_unpowered);
         status.set(Flag::Inherited, true);
         // What was saved may need any rule.
-        self.0.linked = Linked(Some(&RULES));
+        self.link_rules();
         let has_changed = saved.settings != own.settings;
         if has_changed || is_unpowered || format == 1 || self.0.status().awaits_power() {
             self.0.record.status.set(Flag::Restricted, true);
