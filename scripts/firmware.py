@@ -2,6 +2,7 @@
 """Measures and checks examples/firmware on emulated cores."""
 
 import argparse
+import csv
 import re
 import subprocess
 import sys
@@ -98,9 +99,11 @@ def print_managed_extremes(folder: Path) -> None:
 def print_csv(rows: Iterable[Cost], last_column: str) -> None:
     columns = list(Cost.__dataclass_fields__)
     columns = columns[: columns.index(last_column) + 1]
-    print(",".join(columns))
+    out = csv.writer(sys.stdout, lineterminator="\n")
+    out.writerow(columns)
     for row in rows:
-        print(",".join(str(getattr(row, column)) for column in columns), flush=True)
+        out.writerow(getattr(row, column) for column in columns)
+        sys.stdout.flush()
 
 
 def within(what: str, figure: int, budget: int | None) -> bool:

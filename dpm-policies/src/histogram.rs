@@ -25,14 +25,10 @@ impl Tally {
         cut_short: 0,
     };
 
-    /// Seven eighths, rounded up, so that no score exceeds that of eight idle times by much.
-    fn faded(self) -> Self {
-        let [as_announced, cut_short] = [self.as_announced, self.cut_short]
-            .map(|score| (7 * u32::from(score)).div_ceil(8) as u16);
-        Self {
-            as_announced,
-            cut_short,
-        }
+    /// Keeps seven eighths, so that no score exceeds that of eight idle times by much.
+    fn fade(&mut self) {
+        let kept = |score: u16| score - score / 8;
+        (self.as_announced, self.cut_short) = (kept(self.as_announced), kept(self.cut_short));
     }
 }
 
@@ -138,7 +134,7 @@ impl Policy for Histogram {
         }
         let lasted = level_of(cx.device(), idle);
         let announced = announced_level(cx, cx.now() - idle);
-        self.tallies = self.tallies.map(Tally::faded);
+        self.tallies.iter_mut().for_each(Tally::fade);
         if let Some(tally) = self.tallies.get_mut(lasted.min(announced)) {
             let score = if lasted < announced {
                 &mut tally.cut_short
