@@ -24,7 +24,7 @@ impl Transition {
     };
 }
 
-/// One low-power state of a [`Device`].
+/// One low-power state of a [`Device`](crate::Device).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
