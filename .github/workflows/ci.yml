@@ -20,5 +20,5 @@ jobs:
           git config --global --add safe.directory '*'
           apt-get update -q && apt-get install -qy python3-venv
           rustup component add clippy rustfmt
-          rustup target add thumbv6m-none-eabi thumbv7em-none-eabihf riscv32imc-unknown-none-elf
+          rustup target add thumbv6m-none-eabi thumbv7em-none-eabihf thumbv8m.main-none-eabihf riscv32imc-unknown-none-elf
       - run: .ci/run

@@ -79,8 +79,10 @@ impl Pomdp {
             device.sleep_states().len(),
         )?;
         let figures = Figures::new(device, depth).map_err(|feature| {
-            let problem = format_args!("a controller cannot plan for {feature}; use ShadowQ");
-            Error::invalid("device", problem)
+            Error::invalid(
+                "device",
+                format_args!("a controller cannot plan for {feature}; use ShadowQ"),
+            )
         })?;
         let layout = Layout {
             slot: workload.slot(),
