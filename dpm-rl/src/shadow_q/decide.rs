@@ -6,7 +6,7 @@ use super::rules::periodic::{MOST_MISSED, Periodic, Windows};
 use super::rules::scores::RuleId;
 use super::rules::shadow::{Held, Timeout};
 use super::ticks::Ticks;
-use dpm_traits::{Context, Instant, Sleep, State};
+use dpm_traits::{Context, Duration, Instant, Sleep, State};
 
 impl Learner {
     /// The leader's timeout.
@@ -90,8 +90,12 @@ impl Learner {
         }
         // To a shadow, a request in the timeout's last tick is in time.
         age += Ticks((age > meter.age).into());
+        let mut at = meter.when(age, model.tick);
+        if self.has_budget && model.above.is_none() {
+            at = with_token(at, cx);
+        }
         Sleep {
-            at: meter.when(age, model.tick),
+            at,
             depth: model.depth,
         }
     }
@@ -144,5 +148,18 @@ impl Learner {
             None
         };
         by.filter(|&by| by < Ticks::LONG).map(|by| by - wake)
+    }
+}
+
+/// Puts off a sleep that is wished for `at`, if the cycle budget has no token by then.
+///
+/// Spending each token as it comes would buy only the ends of gaps. Kept, it buys a whole one.
+#[inline(never)] // Few devices have a budget.
+fn with_token(at: Instant, cx: &Context<'_>) -> Instant {
+    let (period, credit) = (cx.limits().cycle_period(cx.device()), cx.cycle_credit());
+    let is_late = credit < Duration::DAY && cx.now() + period > at + credit;
+    match is_late && period * 2 <= Duration::DAY {
+        true => at + period,
+        false => at,
     }
 }

@@ -311,6 +311,12 @@ impl Learner {
         }
     }
 
+    /// Whether requests may be held in a shallow state. If waiting is free and callers do not block,
+    /// that cannot lose, so the guard has no say.
+    pub fn may_hold_shallow(&self) -> bool {
+        self.guard.is_ahead() || (self.model.price.is_zero() && !self.meter.seems_to_block())
+    }
+
     /// What one sleep costs with this traffic. Waking into a burst costs far more than the payback.
     pub fn sleep_cost(&self) -> Ticks {
         Ticks(self.sleep_costs / 16).max(self.model.payback)

@@ -124,24 +124,29 @@ impl Parts {
         idle: &Option<Duration>,
         cx: &Context<'_>,
     ) {
+        let may_hold = learner.may_hold_shallow();
         let Learner {
             meter,
             model,
             traffic,
-            guard,
+            reference,
             ..
         } = learner;
         if let Some(code) = self.shallow {
             // There are no batches from a caller that blocks, nor while the guard forbids them.
             let hold = gap.hold;
-            gap.hold = hold * (guard.is_ahead() && !meter.seems_to_block()).into();
+            gap.hold = hold * (may_hold && !meter.seems_to_block()).into();
             (code.add_to_gap)(&mut self.steps, gap, *idle, model, traffic, cx);
+            // The gap's cost counts on a batch. The guard's reference holds nothing, and pays more.
+            if gap.hold > Ticks::ZERO {
+                reference.energy += gap.shallow >> 2;
+            }
             gap.hold = hold;
             // To a shadow, a gap under a tick would be no gap, and its shallow sleep would be free.
             if gap.shallow > Ticks::ZERO && gap.idle == Ticks::ZERO {
                 (gap.idle, gap.time) = (Ticks(1), gap.time.max(Ticks(1)));
             }
-            if idle.is_some() && !meter.deep && guard.is_ahead() {
+            if idle.is_some() && !meter.deep && may_hold {
                 meter.unsettled.energy += (code.cost_of_hold)(model, traffic, cx);
             }
         }
@@ -176,9 +181,15 @@ impl Parts {
         }
     }
 
+    fn is_saving_hard(&self, model: &Model) -> bool {
+        matches!(self.goal.target(), Target::MeanPower(_)) && model.picowatts == Log2::OF_ZERO
+    }
+
     /// Bounds the last step by the goal, and puts any shallower step before it.
     fn adjust_sleep(&self, model: &Model, sleep: &mut Sleep, cx: &Context<'_>) {
-        let bound: Bound<'_> = &|sleep, above| match self.means {
+        // A power target that has brought the price to zero can do no more.
+        let means = self.means.filter(|_| !self.is_saving_hard(model));
+        let bound: Bound<'_> = &|sleep, above| match means {
             Some(code) => (code.bound_sleep)(&self.account, &self.goal, sleep, above, cx),
             None => sleep.at,
         };
@@ -193,7 +204,7 @@ impl Parts {
         let Learner { meter, model, .. } = learner;
         match self.shallow.filter(|_| !meter.deep) {
             Some(code) if cx.pending() == 0 => *at = (code.wake_to_deepen)(*next, cx),
-            Some(code) if learner.guard.is_ahead() => {
+            Some(code) if learner.may_hold_shallow() => {
                 *at = (code.hold)(model, &learner.traffic, cx)
             }
             Some(_) => *at = Some(cx.now()),

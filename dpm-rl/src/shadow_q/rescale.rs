@@ -24,8 +24,13 @@ pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
     }
 
     // What waiting has cost no longer counts.
-    if model.price.is_zero() && !old.price.is_zero() && !learner.guard.is_ahead() {
-        learner.guard = Guard::with_credit(Ticks::ZERO);
+    if model.price.is_zero() && !old.price.is_zero() {
+        if !learner.guard.is_ahead() {
+            learner.guard = Guard::with_credit(Ticks::ZERO);
+        }
+        // A sleep into a minimum time or a burst may have cost far more than its energy.
+        learner.sleep_costs = 0;
+        learner.scores.fade(model.break_even >> 3);
     }
 
     if (model.tick, model.depth) == (old.tick, old.depth) {

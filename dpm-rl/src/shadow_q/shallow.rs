@@ -291,9 +291,13 @@ fn sleep_energy(cx: &Context<'_>, depth: u8) -> Log2 {
 
 /// Where the hardware cannot go deeper asleep, the `next` step begins with a wake.
 fn wake_to_deepen(next: Sleep, cx: &Context<'_>) -> Option<Instant> {
-    // It must not wake only to idle until the cycle budget allows the next sleep.
+    // It must not have to idle until the cycle budget allows a sleep: this one, or the next gap's.
+    // A budget too small to hold both is risked only in a long silence.
     let period = cx.limits().cycle_period(cx.device());
-    let afforded = cx.now() + (period - cx.cycle_credit());
+    let afforded = match period * 2 {
+        both if both <= Duration::DAY => cx.now() + (both - cx.cycle_credit()),
+        _ => cx.since() + period * 16,
+    };
     let may = cx.deepest_allowed() >= Some(next.depth) && period <= Duration::DAY;
     (may && !cx.device().deepens_asleep()).then(|| next.at.max(afforded))
 }

@@ -25,11 +25,53 @@ fn so_does_shadow_q_with_a_forecast() {
     check_cases(ShadowQ::forecasting::<8>);
 }
 
+#[test]
+fn a_shallow_state_holds_at_price_0_though_the_guard_is_in_debt() {
+    check_seeds([4534, 1351], ShadowQ::new);
+}
+
+#[test]
+fn the_guard_does_not_credit_its_reference_with_a_shallow_batch() {
+    check_seeds([1905, 3952], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_saves_for_the_idling_that_an_empty_cycle_budget_forces() {
+    check_seeds([1067, 2214], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_always_saves_for_that_on_one_cycle_a_day() {
+    check_seeds([1079, 2410], ShadowQ::new);
+}
+
+#[test]
+fn a_wake_to_go_deeper_leaves_a_token_for_the_next_gap() {
+    check_seeds([3869], ShadowQ::new);
+}
+
+#[test]
+fn a_token_is_kept_for_a_whole_gap_and_not_spent_on_the_end_of_one() {
+    check_seeds([1819, 4674], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_forgets_the_cost_of_waiting_once_the_price_is_0() {
+    check_seeds([2775, 2801], ShadowQ::new);
+}
+
 fn check_cases<P: Policy>(make: impl Fn(&Device, Goal) -> P) {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
     let first: u64 = setting("DPM_GOAL_SEED").unwrap_or(0);
+    check_seeds(
+        first..first + setting("DPM_GOAL_CASES").unwrap_or(CASES),
+        make,
+    );
+}
+
+fn check_seeds<P: Policy>(seeds: impl IntoIterator<Item = u64>, make: impl Fn(&Device, Goal) -> P) {
     let mut failures = Vec::new();
-    for seed in first..first + setting("DPM_GOAL_CASES").unwrap_or(CASES) {
+    for seed in seeds {
         let random = &mut Random::new(seed);
         let case = Case::new(random);
         let faults = check(&case, random, &make).into_iter();

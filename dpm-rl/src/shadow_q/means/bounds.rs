@@ -73,6 +73,11 @@ pub fn spare_energy(account: &Account, goal: &Goal, cx: &Context<'_>) -> i64 {
     let most = size(target) + Log2::of_micros(horizon) - Log2::bits(3);
     let way_back = units((sleep + Log2::bits(3)).min(most));
 
+    // A higher price uses more of a cycle budget, and the device must idle once that has run out.
+    let period = cx.limits().cycle_period(device);
+    let is_low = (cx.cycle_credit() - period) * 4 < Duration::DAY * 3;
+    let stranded = units(Log2::of_micros(period * (2 * u32::from(is_low))) + step.saving);
+
     // A run may start with its quiet hours, whose savings the busy ones need. So it keeps a third of
     // what it could save for a third of the first horizon, and then lets that go as fast.
     let age = cx.now() - account.opened_at;
@@ -81,7 +86,7 @@ pub fn spare_energy(account: &Account, goal: &Goal, cx: &Context<'_>) -> i64 {
     let (target, busy) = (size(target).value(), device.busy_power().as_picowatts());
     let kept = (target.saturating_sub(asleep) / 3).min(busy.saturating_sub(target));
     let kept = units(Log2::of(kept) + Log2::of_micros(age.min(end - age)));
-    account.balance.saturating_sub(way_back + kept)
+    account.balance.saturating_sub(way_back + stranded + kept)
 }
 
 pub fn forbids_sleep(account: &Account, goal: &Goal, depth: u8, cx: &Context<'_>) -> bool {
@@ -120,14 +125,14 @@ pub fn bound_sleep(
             };
             sleep.at.max(empty + (risk.mean_gap + requests).micros())
         }
-        target @ Target::MeanPower(power) if spare_energy(account, goal, cx) > 0 => {
+        target @ Target::MeanPower(power) => {
             // One wait for a request may use half of the savings, over all its steps.
             let drawn = match above {
                 Some(depth) => mean_picowatts(device, depth),
                 None => device.idle_power().as_picowatts(),
             };
             let excess = Log2::of(drawn.saturating_sub(power.as_picowatts()));
-            let spare = Log2::of(account.balance as u64) + Log2::bits(unit_bits(target) - 1);
+            let spare = Log2::of(account.balance.max(0) as u64) + Log2::bits(unit_bits(target) - 1);
             let steps = Log2::of(u64::from(device.deepest()) + 1);
             let afforded = (spare - steps - excess).micros();
             let break_even = device.sleep_state(sleep.depth).break_even;
