@@ -92,11 +92,25 @@ impl Learner {
         age += Ticks((age > meter.age).into());
         let mut at = meter.when(age, model.tick);
         if self.has_budget && model.above.is_none() {
-            at = with_token(at, cx);
+            at = self.with_token(at, cx);
         }
         Sleep {
             at,
             depth: model.depth,
+        }
+    }
+
+    /// Puts off a sleep that is wished for `at`, if the cycle budget has no token by then.
+    ///
+    /// Spending each token as it comes would buy only the ends of gaps. Kept, it buys a whole one.
+    /// A gap that has lasted twice as long as recent ones is worth it all the same.
+    #[inline(never)] // Few devices have a budget.
+    fn with_token(&self, at: Instant, cx: &Context<'_>) -> Instant {
+        let (period, credit) = (cx.limits().cycle_period(cx.device()), cx.cycle_credit());
+        let is_late = credit < Duration::DAY && cx.now() + period > at + credit;
+        match is_late && period * 2 <= Duration::DAY {
+            true => at + period.min(self.model.tick.span(self.traffic.recent_gap * 2)),
+            false => at,
         }
     }
 
@@ -148,18 +162,5 @@ impl Learner {
             None
         };
         by.filter(|&by| by < Ticks::LONG).map(|by| by - wake)
-    }
-}
-
-/// Puts off a sleep that is wished for `at`, if the cycle budget has no token by then.
-///
-/// Spending each token as it comes would buy only the ends of gaps. Kept, it buys a whole one.
-#[inline(never)] // Few devices have a budget.
-fn with_token(at: Instant, cx: &Context<'_>) -> Instant {
-    let (period, credit) = (cx.limits().cycle_period(cx.device()), cx.cycle_credit());
-    let is_late = credit < Duration::DAY && cx.now() + period > at + credit;
-    match is_late && period * 2 <= Duration::DAY {
-        true => at + period,
-        false => at,
     }
 }
