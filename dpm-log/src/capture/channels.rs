@@ -113,7 +113,9 @@ fn stated(sample: &Sample, column: usize) -> Option<Scale> {
     let beside = (sample.titles.get(column + 1)).filter(|next| next.is("unit units", ""));
     let beside = beside.map(|_| Title::new(sample.first(column + 1)));
     let has = |name: &str| sample.titles.iter().any(|title| title.words == [name]);
-    let is_joulescope = sample.titles[0].text == "#time" || (has("charge") && has("energy"));
+    let is_joulescope = (sample.titles.iter())
+        .any(|title| title.text.eq_ignore_ascii_case("#time"))
+        || (has("charge") && has("energy"));
     let words = Vec::from_iter(title.words.iter().map(String::as_str));
     let symbol = match words[..] {
         ["current"] if is_joulescope => "A",

@@ -52,6 +52,8 @@ fn a_voltage_or_a_power_needs_no_supply() {
         "#time,current,voltage,power,charge,energy\n20240131T235959.500000Z,0.001,2,0.002,1,2\n\
          20240201T000000.000000Z,0.02,2,0.04,2,4\n20240201T000000.500000Z,0.001,3,0.003,3,6\n",
         "#time,current,voltage,power,charge,energy\n0.5,0.001,2,0.002,1,2\n1.0,0.02,2,0.04,2,4\n1.5,0.001,3,0.003,3,6\n",
+        "#TIME,CURRENT,VOLTAGE\n0.5,0.001,2\n1.0,0.02,2\n1.5,0.001,3\n",
+        "voltage,current,#time\n2,0.001,0.5\n2,0.02,1.0\n3,0.001,1.5\n",
         "Timestamp (S),Arc ADC Current (A),Arc Main Current (A),Arc Main Voltage (V),Arc Main Energy (J)\n0,9,0.001,2,0\n0.5,9,0.02,,1\n1,9,0.001,3,2\n",
         "time,Power (mW)\n23:59:59.5,2\n00:00:00.0,40\n00:00:00.5,3\n",
         "{\"t_ms\":0,\"power_uW\":2000}\n{\"t_ms\":500,\"power_uW\":40000}\n{\"t_ms\":1000,\"power_uW\":3000}\n",
