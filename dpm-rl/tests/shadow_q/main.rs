@@ -1,5 +1,6 @@
 //! ShadowQ's behaviour, on synthetic traffic.
 
+mod callers;
 mod cases;
 mod extremes;
 mod goals;
