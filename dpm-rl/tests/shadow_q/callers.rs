@@ -107,7 +107,7 @@ fn the_guard_holds_for_one_task() {
 }
 
 #[test]
-#[ignore = "fails: ShadowQ takes the time that it makes several tasks wait for idle time"]
+#[ignore = "fails: the guard takes overlapping requests to be independent of its sleeps"]
 fn the_guard_holds_for_several_tasks() {
     check_guard(&[2, 3, 8]);
 }
