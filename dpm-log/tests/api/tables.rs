@@ -277,8 +277,8 @@ proptest! {
         format in prop::sample::select(vec!["%FT%T%.3fZ", "%F %T%.3f", "%d/%m/%Y %T%.3f", "%-m/%-d/%Y %-I:%M:%S%.3f %p", "%d %b %Y %T%.3f", "%s%.3f", "%s%3f"]),
         (has_header, has_title, time_first, quote) in any::<(bool, bool, bool, bool)>(),
     ) {
-        // 2024-02-25T01:00:00Z, which settles the date order.
-        let start = 1_708_822_800_000;
+        // 2024-02-25T13:00:00Z. The day settles the date order, and no end of summer time repeats the hour.
+        let start = 1_708_866_000_000;
         millis[..2].copy_from_slice(&[0, 1_001]);
         millis.extend([2_500, 9_000, 70_000]);
         let line = |time: String, other: String| {
