@@ -102,13 +102,14 @@ impl<'a> Meter<'a> {
             State::Entering(_) => (2, share * self.transition.1),
             State::Waking(_) => (self.totals.len() - 1, share * self.transition.1),
             State::Asleep(depth) if self.is_powered => {
-                let upkeep =
-                    |until: Instant| device.upkeep_over(depth, until - self.since).as_joules();
+                // Counted here, since a long stay's upkeep can be more than an `Energy` holds.
+                let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
+                    let due_by =
+                        |at: Instant| (at - self.since).as_micros() / upkeep.every.as_micros();
+                    (due_by(now) - due_by(self.booked)) as f64 * upkeep.energy.as_joules()
+                });
                 let joules = device.sleep_state(depth).power.as_watts() * span.as_secs_f64();
-                (
-                    3 + usize::from(depth),
-                    joules + (upkeep(now) - upkeep(self.booked)),
-                )
+                (3 + usize::from(depth), joules + upkeep_j)
             }
             State::Asleep(depth) => (3 + usize::from(depth), 0.0),
         };

@@ -260,6 +260,11 @@ fn under_every_policy_rails_and_deadlines_hold_and_energy_is_the_timelines() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
     #[test]
     fn any_devices_on_rails_serve_every_request_for_the_timelines_energy(
         parts in any::<[(Device, Index); 5]>(),
@@ -285,6 +290,22 @@ proptest! {
         prop_assume!(!matches!(scenario.rust_lines(goal), Err(BoardError::Config(_))));
         prop_assert_eq!(checked_run(&scenario, Some(goal)).totals.served, requests.len() as u64);
     }
+}
+
+#[test]
+fn megajoules_of_upkeep_in_one_stay_all_count() {
+    let file = r#"[parts.heater.device]
+idle = "1 kW"
+busy = "1 kW"
+service = 0
+sleep = [{ power = 0, wake = { time = 0, energy = "1 J" }, upkeep = { every = "1 s", energy = "100 J" } }]
+"#;
+    let scenario = scenario(file, "time_s,part\n0,heater\n400000,heater\n");
+    let outcome = checked_run(
+        &scenario.with_policy(&PolicySpec::Timeout(Duration::ZERO)),
+        None,
+    );
+    assert_close(outcome.totals.energy_j, 4e7, 1e-6);
 }
 
 #[test]
