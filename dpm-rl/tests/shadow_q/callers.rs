@@ -1,8 +1,9 @@
 //! Several tasks share a device, and each waits for its answer before it goes on.
 
+use crate::extremes::preset;
 use crate::*;
 use dpm_rl::{Command, Device, PowerManager, State};
-use dpm_sim::device::{CAMERA, Description};
+use dpm_sim::device::CAMERA;
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
@@ -82,7 +83,6 @@ fn worst_ratio(device: &Device, limits: Limits, tasks: &[Pauses]) -> f64 {
 }
 
 fn check_guard(counts: &[u32]) {
-    let preset = |name| Description::preset(name).unwrap().device;
     let worst_with = |hold_units: f64| {
         let mut worst = 0.0_f64;
         for device in &[CAMERA, preset("nvme"), preset("sx1262")] {

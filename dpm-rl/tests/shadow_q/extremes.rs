@@ -9,7 +9,7 @@ use std::iter::repeat_n;
 
 const DAY: f64 = 86_400.0;
 
-fn preset(name: &str) -> Device {
+pub fn preset(name: &str) -> Device {
     Description::preset(name).unwrap().device
 }
 
