@@ -179,7 +179,8 @@ impl Device {
         self.quirks.upkeep(self.place(depth))
     }
 
-    /// The upkeep of one stay in the state at `depth`.
+    /// The upkeep of one stay in the state at `depth`, up to the 18 MJ that an [`Energy`] holds. For
+    /// a total with no such cap, count the [intervals](Upkeep::intervals).
     #[inline]
     pub fn upkeep_over(&self, depth: u8, stay: Duration) -> Energy {
         self.quirks.upkeep_over(self.place(depth), stay)

@@ -31,6 +31,15 @@ pub struct Upkeep {
     pub energy: Energy,
 }
 
+impl Upkeep {
+    /// How many times its energy is spent in one `stay`; none if the interval is zero.
+    #[inline]
+    pub fn intervals(&self, stay: Duration) -> u64 {
+        let intervals = stay.as_micros().checked_div(self.every.as_micros());
+        intervals.unwrap_or(0)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(C)]
@@ -61,10 +70,7 @@ pub(super) struct Code {
 }
 
 pub(super) static CODE: Code = Code {
-    upkeep_over: |upkeep, stay| {
-        let intervals = stay.as_micros().checked_div(upkeep.every.as_micros());
-        upkeep.energy.times(intervals.unwrap_or(0))
-    },
+    upkeep_over: |upkeep, stay| upkeep.energy.times(upkeep.intervals(stay)),
     late_wake: |quirks, depth, slept| {
         let due = quirks.late_wakes(depth).filter(|late| late.after <= slept);
         due.last().map(|late| &late.wake)
@@ -84,9 +90,8 @@ pub(super) static CODE: Code = Code {
                 .saturating_sub(usual.as_picojoules())
         });
         let upkeep = &quirks.upkeep[depth % MAX_SLEEP_STATES];
-        let intervals = stay.as_micros().checked_div(upkeep.every.as_micros());
         let picojoules = u128::from(upkeep.energy.as_picojoules())
-            * u128::from(intervals.unwrap_or(0))
+            * u128::from(upkeep.intervals(stay))
             + u128::from(extra);
         let bits = quirks.unit_bits % 64;
         u64::try_from((picojoules + (1 << bits >> 1)) >> bits).unwrap_or(u64::MAX)

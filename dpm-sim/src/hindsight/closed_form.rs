@@ -109,14 +109,14 @@ fn replay(rules: &[FixedRule; LANES], scenario: &Scenario<'_>) -> [Totals; LANES
         if let Some(shortest) = surcharged.map(micros) {
             for lane in (0..LANES).filter(|&lane| stay[lane] >= shortest && slept(lane)) {
                 let stay = span(stay[lane]);
-                let (wake, upkeep) = (
-                    device.wake_after(depth, stay),
-                    device.upkeep_over(depth, stay),
-                );
+                let wake = device.wake_after(depth, stay);
+                let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
+                    upkeep.intervals(stay) as f64 * upkeep.energy.as_joules()
+                });
                 awake[lane] += micros(wake.time) - usual_wake;
                 late_time[lane] += micros(wake.time) - usual_wake;
                 surcharge_j[lane] +=
-                    upkeep.as_joules() + (wake.energy.as_joules() - state.wake.energy.as_joules());
+                    upkeep_j + (wake.energy.as_joules() - state.wake.energy.as_joules());
             }
         }
 

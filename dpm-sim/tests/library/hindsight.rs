@@ -113,6 +113,17 @@ fn no_policy_beats_the_clairvoyant(setup in Setup::any(), price in prop_oneof![J
 }
 
 #[test]
+fn a_rule_counts_more_upkeep_in_one_stay_than_an_energy_holds() {
+    let device = instant().idle_watts(1e3).busy_watts(1e3).upkeep(1.0, 100.0);
+    let (device, trace) = (device.build().unwrap(), trace(&[400_000_500]));
+    let scenario = Scenario::new(&device, &trace);
+    let tuned = *Hindsight::new(&scenario).tuned(0.0);
+    for totals in [tuned.totals, scenario.run(tuned.rule).totals] {
+        assert!(close(totals.energy_j, 4e7 + 30.0), "{totals:?}");
+    }
+}
+
+#[test]
 fn the_bound_counts_what_real_parts_cost() {
     let bound_j = |device: DeviceBuilder, gaps: &[u64], price| {
         let (device, trace) = (device.build().unwrap(), trace(gaps));
