@@ -32,6 +32,8 @@ impl<F: FnMut(Instant, usize, State)> Timeline<F> {
             self.changes.remove(last);
         }
         self.changes.push((part, state));
+        // These are held back until time passes, so no caller could see such a loop.
+        debug_assert!(self.changes.len() < 1 << 20, "the board spins at {now:?}");
     }
 
     /// Gives every part a last row at `end`.

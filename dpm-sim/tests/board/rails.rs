@@ -215,12 +215,21 @@ fn a_parts_maximum_wait_includes_its_rails() {
     }
 }
 
+/// Enough for five parts each to wake, and to go down through four states with a wake before each.
+const MOST_ROWS_PER_REQUEST: usize = 100;
+
 /// Runs it, and checks the rails and the energy against its timeline.
 fn checked_run(scenario: &BoardScenario, goal: Option<Goal>) -> BoardOutcome {
     let (board, mut rows) = (scenario.board(), Vec::new());
-    let outcome = scenario
-        .run_with_timeline(goal, |at, part, state| rows.push((at, part, state)))
-        .unwrap();
+    let requests: usize = (0..board.parts.len())
+        .map(|part| scenario.part(part).trace.len())
+        .sum();
+    let record = |at, part, state| {
+        rows.push((at, part, state));
+        let most = MOST_ROWS_PER_REQUEST * requests;
+        assert!(rows.len() <= most, "it cycles: {:?}", &rows[most - 12..]);
+    };
+    let outcome = scenario.run_with_timeline(goal, record).unwrap();
     assert!(rows.is_sorted_by_key(|row| row.0));
     assert_rails_are_up_for_their_parts(board, &rows);
     let energies_j = energies_j(board, &rows);
