@@ -207,7 +207,7 @@ impl Device {
     }
 
     /// The least time from a sleep at `depth` being commanded until the device is awake again.
-    pub(crate) fn shortest_sleep(&self, depth: u8) -> Duration {
+    pub fn shortest_sleep(&self, depth: u8) -> Duration {
         let stay = self.min_time(depth);
         self.sleep_state(depth).entry.time + stay + self.wake_after(depth, stay).time
     }

@@ -67,7 +67,15 @@ impl Learner {
         let Self { meter, model, .. } = self;
         let free = meter.age + model.tail * (meter.state == State::Idle).into();
         let (from, wished) = if self.follows::<R>() {
-            (meter.age, forecast.nap(free).from)
+            match forecast.nap(free).from {
+                // The manager keeps the tail exactly, so a sleep that only it delays is due now.
+                wished if wished <= free => (meter.age, meter.age),
+                // The guard counts from each wake, so one to go deeper would find the step put off.
+                wished if meter.state != State::Idle && !cx.device().deepens_asleep() => {
+                    (wished, wished)
+                }
+                wished => (meter.age, wished),
+            }
         } else {
             (meter.emptied, self.timeout().end(meter.emptied))
         };

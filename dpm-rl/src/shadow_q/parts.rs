@@ -98,7 +98,7 @@ impl Parts {
         let (device, surcharge) = (cx.device(), surcharge_time(cx));
         let deepest = cx.deepest_allowed().unwrap_or(learner.model.depth);
         let step = match self.shallow {
-            Some(code) => (code.last_step)(device, deepest, surcharge),
+            Some(code) => (code.last_step)(cx, deepest, surcharge),
             None => Step::from_idle(device, deepest),
         };
         let slowest = match self.quirks {
@@ -110,7 +110,7 @@ impl Parts {
             (code.fit)(&mut model, device);
         }
         if let Some(code) = self.shallow {
-            (code.fit)(&mut self.steps, &model, device, surcharge);
+            (code.fit)(&mut self.steps, &model, cx, surcharge);
         }
         rescale::adopt(learner, model, cx);
     }

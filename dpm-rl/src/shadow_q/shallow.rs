@@ -19,8 +19,8 @@ type AddToGap = fn(&mut ShallowSteps, &mut Gap, Option<Duration>, &Model, &Traff
 
 #[derive(Debug)]
 pub struct Code {
-    pub last_step: fn(&Device, u8, Duration) -> Step,
-    pub fit: fn(&mut ShallowSteps, &Model, &Device, Duration),
+    pub last_step: fn(&Context<'_>, u8, Duration) -> Step,
+    pub fit: fn(&mut ShallowSteps, &Model, &Context<'_>, Duration),
     pub add_to_gap: AddToGap,
     pub next: fn(&ShallowSteps, Sleep, Bound<'_>, &Context<'_>) -> Sleep,
     pub hold: fn(&Model, &Traffic, &Context<'_>) -> Option<Instant>,
@@ -120,7 +120,8 @@ impl ShallowSteps {
         remainder: 0,
     };
 
-    fn fit(&mut self, model: &Model, device: &Device, surcharge: Duration) {
+    fn fit(&mut self, model: &Model, cx: &Context<'_>, surcharge: Duration) {
+        let device = cx.device();
         self.cycles = Ticks::ZERO;
         let mut next = model.above;
         for (depth, own) in self.steps.iter_mut().enumerate().rev() {
@@ -129,7 +130,7 @@ impl ShallowSteps {
                 continue;
             }
             let picowatts = mean_picowatts(device, depth as u8);
-            let step = Step::on_envelope(device, depth as u8, picowatts, surcharge);
+            let step = Step::on_envelope(cx, depth as u8, picowatts, surcharge);
             next = step.above;
             own.saving = step.saving;
             let cycle = match step.above {
@@ -289,7 +290,8 @@ fn sleep_energy(cx: &Context<'_>, depth: u8) -> Log2 {
     step.cycle.plus(Log2::of_micros(awake)) + step.saving
 }
 
-/// Where the hardware cannot go deeper asleep, the `next` step begins with a wake.
+/// Where the hardware cannot go deeper asleep, the `next` step begins with a wake. Were the manager
+/// then to refuse that step, the device would return to this state and wake again, over and over.
 fn wake_to_deepen(next: Sleep, cx: &Context<'_>) -> Option<Instant> {
     // It must not have to idle until the cycle budget allows a sleep: this one, or the next gap's.
     // A budget too small to hold both is risked only in a long silence.
@@ -298,6 +300,11 @@ fn wake_to_deepen(next: Sleep, cx: &Context<'_>) -> Option<Instant> {
         both if both <= Duration::DAY => cx.now() + (both - cx.cycle_credit()),
         _ => cx.since() + period * 16,
     };
-    let may = cx.deepest_allowed() >= Some(next.depth) && period <= Duration::DAY;
-    (may && !cx.device().deepens_asleep()).then(|| next.at.max(afforded))
+    let (device, at) = (cx.device(), next.at.max(afforded).max(cx.now()));
+    let wake = device.wake_after(resting(cx)?, at - cx.since()).time;
+    let awake = device.tail().max(cx.limits().min_awake());
+    let back = at + wake + awake + device.shortest_sleep(next.depth);
+    let fits = cx.expected().is_none_or(|expected| back < expected);
+    let may = fits && cx.allows(next.depth) && period <= Duration::DAY;
+    (may && !device.deepens_asleep()).then_some(at)
 }

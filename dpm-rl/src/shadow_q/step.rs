@@ -4,7 +4,7 @@
 //! can be learned alone.
 
 use super::log2::Log2;
-use dpm_traits::{Device, Duration};
+use dpm_traits::{Context, Device, Duration};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -51,9 +51,10 @@ impl Step {
         }
     }
 
-    /// The step into `depth` on the lower envelope of the states' costs. That state draws
+    /// The step into `depth` on the lower envelope of the allowed states' costs. That state draws
     /// `picowatts`, and leaving idle costs as much more as idling for `surcharge`.
-    pub fn on_envelope(device: &Device, depth: u8, picowatts: u64, surcharge: Duration) -> Self {
+    pub fn on_envelope(cx: &Context<'_>, depth: u8, picowatts: u64, surcharge: Duration) -> Self {
+        let device = cx.device();
         let from = |above: Option<u8>| {
             let drawn = above.map_or(device.idle_power().as_picowatts(), |above| {
                 mean_picowatts(device, above)
@@ -62,7 +63,7 @@ impl Step {
         };
         let whole = from(None);
         let (mut step, mut latest) = (whole, whole.cycle.plus(Log2::of_micros(surcharge)));
-        for other in (0..depth).map(|above| from(Some(above))) {
+        for other in allowed(cx, depth).map(|above| from(Some(above))) {
             if other.cycle > latest {
                 (step, latest) = (other, other.cycle);
             }
@@ -78,15 +79,20 @@ impl Step {
         step
     }
 
-    /// The last step, into the state down to `deepest` that draws least in the long run.
-    pub fn last(device: &Device, deepest: u8, surcharge: Duration) -> Self {
-        let depths = (0..deepest.saturating_add(1)).rev();
+    /// The last step, into the allowed state down to `deepest` that draws least in the long run.
+    pub fn last(cx: &Context<'_>, deepest: u8, surcharge: Duration) -> Self {
+        let (device, depths) = (cx.device(), allowed(cx, deepest.saturating_add(1)).rev());
         let depth = depths.min_by_key(|&depth| mean_picowatts(device, depth));
         let depth = depth.unwrap_or(deepest);
         // Its own upkeep is charged for each sleep.
         let picowatts = device.sleep_state(depth).power.as_picowatts();
-        Self::on_envelope(device, depth, picowatts, surcharge)
+        Self::on_envelope(cx, depth, picowatts, surcharge)
     }
+}
+
+/// The states above `depth` that may be used. A maximum wait can forbid one and allow a deeper one.
+fn allowed(cx: &Context<'_>, depth: u8) -> impl DoubleEndedIterator<Item = u8> {
+    (0..depth).filter(|&depth| cx.allows(depth))
 }
 
 /// What the state at `depth` draws, with its upkeep.

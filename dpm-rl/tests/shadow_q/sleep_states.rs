@@ -5,7 +5,8 @@ use dpm_policies::LowerEnvelope;
 use dpm_rl::{Device, State};
 use dpm_sim::device::FOUR_STATE;
 use dpm_sim::workload::RoadDay;
-use dpm_sim::{Hindsight, Outcome};
+use dpm_sim::{Hindsight, Outcome, PolicySpec};
+use proptest::prelude::*;
 use std::iter::repeat_n;
 
 /// A nap that repays itself in 0.11 s, and a deep sleep that is better after 100 s.
@@ -159,4 +160,114 @@ fn it_follows_a_maximum_wait_that_comes_and_goes() {
     let now = simulation.manager().context().now();
     simulation.manager_mut().set_limits(now, hold(1.0));
     assert!(before > 0.0 && saved(run_until(&mut simulation, 3.05e5)) > before);
+}
+
+/// It must wake to go deeper. The middle state is the slowest to leave, and the last has `upkeep_j`
+/// each second.
+fn slow_in_the_middle(upkeep_j: f64) -> Device {
+    #[rustfmt::skip]
+    let device = Device::builder()
+        .idle_watts(1.0).busy_watts(1.0).service_secs(0.01)
+        .sleep_watts(0.5).wake_secs(0.01).wake_joules(0.1)
+        .sleep_watts(0.1).wake_secs(10.0).wake_joules(2.0)
+        .sleep_watts(0.0).wake_secs(0.01).wake_joules(100.0).upkeep(1.0, upkeep_j);
+    device.build().unwrap()
+}
+
+/// Four steps down at the start of a gap, and again after each of four early wakes.
+const MOST_SLEEPS: usize = 20;
+
+/// The depth of each sleep in each gap. A gap that has too many ends the run. Each service announces
+/// an event for `announced` later.
+fn sleeps(scenario: &Scenario<'_>, policy: impl Policy, announced: Duration) -> Vec<Vec<u8>> {
+    let (mut simulation, mut last) = (scenario.start(policy), State::Idle);
+    let mut gaps: Vec<Vec<u8>> = Vec::new();
+    while let Some(now) = simulation.step() {
+        let state = simulation.manager().state();
+        match (state, gaps.last_mut()) {
+            _ if state == last => {}
+            (State::Busy, _) => {
+                simulation.manager_mut().expect(now, announced);
+                gaps.push(Vec::new());
+            }
+            (State::Asleep(_), Some(gap)) if gap.len() > MOST_SLEEPS => break,
+            (State::Asleep(depth), Some(gap)) => gap.push(depth),
+            _ => {}
+        }
+        last = state;
+    }
+    gaps
+}
+
+#[test]
+fn it_passes_over_a_state_that_the_maximum_wait_forbids() {
+    // With the dearer upkeep, the forbidden state is the one that draws least.
+    for upkeep_j in [0.01, 0.2] {
+        let (device, trace) = (slow_in_the_middle(upkeep_j), trace([1e5]));
+        let limits = Limits::new().with_max_wait(Some(secs(1.0)));
+        let scenario = Scenario::new(&device, &trace).with_limits(limits);
+        let sleeps = sleeps(&scenario, at_price(&scenario, 0.0), Duration::ZERO);
+        assert_eq!(sleeps[0], [0, 2], "{upkeep_j} J");
+    }
+}
+
+#[test]
+fn it_wakes_to_go_deeper_only_if_that_sleep_fits_before_an_announced_event() {
+    for (gap, depths) in [(10.0, &[0][..]), (100.0, &[0, 1])] {
+        let (device, trace) = (slow_in_the_middle(0.01), trace([gap]));
+        let scenario = Scenario::new(&device, &trace);
+        let sleeps = sleeps(&scenario, at_price(&scenario, 0.0), secs(gap));
+        assert_eq!(sleeps[0], depths, "{gap} s");
+    }
+}
+
+#[test]
+fn under_the_forecast_a_tail_does_not_send_it_back_to_the_shallow_state() {
+    #[rustfmt::skip]
+    let device = Device::builder()
+        .idle_watts(1.0).busy_watts(1.0).service_secs(0.01).tail_secs(0.5)
+        .sleep_watts(0.1).wake_secs(0.01).wake_joules(0.101)
+        .sleep_watts(0.0).wake_secs(1.0).wake_joules(10.1)
+        .build()
+        .unwrap();
+    let trace = trace(repeat_n(1000.0, 50));
+    let scenario = Scenario::new(&device, &trace);
+    let policy = PolicySpec::ShadowQForecast(4).build(&scenario, Goal::price(10.0).ok(), 0);
+    let sleeps = sleeps(&scenario, &mut *policy.unwrap(), Duration::ZERO);
+    assert_eq!(sleeps.get(49), Some(&vec![1]), "{sleeps:?}");
+}
+
+#[test]
+fn under_the_forecast_the_guard_does_not_send_it_back_to_the_shallow_state() {
+    // The last plan stays awake for longer than the guard can yet afford.
+    let gaps = [16_384, 17_039, 17_695, 16_712, 17_367, 16_384, 17_039];
+    let (device, trace) = (napper(false), trace(gaps.map(f64::from)));
+    let scenario = Scenario::new(&device, &trace);
+    let policy = PolicySpec::ShadowQForecast(4).build(&scenario, Goal::price(256.0).ok(), 0);
+    let sleeps = sleeps(&scenario, &mut *policy.unwrap(), Duration::ZERO);
+    assert_eq!(sleeps[6], [0, 1, 0]);
+}
+
+proptest! {
+    #[test]
+    fn no_gap_has_many_sleeps(
+        device in any::<Device>(),
+        (limits, goal, blocking) in any::<(Limits, Goal, bool)>(),
+        runs in prop::collection::vec((any::<Duration>(), prop_oneof![Just(1), 1..30usize]), 1..12),
+        announced in prop_oneof![Just(Duration::ZERO), any::<Duration>()],
+        spec in prop_oneof![Just(PolicySpec::ShadowQ), Just(PolicySpec::ShadowQForecast(4))],
+    ) {
+        // To be awake in time, a device dodges such a wake by a run of short stays.
+        let mut late_wakes = (0..=device.deepest()).flat_map(|depth| device.late_wakes(depth));
+        if late_wakes.any(|late| late.wake.time > late.after) {
+            return Ok(());
+        }
+        let trace = trace(runs.iter().flat_map(|&(gap, count)| repeat_n(gap.as_secs_f64(), count)));
+        let mut scenario = Scenario::new(&device, &trace).with_limits(limits);
+        scenario.blocking = blocking;
+        let mut policy = spec.build(&scenario, Some(goal), 0).unwrap();
+        for gap in sleeps(&scenario, &mut *policy, announced) {
+            prop_assert!(gap.len() <= MOST_SLEEPS, "{:?}", gap);
+        }
+    }
 }

@@ -269,11 +269,6 @@ fn under_every_policy_rails_and_deadlines_hold_and_energy_is_the_timelines() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn any_devices_on_rails_serve_every_request_for_the_timelines_energy(
         parts in any::<[(Device, Index); 5]>(),
