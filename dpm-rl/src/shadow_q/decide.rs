@@ -1,12 +1,13 @@
 //! From the leading rule to times for sleeping and waking.
 
+use super::budget;
 use super::learner::Learner;
 use super::rules::forecast::ForecastRule;
-use super::rules::periodic::{MOST_MISSED, Periodic, Windows};
+use super::rules::periodic::{Periodic, Windows};
 use super::rules::scores::RuleId;
 use super::rules::shadow::{Held, Timeout};
 use super::ticks::Ticks;
-use dpm_traits::{Context, Duration, Instant, Sleep, State};
+use dpm_traits::{Context, Instant, Sleep, State};
 
 impl Learner {
     /// The leader's timeout.
@@ -19,13 +20,19 @@ impl Learner {
         }
     }
 
-    /// When the leader is awake for expected work, if the guard can lose all those wakes.
+    /// When the leader is awake for expected work, as far as the guard can lose those wakes. They
+    /// spare only waiting, so there are none if that is free.
     #[inline(never)] // Both decisions share it.
     pub fn windows(&self, announced: Ticks) -> Windows {
         let mut windows = (self.periodic).windows(self.scores.leader, announced, &self.model);
-        let in_vain = self.model.cycle + self.model.tail + windows.length;
-        if announced == Ticks::ZERO && !self.guard.can_lose(in_vain * MOST_MISSED) {
-            windows.count = 0;
+        if announced == Ticks::ZERO {
+            let in_vain = self.model.cycle + self.model.tail + windows.length;
+            let afforded = self.guard.extra_idle_time(self.sleep_cost()) * 2;
+            while windows.count > 0
+                && (self.model.price.is_zero() || afforded < in_vain * windows.count)
+            {
+                windows.count -= 1;
+            }
         }
         windows
     }
@@ -48,6 +55,10 @@ impl Learner {
             // rule's shadow for good, sleeping in the gaps that the shadow skips.
             let (lag, unheld) = (break_even.shadow.lag, self.model.entry + self.model.wake);
             safe = safe + lag + lag.min(Ticks::ROUNDING) - self.meter.lag.min(unheld.max(lag));
+            // After a hold of a caller that may block, that shadow is no guide.
+            if self.meter.lag > unheld + Ticks::ROUNDING && self.meter.callers.may_block() {
+                safe = break_even.timeout.after_service;
+            }
         } else if !is_longer {
             return wished;
         }
@@ -61,19 +72,15 @@ impl Learner {
         safe
     }
 
-    /// When to take the last step.
+    /// When to sleep.
     #[inline]
-    pub fn last_step<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Sleep {
+    pub fn sleep<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Sleep {
         let Self { meter, model, .. } = self;
         let free = meter.age + model.tail * (meter.state == State::Idle).into();
         let (from, wished) = if self.follows::<R>() {
             match forecast.nap(free).from {
                 // The manager keeps the tail exactly, so a sleep that only it delays is due now.
                 wished if wished <= free => (meter.age, meter.age),
-                // The guard counts from each wake, so one to go deeper would find the step put off.
-                wished if meter.state != State::Idle && !cx.device().deepens_asleep() => {
-                    (wished, wished)
-                }
                 wished => (meter.age, wished),
             }
         } else {
@@ -88,7 +95,10 @@ impl Learner {
         if self.periodic.expects(announced) {
             let windows = self.windows(announced);
             if windows.count > 0 {
-                let from = age.max(free);
+                let mut from = age.max(free);
+                if self.has_budget {
+                    from = from.max(meter.age + model.count(budget::until_tokens(false, cx)));
+                }
                 let nap = windows.nap(from, model.shortest_nap());
                 // The manager keeps the tail exactly, so a sleep that only it delays is due now.
                 if nap.from > from {
@@ -99,8 +109,8 @@ impl Learner {
         // To a shadow, a request in the timeout's last tick is in time.
         age += Ticks((age > meter.age).into());
         let mut at = meter.when(age, model.tick);
-        if self.has_budget && model.above.is_none() {
-            at = self.with_token(at, cx);
+        if self.has_budget {
+            at = budget::sleep(at, self, cx);
         }
         Sleep {
             at,
@@ -108,30 +118,43 @@ impl Learner {
         }
     }
 
-    /// Puts off a sleep that is wished for `at`, if the cycle budget has no token by then.
-    ///
-    /// Spending each token as it comes would buy only the ends of gaps. Kept, it buys a whole one.
-    /// A gap that has lasted twice as long as recent ones is worth it all the same.
-    #[inline(never)] // Few devices have a budget.
-    fn with_token(&self, at: Instant, cx: &Context<'_>) -> Instant {
-        let (period, credit) = (cx.limits().cycle_period(cx.device()), cx.cycle_credit());
-        let is_late = credit < Duration::DAY && cx.now() + period > at + credit;
-        match is_late && period * 2 <= Duration::DAY {
-            true => at + period.min(self.model.tick.span(self.traffic.recent_gap * 2)),
-            false => at,
-        }
-    }
-
-    /// When to command the wake from the last step.
+    /// When to command the wake.
     #[inline]
     pub fn wake_at<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Option<Instant> {
-        let age = match cx.pending() {
+        let (count, callers) = (cx.pending(), &self.meter.callers);
+        let age = match count {
             0 => self.early_wake(forecast, cx)?,
+            _ if !self.holding || callers.never_batch() => return Some(cx.now()),
             _ if self.model.price.is_zero() => return None,
-            count if self.guard.is_ahead() => self.hold_until(count, forecast, cx),
+            _ if callers.block() => Ticks::ZERO,
+            _ if self.guard.is_ahead()
+                && (self.follows::<R>() || self.scores.leader >= RuleId::EconomicBatch) =>
+            {
+                self.hold_until(count, forecast, cx)
+            }
+            _ if self.guard.is_ahead() || !callers.may_block() => self.cheap_hold(count),
             _ => Ticks::ZERO,
         };
-        Some(self.meter.when(age, self.model.tick))
+        let at = self.meter.when(age, self.model.tick);
+        Some(match self.has_budget && count > 0 {
+            true => budget::wake(at, &self.model, cx),
+            false => at,
+        })
+    }
+
+    /// The last arrival's age up to which the `count` requests that wait may be held, if no batch leads.
+    /// It costs no more than the guard earns by a sleep, and only where batches have been paying.
+    #[inline]
+    fn cheap_hold(&self, count: u32) -> Ticks {
+        let (scores, [_, small, _]) = (&self.scores, &self.batching.0);
+        if count >= small.size || scores.of(RuleId::EconomicBatch) >= scores.of(RuleId::AtOnce) {
+            return Ticks::ZERO;
+        }
+        let patience = match self.model.patience {
+            Ticks::LONG => Ticks::LONG,
+            patience => patience >> 5,
+        };
+        self.meter.age + (patience - self.meter.waited).per(count)
     }
 
     /// The last arrival's age at which the leader wakes for the `count` requests that wait.

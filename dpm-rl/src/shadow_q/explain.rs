@@ -104,11 +104,10 @@ impl<T> Explanation<T> {
             let empty = cx.empty_since().unwrap_or(cx.now());
             let (at, depth) = (empty + rule.timeout, rule.depth);
             let sleep = Sleep { at, depth };
-            rule.timeout =
-                match (code.bound_sleep)(&parts.account, &parts.goal, sleep, model.above, cx) {
-                    at if at.as_micros() == u64::MAX => Duration::MAX,
-                    at => at - empty,
-                };
+            rule.timeout = match (code.bound_sleep)(&parts.account, &parts.goal, sleep, None, cx) {
+                at if at.as_micros() == u64::MAX => Duration::MAX,
+                at => at - empty,
+            };
         }
         Self {
             rule,

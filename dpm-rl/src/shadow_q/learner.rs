@@ -1,5 +1,6 @@
 //! How events change what ShadowQ knows.
 
+use super::budget;
 use super::guard::{Guard, Totals};
 use super::meter::Meter;
 use super::model::{Model, Usage};
@@ -129,22 +130,23 @@ impl Learner {
         add_parts(self, gap);
         let idle = gap.idle;
 
-        // A caller that blocks would have paused just as long had it not been kept waiting. That
-        // may be so of any hold, since several such callers overlap as others do.
-        let blocks = alone && self.meter.seems_to_block();
-        let doubt = match (alone && real_lag > Ticks::ZERO, blocks) {
-            (false, _) => Ticks::ZERO,
-            (true, false) => (real_lag - (gap.entry + gap.wake)).min(idle - Ticks(1)),
-            (true, true) => real_lag.min(idle - Ticks(1)),
-        };
-        self.advance_break_even(gap, blocks, doubt);
+        let rule = &mut self.timeouts.break_even;
+        let rest = rule.shadow.rest(&rule.timeout, gap);
+        let usage = rule.shadow.wake_at_once(rest, gap);
+        let pause =
+            match self.meter.callers.may_block() || (alone && real_lag > gap.entry + gap.wake) {
+                true => self.credit_doubtful(usage, alone, real_lag, gap),
+                false => {
+                    self.credit(usage, usage, gap);
+                    None
+                }
+            };
 
         // Holding pays only if callers do not block, and only trying it can tell.
         if self.holding {
             self.batching.advance(gap, &mut self.scores);
         }
         let source = (R::PLACES > 0).then(|| self.source.take()).flatten();
-        let pause = blocks.then_some(idle - doubt);
         let (arrival, sleep_cost) = (Arrival { source, pause }, self.sleep_cost());
         forecast.advance(gap, arrival, &self.model, sleep_cost, &mut self.scores);
         if let Some(pause) = pause {
@@ -180,26 +182,44 @@ impl Learner {
         self.chances += idle.min(self.chance());
     }
 
-    /// Advances the break-even timeout. If the caller `blocks`, or the idle time may be shorter by
-    /// `doubt`, the guard goes by the cheaper reading.
-    #[inline]
-    fn advance_break_even(&mut self, gap: &mut Gap, blocks: bool, doubt: Ticks) {
-        let rule = &mut self.timeouts.break_even;
-        let rest = rule.shadow.rest(&rule.timeout, gap);
-        let mut usage = rule.shadow.wake_at_once(rest, gap);
-        let mut charged = usage;
-        if blocks || doubt > Ticks::ZERO {
-            let idle = gap.idle;
-            gap.idle = idle - doubt;
-            let other = Shadow::usage_without_lag(&rule.timeout, gap);
-            gap.idle = idle;
-            charged = if blocks { other } else { usage };
-            if other.energy < usage.energy {
-                usage = other;
-            }
-        }
+    /// Books what the break-even timeout has used: `charged` as a rule, and `earned` for the guard.
+    #[inline(always)] // It is a few instructions.
+    fn credit(&mut self, charged: Usage, earned: Usage, gap: &Gap) {
         gap.charge(self.scores.of_mut(RuleId::BreakEven), charged);
-        self.reference.add(usage);
+        self.reference.add(earned);
+    }
+
+    /// The same where the real `lag` may have put the arrival off. A caller that blocks would have
+    /// paused just as long had it not been kept waiting, and that may be so after any hold. The guard
+    /// goes by the cheaper reading. Returns that pause, if the caller may block.
+    #[inline(never)] // Keeps the usual path short.
+    fn credit_doubtful(
+        &mut self,
+        usage: Usage,
+        alone: bool,
+        lag: Ticks,
+        gap: &mut Gap,
+    ) -> Option<Ticks> {
+        let (callers, held) = (self.meter.callers, lag - (gap.entry + gap.wake));
+        let (mut charged, mut earned, mut pause) = (usage, usage, None);
+        if alone || self.meter.state.is_awake() {
+            let doubt = if callers.may_block() { lag } else { held };
+            let idle = gap.idle;
+            gap.idle = idle - doubt.min(idle - Ticks(1));
+            let other = Shadow::usage_without_lag(&self.timeouts.break_even.timeout, gap);
+            if callers.may_block() {
+                (charged, pause) = (other, Some(gap.idle));
+            }
+            if other.energy <= usage.energy && (pause.is_some() || gap.idle < idle) {
+                earned = other;
+            }
+            gap.idle = idle;
+        } else if held > Ticks::ZERO {
+            // Requests come ever more slowly as such callers are caught in a hold.
+            earned.energy = usage.energy >> if callers.block() { 3 } else { 1 };
+        }
+        self.credit(charged, earned, gap);
+        pause
     }
 
     /// Settles the guard and elects the leader, now that nothing is pending.
@@ -217,8 +237,12 @@ impl Learner {
             true => earned,
             false => price.cost(real),
         };
-        let stayed_awake = real.energy > self.model.reference_timeout() + self.model.cycle;
+        let stayed_awake =
+            real.energy > (self.model.reference_timeout() + self.model.cycle).max(reference.energy);
         self.guard.settle(earned, spent, sleep_cost, stayed_awake);
+
+        // A sleep now would leave no token for the next, if there is even one.
+        self.overridden = self.has_budget && !budget::until_tokens(true, cx).is_zero();
 
         let first = match R::PLACES {
             0 => RuleId::BreakEven,
@@ -231,8 +255,13 @@ impl Learner {
         self.scores.elect(first, last);
         if self.chances >= self.chance() * CHANCES_PER_REVIEW {
             self.chances = Ticks::ZERO;
+            self.meter.callers.fade();
             self.bounces = self.bounces.saturating_sub(1);
             self.scores.fade(sleep_cost);
+            // Waiting can be too cheap to count, and a hold that gains nothing must still not lead.
+            for regret in self.scores.from(RuleId::EconomicBatch) {
+                *regret += self.model.cycle >> 6;
+            }
             self.traffic.fade();
             self.stale |= self.has_budget;
             self.tune_batches();
@@ -243,24 +272,24 @@ impl Learner {
     #[inline(never)] // Each kind of transition shares it.
     pub fn follow_device(&mut self, cx: &Context<'_>) {
         let Self { meter, model, .. } = self;
+        let was_awake = meter.state.is_awake();
         meter.catch_up(cx, model.tick);
-        match meter.state {
-            State::Entering(depth) | State::Asleep(depth)
-                if depth >= model.depth && !meter.deep =>
-            {
-                meter.unsettled.energy += model.cycle;
-                meter.deep = true;
-            }
-            State::Idle => meter.deep = false,
-            _ => {}
+        if was_awake && !meter.state.is_awake() {
+            meter.unsettled.energy += model.cycle;
         }
     }
 
     /// Takes in a wake that `took` so long, or that came from outside.
     #[inline]
     pub fn wake(&mut self, took: Option<Duration>, cx: &Context<'_>) {
-        let is_usual = self.meter.deep && !self.model.has_late_wakes;
-        self.follow_device(cx);
+        let is_usual = match self.meter.state {
+            State::Entering(depth) | State::Asleep(depth) | State::Waking(depth) => {
+                depth == self.model.depth && !self.model.has_late_wakes
+            }
+            _ => false,
+        };
+        self.meter.catch_up(cx, self.model.tick);
+        self.meter.end_wake();
         self.stale |= self.has_budget;
         match took {
             Some(took) if is_usual => {
@@ -309,12 +338,6 @@ impl Learner {
         if self.holding {
             self.batching.tune(&self.traffic, &self.model);
         }
-    }
-
-    /// Whether requests may be held in a shallow state. If waiting is free and callers do not block,
-    /// that cannot lose, so the guard has no say.
-    pub fn may_hold_shallow(&self) -> bool {
-        self.guard.is_ahead() || (self.model.price.is_zero() && !self.meter.seems_to_block())
     }
 
     /// What one sleep costs with this traffic. Waking into a burst costs far more than the payback.

@@ -1,5 +1,6 @@
 //! What the real device does, in the shadows' terms.
 
+use super::callers::Callers;
 use super::model::{Model, Usage};
 use super::ticks::{Tick, Ticks};
 use dpm_traits::{Context, Duration, Instant, State};
@@ -23,10 +24,7 @@ pub struct Meter {
     pub service: u32,
     pub pending: u32,
     pub state: State,
-    /// Whether it has taken the last step, and has not yet woken.
-    pub deep: bool,
-    /// Idle periods to go before the caller is taken to block, unless requests overlap first.
-    pub overlap_memory: u8,
+    pub callers: Callers,
 }
 
 /// Service counts for at most this, which is 36 minutes.
@@ -48,8 +46,7 @@ impl Meter {
             } as u32,
             pending: 0,
             state: State::Idle,
-            deep: false,
-            overlap_memory: 0,
+            callers: Callers::NEW,
         }
     }
 
@@ -59,18 +56,14 @@ impl Meter {
         let time = tick.advance(&mut self.clock, cx.now());
         self.age = (self.age + time).min(Ticks::LONG);
         if self.pending == 0 {
-            // A wake to go deeper is part of the next cycle.
-            if !self.deep && !matches!(self.state, State::Waking(_)) {
+            if self.state.is_awake() {
                 self.unsettled.energy += time;
             }
         } else if !self.state.is_awake() {
             let waiting = Ticks(time.0.saturating_mul(self.pending)).min(Ticks::LONG);
             self.lag += time;
             self.waited += waiting;
-            // A shallow state's transitions are costed with that state, as they are for shadows.
-            if self.deep || matches!(self.state, State::Asleep(_)) {
-                self.unsettled.waiting += waiting;
-            }
+            self.unsettled.waiting += waiting;
         }
         (self.pending, self.state) = (cx.pending(), cx.state());
     }
@@ -104,37 +97,53 @@ impl Meter {
         self.service = mean.0;
     }
 
+    /// Takes in the end of a wake.
+    #[inline]
+    pub fn end_wake(&mut self) {
+        let count = self.pending.min(u8::MAX.into());
+        self.callers.woken = count as u8;
+        // Those that waited have not fallen silent if the last came within their mean spacing.
+        if count > 1 && self.age < (self.waited * 2).per(count * (count + 1)) {
+            self.callers.judge(false);
+        }
+    }
+
     /// Takes in an arrival that found no request pending.
     ///
     /// Returns how long an always-on device would have idled before it. That follows from the real
     /// lag, so errors in the service time do not add up.
     pub fn arrive_alone(&mut self) -> Ticks {
-        self.overlap_memory = self.overlap_memory.saturating_sub(1);
+        let (pause, lag) = (self.age - self.emptied, core::mem::take(&mut self.lag));
+        self.callers.overlap_memory = self.callers.overlap_memory.saturating_sub(1);
+        if self.callers.woken > 0 {
+            self.callers.judge(pause < lag);
+        }
         self.waited = Ticks::ZERO;
-        let lag = core::mem::take(&mut self.lag);
-        self.age - self.emptied + lag
+        pause + lag
     }
 
     /// Takes in an arrival that joined others, and returns the same idle time.
     pub fn join(&mut self, cx: &Context<'_>, model: &Model) -> Ticks {
-        self.overlap_memory = u8::MAX;
+        self.callers.overlap_memory = u8::MAX;
         let lag = self.lag;
         if lag > Ticks::ZERO {
-            let mut ahead = u64::from(self.service) * u64::from(self.pending.saturating_sub(1));
-            if self.state == State::Busy {
-                let served = cx.now().as_micros().wrapping_sub(cx.since().as_micros());
-                ahead = ahead.wrapping_sub(served.min(self.service.into()));
+            if self.callers.woken > 0 {
+                let is_answered = self.pending <= self.callers.woken.into();
+                self.callers.judge(is_answered && self.age < lag * 2);
             }
-            self.lag = lag.min(model.count(Duration::from_micros(ahead)));
-            self.unsettled.waiting += self.lag;
+            self.lag = Ticks::ZERO;
+            // A caller that blocks has been put off by the lag, and does not wait for it again.
+            if !self.state.is_awake() || !self.callers.may_block() {
+                let mut ahead = u64::from(self.service) * u64::from(self.pending.saturating_sub(1));
+                if self.state == State::Busy {
+                    let served = cx.now().as_micros().wrapping_sub(cx.since().as_micros());
+                    ahead = ahead.wrapping_sub(served.min(self.service.into()));
+                }
+                self.lag = lag.min(model.count(Duration::from_micros(ahead)));
+                self.unsettled.waiting += self.lag;
+            }
         }
         lag - self.lag
-    }
-
-    /// Whether the caller seems to wait for each answer. Its next request then follows a pause that
-    /// is the same under every rule, and no rule's lag shortens its idle time.
-    pub fn seems_to_block(&self) -> bool {
-        self.overlap_memory == 0
     }
 
     /// Carries on in `tick`, of which there are 2^`doublings` as many.

@@ -1,5 +1,6 @@
 //! Opens the learner of a snapshot in format 1, which shadowed 21 rules.
 
+use super::callers::Callers;
 use super::guard::{Guard, Totals};
 use super::learner::Learner;
 use super::log2::Log2;
@@ -72,7 +73,7 @@ pub struct Format1 {
     leader: u8,
     sleep_costs: u32,
     shallow: [OldStep; MAX_SLEEP_STATES - 1],
-    shallow_cycles: Ticks,
+    _shallow_cycles: Ticks,
     _shallow_wakes: Ticks,
     account: OldAccount,
 }
@@ -123,10 +124,9 @@ struct OldHolder {
 
 #[derive(Deserialize)]
 struct OldStep {
-    regrets: [u16; 8],
+    _regrets: [u16; 8],
     unit: Log2,
-    /// Over the last step's.
-    saving: Log2,
+    _saving: Log2,
     used: bool,
     leader: u8,
     last_was_long: bool,
@@ -194,14 +194,43 @@ pub fn from_format_1(learner: &mut Learner, parts: &mut Parts, old: &Format1) {
         };
     }
 
-    for (step, old) in parts.steps.steps.iter_mut().zip(&old.shallow) {
-        (step.regrets, step.leader) = (old.regrets, old.leader);
-        (step.unit, step.saving) = (old.unit, old.saving + model.saving);
-        (step.used, step.last_was_long) = (old.used, old.last_was_long);
-    }
-    parts.steps.cycles = old.shallow_cycles;
     parts.account = account(&old.account, parts.goal.target());
     learner.tune();
+    if old.shallow.iter().any(|step| step.used) {
+        depths(learner, parts, old);
+    }
+}
+
+/// In format 1 the rules timed the last step, and each step above it had a timeout of its own. Those
+/// times become the plan, and the rules take over its first step.
+fn depths(learner: &mut Learner, parts: &mut Parts, old: &Format1) {
+    let (tick, depths) = (learner.model.tick, &mut parts.depths);
+    depths.remember(tick.span(old.traffic.recent_gap));
+
+    let last = Log2::of_micros(tick.span(learner.timeout().end(Ticks::ZERO)));
+    depths.plan = depths.plan.with_step(learner.model.depth, last);
+    let mut soonest = last;
+    for (depth, step) in old.shallow.iter().enumerate().rev() {
+        const TIMEOUTS: [u64; 8] = [256, 0, 32, 64, 128, 512, 16_384, 128];
+        let time = match (usize::from(step.leader) % 8, step.last_was_long) {
+            (7, true) => Log2::OF_ZERO,
+            (leader, _) => Log2::of(TIMEOUTS[leader]) + step.unit,
+        };
+        if step.used && time.value() < soonest.value() {
+            depths.plan = depths.plan.with_step(depth as u8, time);
+            (learner.model.depth, soonest) = (depth as u8, time);
+        }
+    }
+    if soonest != last {
+        let timeout = tick.count(soonest.micros());
+        (learner.scores, learner.guard) = (Scores::NEW, Guard::with_credit(learner.model.payback));
+        // The meter counts this gap in the last step's costs.
+        learner.overridden = true;
+        match timeout {
+            Ticks::ZERO => learner.scores.leader = RuleId::AtOnce,
+            _ => learner.timeouts.break_even.timeout.after_service = timeout,
+        }
+    }
 }
 
 fn model(old: &OldModel, new: &Model) -> Model {
@@ -241,8 +270,12 @@ fn meter(old: &OldMeter, tick: Tick) -> Meter {
             true => State::Asleep(0),
             false => State::Idle,
         },
-        deep: old.deep,
-        overlap_memory: old.overlap_memory,
+        // Format 1 trusted any overlap.
+        callers: Callers {
+            overlap_memory: old.overlap_memory,
+            trust: old.overlap_memory.max(Callers::NEW.trust),
+            woken: 0,
+        },
         ..Meter::new(Duration::from_micros(
             tick.span(old.service).as_micros() >> 8,
         ))

@@ -4,13 +4,13 @@
 //!
 //! | module | what it does with an arrival |
 //! |---|---|
-//! | [`meter`] | says how long the gap was, and what the device really used in it |
+//! | [`meter`] | says how long the gap was, and what the device really used in it; also whether [`callers`] block |
 //! | [`rules`] | advances each rule's shadow over the gap; once the queue is empty, the cheapest is elected leader |
 //! | [`guard`] | then compares the real cost with the break-even timeout's |
-//! | [`decide`] | turns the leader into times to sleep and to wake, as far as the guard allows |
+//! | [`decide`] | turns the leader into times to sleep and to wake, as far as the guard and any cycle [`budget`] allow |
 //!
 //! They count in the [`ticks`] of one [`model`] of costs. The [`parts`] are linked only if
-//! the device or the goal calls for them: [`shallow`] states, [`quirks`], and [`means`].
+//! the device or the goal calls for them: the choice of [`depths`], [`quirks`], and [`means`].
 //!
 //! | word | meaning |
 //! |---|---|
@@ -21,7 +21,10 @@
 //! | payback | the cost of a sleep that one request ends: the break-even time, with the wait priced in |
 //! | patience | the sum of requests' waiting that costs as much as a sleep |
 
+mod budget;
+mod callers;
 mod decide;
+mod depths;
 mod explain;
 mod guard;
 mod learner;
@@ -35,8 +38,6 @@ mod policy;
 mod quirks;
 mod rescale;
 mod rules;
-mod shallow;
-mod step;
 #[cfg(test)]
 mod tests;
 mod ticks;

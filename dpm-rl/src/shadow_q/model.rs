@@ -1,7 +1,6 @@
 //! The device, the limits and the price, in the units that shadows count in.
 
 use super::log2::Log2;
-use super::step::Step;
 use super::ticks::{Tick, Ticks};
 use dpm_traits::{Context, Device, Duration};
 use serde::{Deserialize, Serialize};
@@ -93,13 +92,11 @@ impl Price {
     }
 }
 
-/// All of it concerns the last step: that into the deepest state that the limits allow.
+/// All of it concerns one sleep state: the first that the device enters.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Model {
     pub tick: Tick,
     pub depth: u8,
-    /// The sleep state that the step is taken from, or `None` for idle.
-    pub above: Option<u8>,
     /// Whether a wake's time depends on the sleep before it, and so cannot be measured.
     pub has_late_wakes: bool,
     pub price: Price,
@@ -119,14 +116,16 @@ pub struct Model {
     /// How long a request without a deadline may be held.
     pub hold: Ticks,
     pub batch_limit: u16,
+    /// With several states, the ticks after the tail at which the plan enters this one, or zero.
+    pub planned: u16,
 
     /// The cost of a sleep's energy alone.
     pub bare_cycle: Ticks,
-    /// The cost of one request's wait for the step's wake.
+    /// The cost of one request's wait for the wake, and for the minimum time.
     pub wake_cost: Ticks,
     /// How much more the slowest way out of the state costs.
     pub slow_exit_cost: Ticks,
-    /// The picowatts that the step saves.
+    /// The picowatts that the state saves.
     pub saving: Log2,
     /// The price of waiting, in picowatts.
     pub picowatts: Log2,
@@ -135,18 +134,18 @@ pub struct Model {
 }
 
 impl Model {
-    /// Under no limits. `slowest` is the longest that a request can wait for the state to be left,
-    /// entry apart: few requests wait for that.
+    /// Under no limits. Quirks can make the way out of the state at `depth` so much `slower`.
     #[inline(always)] // Lets a constant device and price be worked out by the compiler.
-    pub const fn new(device: &Device, step: &Step, slowest: Duration, picowatts: Log2) -> Self {
+    pub const fn new(device: &Device, depth: u8, slower: Duration, picowatts: Log2) -> Self {
         /// Where waiting costs over 2^this times idling, no hold pays, and only wakes need pricing.
         const DEAR: Log2 = Log2::bits(5);
 
-        let state = device.sleep_state(step.depth);
-        let slowest =
-            slowest.saturating_add(Duration::from_micros(state.entry.time.as_micros() >> 6));
+        let (state, saving) = (device.sleep_state(depth), saving(device, depth));
+        // Those waits are rarer than the wake's, so their costs need less room to add up in.
+        let rare = (state.entry.time.as_micros() >> 6) + (slower.as_micros() >> 4);
+        let slowest = state.wake.time.saturating_add(Duration::from_micros(rare));
         // Beyond what the longest tick can count, energy is made cheaper instead.
-        let ratio = picowatts.over(step.saving);
+        let ratio = picowatts.over(saving);
         let excess = match Log2::of_micros(slowest).times(ratio).over(Log2::bits(46)) {
             excess if excess.0 > 0 => excess,
             _ => Log2::OF_ONE,
@@ -157,11 +156,11 @@ impl Model {
         // The break-even time is 2,048 ticks or more, unless a sleep would then cost 65,536 or more.
         let dearest =
             Duration::from_micros(slowest_cost.inline_value()).saturating_add(device.tail());
-        let dearest = dearest.saturating_add(step.break_even).as_micros() >> 4;
-        let scale = if dearest > step.break_even.as_micros() {
+        let dearest = dearest.saturating_add(state.break_even).as_micros() >> 4;
+        let scale = if dearest > state.break_even.as_micros() {
             dearest
         } else {
-            step.break_even.as_micros()
+            state.break_even.as_micros()
         };
         let tick = Tick::of_bits((scale | 1).ilog2() as i32 - 11);
         let per_tick = Log2::bits(tick.bits());
@@ -176,17 +175,17 @@ impl Model {
             (true, true) => rounded,
         });
 
-        let break_even = Ticks(tick.count(step.break_even).0 + Ticks::ROUNDING.0);
-        let cycle = cost(step.cycle, tick);
-        let wake_cost = cost(step.wake.times(ratio), tick);
+        let break_even = Ticks(tick.count(state.break_even).0 + Ticks::ROUNDING.0);
+        let energy = Log2::of(state.cycle_energy.as_picojoules()).times(Log2::OF_MILLION);
+        let cycle = cost(energy.over(saving), tick);
+        let wake_cost = cost(Log2::of_micros(state.wake.time).times(ratio), tick);
         Self {
             tick,
-            depth: step.depth,
-            above: step.above,
+            depth,
             has_late_wakes: false,
             price,
             break_even,
-            entry: tick.count(state.entry.time.saturating_add(device.min_time(step.depth))),
+            entry: tick.count(state.entry.time.saturating_add(device.min_time(depth))),
             wake,
             tail: tick.count(device.tail()),
             cycle,
@@ -194,12 +193,13 @@ impl Model {
             patience: Ticks::ZERO,
             hold: Ticks::ZERO,
             batch_limit: 1,
+            planned: 0,
             bare_cycle: cycle,
             wake_cost,
-            slow_exit_cost: Ticks(cost(slowest_cost, tick).0.saturating_sub(wake_cost.0)),
-            saving: step.saving,
+            slow_exit_cost: cost(Log2::of_micros(slower).times(ratio), tick),
+            saving,
             picowatts,
-            tick_energy: step.saving.times(excess).times(per_tick),
+            tick_energy: saving.times(excess).times(per_tick),
         }
     }
 
@@ -208,10 +208,7 @@ impl Model {
         let hold = cx.limits().hold_in(cx.device().sleep_state(self.depth));
         self.hold = self.count(hold);
         self.batch_limit = cx.batch_limit().min(u16::MAX.into()) as u16;
-        self.cycle = self.bare_cycle;
-        if self.above.is_none() {
-            self.cycle += surcharge(cx, self.tick).min(Ticks::MOST_COST);
-        }
+        self.cycle = self.bare_cycle + surcharge(cx, self.tick).min(Ticks::MOST_COST);
         self.payback = (self.cycle + self.wake_cost).max(self.break_even);
         let sleep = self.break_even.max(self.cycle) + self.tail;
         self.patience = self.price.waiting_for(sleep);
@@ -226,6 +223,11 @@ impl Model {
         Ticks((energy - self.tick_energy).value_up_to(Ticks::MOST_COST.0))
     }
 
+    /// The cost of one request's `wait`, however short a part of a tick it is.
+    pub fn cost_of_waiting(&self, wait: Duration) -> Ticks {
+        self.cost_of_energy(Log2::of_micros(wait) + self.picowatts)
+    }
+
     /// The shortest sleep that is worth planning.
     pub fn shortest_nap(&self) -> Ticks {
         self.break_even.max(self.entry + self.wake)
@@ -235,6 +237,13 @@ impl Model {
     pub fn reference_timeout(&self) -> Ticks {
         self.break_even.max(self.tail)
     }
+}
+
+/// The picowatts that the state at `depth` saves, upkeep apart.
+#[inline(always)] // Lets a constant device be worked out by the compiler.
+pub const fn saving(device: &Device, depth: u8) -> Log2 {
+    let asleep = device.sleep_state(depth).power.as_picowatts();
+    Log2::of(device.idle_power().as_picowatts().saturating_sub(asleep))
 }
 
 #[inline(never)] // Each copy of the 64-bit shift takes 50 bytes.
@@ -270,7 +279,7 @@ pub fn surcharge(cx: &Context<'_>, tick: Tick) -> Ticks {
     token + count(limits.min_awake() - device.service_time(), tick)
 }
 
-/// The same for a step whose tick is not known.
+/// The same where the tick is not known.
 pub fn surcharge_time(cx: &Context<'_>) -> Duration {
     // A day fits, and no budget's token is much shorter.
     let tick = Tick::of_bits(8);

@@ -4,12 +4,11 @@ use super::explain::Explanation;
 use super::guard::Guard;
 use super::learner::Learner;
 use super::migrate;
-use super::model::{Model, Usage};
+use super::model::{Model, Usage, saving};
 use super::parts::{Parts, starting_price};
 use super::rules::forecast::{
     ForecastRule, Forecaster, Forecasting, NoForecast, OptionalForecaster,
 };
-use super::step::Step;
 use super::ticks::Ticks;
 use dpm_traits::snapshot::{Persist, Reader, Writer, max_bytes};
 use dpm_traits::{
@@ -81,9 +80,8 @@ impl<F: OptionalForecaster> ShadowQ<F> {
         // First, while the optimiser still knows what a caller has checked of the device.
         let parts = Parts::new(device, goal);
         let depth = device.deepest();
-        let step = Step::from_idle(device, depth);
-        let price = starting_price(goal.target(), step.saving);
-        let model = Model::new(device, &step, device.sleep_state(depth).wake.time, price);
+        let price = starting_price(goal.target(), saving(device, depth));
+        let model = Model::new(device, depth, Duration::ZERO, price);
         // The first early sleep may lose a cycle, but the wait for its entry must be earned.
         let guard = Guard::owing(model.price.cost(Usage {
             energy: Ticks::ZERO,
@@ -153,7 +151,7 @@ impl<F: OptionalForecaster> ShadowQ<F> {
 
     #[inline(never)] // The manager asks from several places.
     fn next_step(&self, cx: &Context<'_>) -> Sleep {
-        let mut sleep = self.learner.last_step(&self.forecast, cx);
+        let mut sleep = self.learner.sleep(&self.forecast, cx);
         if let Some(code) = self.parts.code {
             (code.adjust_sleep)(&self.parts, &self.learner.model, &mut sleep, cx);
         }
@@ -189,8 +187,8 @@ impl<F: OptionalForecaster> Policy for ShadowQ<F> {
                 }
             }
             Event::Withdrawn if cx.pending() == 0 => self.begin_idle(cx),
-            // All states of the last step are alike to the meter.
-            Event::Waking | Event::Asleep { .. } if learner.meter.deep => {}
+            // All that is not awake is alike to the meter.
+            Event::Waking | Event::Asleep { .. } if !learner.meter.state.is_awake() => {}
             Event::Withdrawn | Event::Entering | Event::Waking | Event::Asleep { .. } => {
                 learner.follow_device(cx);
             }
@@ -229,7 +227,7 @@ impl<F: OptionalForecaster> Persist for ShadowQ<F> {
             (_, places) => out.identity(&("shadow-q 2", places as u32)),
         }
         out.setting(&self.parts.goal);
-        out.state(&(&self.learner, &self.parts.steps, &self.parts.account));
+        out.state(&(&self.learner, &self.parts.depths, &self.parts.account));
         out.state(&self.forecast);
     }
 
@@ -241,7 +239,7 @@ impl<F: OptionalForecaster> Persist for ShadowQ<F> {
                 .migrate(|old| migrate::from_format_1(&mut self.learner, &mut self.parts, &old));
         }
         input.state(&mut self.learner);
-        input.state(&mut self.parts.steps);
+        input.state(&mut self.parts.depths);
         input.state(&mut self.parts.account);
         input.state(&mut self.forecast);
     }

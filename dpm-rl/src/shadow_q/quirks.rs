@@ -1,23 +1,22 @@
 //! What late wakes and upkeep add to a sleep. Tails and minimum times are in the model.
 
 use super::log2::Log2;
-use super::model::Model;
+use super::model::{Model, Usage};
 use super::rules::shadow::Gap;
-use super::step::mean_picowatts;
 use super::ticks::Ticks;
 use dpm_traits::{Context, Device, Duration, Instant};
 
 #[derive(Debug)]
 pub struct Code {
-    pub slowest_exit: fn(&Device, u8) -> Duration,
+    pub slower_exit: fn(&Device, u8) -> Duration,
     pub fit: fn(&mut Model, &Device),
-    pub add_to_gap: fn(&mut Gap, &Model, &Device),
+    pub add_to_gap: fn(&mut Gap, Option<Duration>, &Model, &Device),
     pub cost_of_stay: fn(Duration, &Model, &Device) -> Ticks,
     pub adjust_wake: fn(Option<Instant>, &Model, &Context<'_>) -> Option<Instant>,
 }
 
 pub static CODE: Code = Code {
-    slowest_exit,
+    slower_exit,
     fit,
     add_to_gap,
     cost_of_stay,
@@ -37,38 +36,80 @@ fn extra_energy(device: &Device, depth: u8, stay: Duration) -> u64 {
     upkeep.saturating_add(late_energy(device, depth, stay))
 }
 
-/// The longest that a request can wait for the state at `depth` to be left, entry apart.
-fn slowest_exit(device: &Device, depth: u8) -> Duration {
+/// How much longer than its usual wake a request can wait for the state at `depth` to be left.
+fn slower_exit(device: &Device, depth: u8) -> Duration {
     device.min_time(depth) + device.wake_after(depth, Duration::MAX).time
+        - device.sleep_state(depth).wake.time
 }
 
-/// Where upkeep eats all that the step saves, one rule must all but never take it.
+/// Lengthens the rules' timeouts by what a sleep can cost.
 fn fit(model: &mut Model, device: &Device) {
-    model.has_late_wakes = device.late_wakes(model.depth).next().is_some();
-    let power = device.sleep_state(model.depth).power.as_picowatts();
-    let upkeep = mean_picowatts(device, model.depth).saturating_sub(power);
-    if Log2::of(upkeep) >= model.saving {
+    let depth = model.depth;
+    model.has_late_wakes = device.late_wakes(depth).next().is_some();
+    let stuck = model.cost_of_waiting(device.min_time(depth));
+    let late = Log2::of(late_energy(device, depth, Duration::MAX)) + Log2::OF_MILLION;
+    model.wake_cost += stuck;
+    model.slow_exit_cost = model.slow_exit_cost - stuck + model.cost_of_energy(late);
+
+    // Where upkeep eats all that the state saves, one rule must all but never take it.
+    let power = device.sleep_state(depth).power.as_picowatts();
+    if Log2::of(mean_picowatts(device, depth).saturating_sub(power)) >= model.saving {
         model.slow_exit_cost = Ticks::MOST_COST;
     }
 }
 
-/// Charges each sleep in `gap` as if it had lasted for all of it.
-fn add_to_gap(gap: &mut Gap, model: &Model, device: &Device) {
-    let state = device.sleep_state(model.depth);
-    let stay = model.tick.span(gap.idle - model.tail) - state.entry.time;
-    let slower = device.wake_after(model.depth, stay).time - state.wake.time;
+/// Charges each sleep in `gap` as if it had lasted for all of it. The real device had nothing pending
+/// for `idle` of it.
+fn add_to_gap(gap: &mut Gap, idle: Option<Duration>, model: &Model, device: &Device) {
+    let (entry, min_time) = (
+        device.sleep_state(model.depth).entry.time,
+        device.min_time(model.depth),
+    );
+    let counted = |ticks| model.tick.span(ticks);
+    let down = idle.map_or(counted(gap.idle), |idle| {
+        idle.max(counted(gap.idle - Ticks(1)))
+    }) - device.tail();
+    let slower = slower_wake(down - entry, model, device);
     gap.wake += model.count(slower) + Ticks((!slower.is_zero()).into());
-    gap.cycle += cost_of_stay(stay, model, device);
+    gap.cycle += cost_of_stay(down - entry, model, device);
+
+    // At a high price, a tick can be longer than the minimum time. A sleep in the gap's last tick is
+    // then charged the mean wait for it.
+    if !min_time.is_zero() {
+        let least = Log2::of_micros(entry + min_time);
+        let chance = least - Log2::of_micros(down.min(counted(Ticks(1)))).max(least);
+        gap.stuck = uncounted((least + chance - Log2::bits(1)).micros(), model);
+        if gap.stuck > model.wake_cost >> 2 {
+            gap.entry += Ticks::ROUNDING;
+            let some = Ticks((!down.is_zero()).into());
+            (gap.idle, gap.time) = (gap.idle.max(some), gap.time.max(some));
+        }
+    }
 }
 
-/// What a `stay` in the last state costs beyond its cycle.
+/// What a `stay` costs beyond its cycle. It lasts for the minimum time at least.
 fn cost_of_stay(stay: Duration, model: &Model, device: &Device) -> Ticks {
-    let spared = (model.above).map_or(0, |above| late_energy(device, above, stay));
-    let extra = extra_energy(device, model.depth, stay).saturating_sub(spared);
+    let extra = extra_energy(device, model.depth, stay.max(device.min_time(model.depth)));
     model.cost_of_energy(Log2::of(extra) + Log2::OF_MILLION)
+        + uncounted(slower_wake(stay, model, device), model)
 }
 
-/// Brings the `wish` to wake from the deepest state forward, where a late wake calls for it.
+/// How much longer than the usual one the wake after such a `stay` takes.
+fn slower_wake(stay: Duration, model: &Model, device: &Device) -> Duration {
+    let wake = device.wake_after(model.depth, stay.max(device.min_time(model.depth)));
+    wake.time - device.sleep_state(model.depth).wake.time
+}
+
+/// How much more a `wait` costs than its whole ticks do.
+fn uncounted(wait: Duration, model: &Model) -> Ticks {
+    let (energy, waiting) = (Ticks::ZERO, model.count(wait));
+    match model.price.is_zero() {
+        true => Ticks::ZERO,
+        false => model.cost_of_waiting(wait) - model.price.cost(Usage { energy, waiting }),
+    }
+}
+
+/// Brings the `wish` to wake forward, where a late wake calls for it.
 fn adjust_wake(wish: Option<Instant>, model: &Model, cx: &Context<'_>) -> Option<Instant> {
     let (device, depth, since) = (cx.device(), model.depth, cx.since());
     let usual = device.sleep_state(depth).wake;
@@ -94,4 +135,13 @@ fn adjust_wake(wish: Option<Instant>, model: &Model, cx: &Context<'_>) -> Option
         return Some(since + in_time);
     }
     wish
+}
+
+/// What the state at `depth` draws, with its upkeep.
+pub fn mean_picowatts(device: &Device, depth: u8) -> u64 {
+    let upkeep = device.upkeep(depth).map_or(0, |upkeep| {
+        let energy = Log2::of(upkeep.energy.as_picojoules()) + Log2::OF_MILLION;
+        (energy - Log2::of_micros(upkeep.every)).value()
+    });
+    upkeep.saturating_add(device.sleep_state(depth).power.as_picowatts())
 }

@@ -1,8 +1,10 @@
 //! Carries what has been learned over to a new price, or a new depth.
 
-use super::guard::{Guard, Totals};
+use super::guard::Guard;
 use super::learner::Learner;
+use super::log2::Log2;
 use super::model::Model;
+use super::rules::scores::{RuleId, Scores};
 use super::rules::shadow::Shadow;
 use super::ticks::{Ticks, doubled};
 use dpm_traits::Context;
@@ -31,8 +33,17 @@ pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
         // A sleep into a minimum time or a burst may have cost far more than its energy.
         learner.sleep_costs = 0;
         learner.scores.fade(model.break_even >> 3);
+        // These would lose most in their next long gap, before their regret could show it.
+        if matches!(learner.scores.leader, RuleId::Bridge | RuleId::WhileBusy) {
+            learner.scores = Scores::NEW;
+        }
     }
 
+    if model.saving != old.saving {
+        let saved = &mut learner.totals.energy_saved;
+        let ticks = Log2::of(saved.unsigned_abs()) + old.saving - model.saving;
+        *saved = saved.signum().wrapping_mul(ticks.value() as i64);
+    }
     if (model.tick, model.depth) == (old.tick, old.depth) {
         learner.model.wake = old.wake.min(model.price.longest_wake());
         return;
@@ -49,8 +60,4 @@ pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
     learner.timeouts.break_even.shadow = Shadow::NEW;
     learner.timeouts.clear_lags();
     learner.batching.clear();
-    if model.depth != old.depth {
-        learner.totals = Totals::ZERO;
-        learner.meter.deep &= model.depth < old.depth;
-    }
 }

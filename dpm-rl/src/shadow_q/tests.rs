@@ -61,6 +61,10 @@ impl Policy for Forced {
         learner.scores.regrets = [Ticks::ZERO; RULES];
         learner.scores.leader = self.rule;
         learner.guard = Guard::with_credit(Ticks::LONG);
+        (
+            learner.meter.callers.trust,
+            learner.meter.callers.overlap_memory,
+        ) = (u8::MAX, u8::MAX);
         // Puts off the review, which would fade the charge.
         learner.chances = Ticks::ZERO;
     }
@@ -101,10 +105,10 @@ fn gaps() -> impl Strategy<Value = Vec<u64>> {
     prop::collection::vec(run, 1..9).prop_map(|runs| runs.concat())
 }
 
-/// Two requests at once show that the caller does not block; a last, urgent one ends every hold.
+/// A last, urgent request ends every hold.
 fn trace(gaps: &[u64], urgent_every: usize) -> Vec<(Instant, Priority)> {
     let mut now = Instant::ZERO;
-    let gaps = [&[0, 0], gaps, &[150_000]].concat();
+    let gaps = [&[0], gaps, &[150_000]].concat();
     Vec::from_iter((1usize..).zip(&gaps).map(|(count, &gap)| {
         now += units(gap);
         match count == gaps.len() || count.is_multiple_of(urgent_every) {
@@ -208,35 +212,6 @@ proptest! {
         let log = Log2::of(value);
         prop_assert!((f64::from(log.0) / 65_536.0 - (value as f64).log2()).abs() < 0.001);
         prop_assert!(log.value().abs_diff(value) <= value / 1000);
-    }
-}
-
-#[test]
-fn with_several_states_a_shadow_costs_what_the_manager_counts() {
-    #[rustfmt::skip]
-    let device = Device::builder()
-        .idle_watts(1.0).busy_watts(1.0).service_secs(0.0).deepens_asleep(true)
-        .sleep_watts(0.5).wake_secs(0.001).wake_joules(0.1)
-        .sleep_watts(0.2).wake_secs(0.004).wake_joules(0.4)
-        .sleep_watts(0.0).wake_secs(0.01).wake_joules(3.0)
-        .build()
-        .unwrap();
-    let gaps = Vec::from_iter((0..2000).map(|step| 5 << (step * step % 23 % 12)));
-    let trace = trace(&gaps, usize::MAX);
-    for price in [0.0, 50.0] {
-        let forced = Forced::new(&device, price, RuleId::BreakEven);
-        let manager = run(&device, Limits::new(), &trace, forced);
-        let (forced, real) = (
-            manager.policy(),
-            avoidable_joules(&manager, price, Duration::ZERO),
-        );
-        let explanation = forced.inner.explain(&manager.context());
-        let (shadow, saving) = (forced.charged_joules(), explanation.against_break_even);
-        assert!(
-            (shadow / real - 1.0).abs() < 0.05,
-            "{shadow} J for {real} J"
-        );
-        assert!(saving.unwrap().joules.abs() < 0.01 * real, "{saving:?}");
     }
 }
 

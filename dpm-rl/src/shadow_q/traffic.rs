@@ -1,6 +1,5 @@
 //! How often requests have been coming.
 
-use super::log2::Log2;
 use super::model::Model;
 use super::ticks::Ticks;
 use serde::{Deserialize, Serialize};
@@ -26,17 +25,16 @@ impl Traffic {
 
     #[inline]
     pub fn observe(&mut self, gap: Ticks, model: &Model) {
-        // One night should not outweigh the next hundred gaps.
-        let clipped = gap.min((model.payback + model.tail) * 16);
+        let clipped = gap.min(Self::longest_gap(model));
         self.recent_gap.approach(clipped, 4);
         self.span.grow(clipped);
         self.requests = self.requests.wrapping_add(1);
     }
 
-    /// In microseconds.
-    pub fn mean_gap(&self, model: &Model) -> Log2 {
-        let span = Log2::of(u64::from(self.span.0) + 1) + Log2::bits(model.tick.bits());
-        span - Log2::of(self.requests.into())
+    /// A gap counts for at most this, or one night would outweigh the next hundred gaps.
+    #[inline]
+    pub fn longest_gap(model: &Model) -> Ticks {
+        (model.payback + model.tail) * 16
     }
 
     pub fn fade(&mut self) {

@@ -17,22 +17,17 @@ const MARKEDLY: f64 = 1.25;
 
 #[test]
 fn shadow_q_keeps_every_goal() {
-    check_cases(ShadowQ::new);
+    check_seeds(seeds("DPM_GOAL", CASES), ShadowQ::new);
 }
 
 #[test]
 fn so_does_shadow_q_with_a_forecast() {
-    check_cases(ShadowQ::forecasting::<8>);
+    check_seeds(seeds("DPM_GOAL", CASES), ShadowQ::forecasting::<8>);
 }
 
 #[test]
-fn a_shallow_state_holds_at_price_0_though_the_guard_is_in_debt() {
-    check_seeds([4534, 1351], ShadowQ::new);
-}
-
-#[test]
-fn the_guard_does_not_credit_its_reference_with_a_shallow_batch() {
-    check_seeds([1905, 3952], ShadowQ::new);
+fn requests_are_held_in_a_shallow_state() {
+    check_seeds([4534, 1351, 1905, 3952], ShadowQ::new);
 }
 
 #[test]
@@ -57,16 +52,42 @@ fn a_token_is_kept_for_a_whole_gap_and_not_spent_on_the_end_of_one() {
 
 #[test]
 fn a_power_target_forgets_the_cost_of_waiting_once_the_price_is_0() {
-    check_seeds([2775, 2801], ShadowQ::new);
+    check_seeds([2775, 4668, 4803, 1616], ShadowQ::new);
 }
 
-fn check_cases<P: Policy>(make: impl Fn(&Device, Goal) -> P) {
-    let setting = |name| std::env::var(name).ok().map(|text| text.parse().unwrap());
-    let first: u64 = setting("DPM_GOAL_SEED").unwrap_or(0);
-    check_seeds(
-        first..first + setting("DPM_GOAL_CASES").unwrap_or(CASES),
-        make,
-    );
+#[test]
+fn a_long_hold_makes_a_deeper_state_pay() {
+    check_seeds([3029, 4586, 4220], ShadowQ::new);
+}
+
+#[test]
+fn a_state_is_passed_over_if_its_wake_would_be_late() {
+    check_seeds([2080, 4882], ShadowQ::new);
+}
+
+#[test]
+fn a_hold_goes_on_until_there_is_a_token() {
+    check_seeds([3013, 3983, 2559], ShadowQ::new);
+}
+
+#[test]
+fn a_late_wake_counts_though_it_is_shorter_than_a_tick() {
+    check_seeds([2249, 2066, 3212], ShadowQ::new);
+}
+
+#[test]
+fn so_does_a_minimum_time() {
+    check_seeds([2719, 684], ShadowQ::new);
+}
+
+#[test]
+fn a_minimum_time_can_make_every_wake_a_late_one() {
+    check_seeds([3058], ShadowQ::new);
+}
+
+#[test]
+fn a_latency_target_allows_for_the_backlog_after_a_wake() {
+    check_seeds([993, 1210], ShadowQ::new);
 }
 
 fn check_seeds<P: Policy>(seeds: impl IntoIterator<Item = u64>, make: impl Fn(&Device, Goal) -> P) {

@@ -21,6 +21,20 @@ fn secs(secs: f64) -> Duration {
     Duration::from_secs_f64(secs).unwrap()
 }
 
+/// The seeds of a random test: `count` of them from 0, unless `NAME_CASES` or `NAME_SEED` is set.
+fn seeds(name: &str, count: u64) -> std::ops::Range<u64> {
+    let setting = |suffix| {
+        Some(
+            std::env::var(format!("{name}_{suffix}"))
+                .ok()?
+                .parse()
+                .unwrap(),
+        )
+    };
+    let first = setting("SEED").unwrap_or(0);
+    first..first + setting("CASES").unwrap_or(count)
+}
+
 fn trace(gaps: impl IntoIterator<Item = f64>) -> Trace {
     let mut now = Instant::ZERO;
     Trace::from_arrivals([0.0].into_iter().chain(gaps).map(|gap| {

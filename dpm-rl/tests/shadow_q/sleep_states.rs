@@ -245,7 +245,7 @@ fn under_the_forecast_the_guard_does_not_send_it_back_to_the_shallow_state() {
     let scenario = Scenario::new(&device, &trace);
     let policy = PolicySpec::ShadowQForecast(4).build(&scenario, Goal::price(256.0).ok(), 0);
     let sleeps = sleeps(&scenario, &mut *policy.unwrap(), Duration::ZERO);
-    assert_eq!(sleeps[6], [0, 1, 0]);
+    assert_eq!(sleeps[6], [1]);
 }
 
 proptest! {

@@ -5,8 +5,8 @@
 
 use super::account::{Account, size, sum, unit_bits};
 use crate::shadow_q::log2::Log2;
-use crate::shadow_q::model::surcharge_time;
-use crate::shadow_q::step::{Step, mean_picowatts};
+use crate::shadow_q::model::{saving, surcharge_time};
+use crate::shadow_q::quirks::mean_picowatts;
 use dpm_traits::{Context, Duration, Goal, Instant, Sleep, State, Target};
 
 pub const NEVER: Instant = Instant::from_micros(u64::MAX);
@@ -37,6 +37,10 @@ impl Risk {
         // Those who come meanwhile wait half as long.
         let (followers, service) = (delay - gap, device.service_time());
         let delays = delay.plus(delay + followers - Log2::bits(1));
+        // So do those who come while the backlog drains. In 256ths, the busy hours' load may be twice
+        // the mean.
+        let load = (Log2::of_micros(service) - gap + Log2::bits(9)).value_up_to(192);
+        let delays = delays + Log2::bits(8) - Log2::of(u64::from(256 - load));
         let allowed = Log2::of_micros(target - service);
         // Under a light load, queueing takes no more than a few service times.
         let is_light = service * 8 < gap.micros();
@@ -68,15 +72,21 @@ pub fn spare_energy(account: &Account, goal: &Goal, cx: &Context<'_>) -> i64 {
     let units = |energy: Log2| sum(energy - Log2::bits(unit_bits(target)));
 
     // The rules lose a few sleeps' energy in coming back from a higher price.
-    let step = Step::from_idle(device, device.deepest());
-    let sleep = step.cycle.plus(Log2::of_micros(surcharge_time(cx))) + step.saving;
+    let saving = saving(device, device.deepest());
+    let sleep = Log2::of_micros(device.break_even() + surcharge_time(cx)) + saving;
     let most = size(target) + Log2::of_micros(horizon) - Log2::bits(3);
-    let way_back = units((sleep + Log2::bits(3)).min(most));
+    // Savings that a few requests more would have used may be only chance.
+    let chance = size(target) + account.mean_gap(horizon, cx) + Log2::bits(5);
+    let way_back = units(
+        (sleep + Log2::bits(3))
+            .min(most)
+            .max(chance.min(most + Log2::of(3))),
+    );
 
     // A higher price uses more of a cycle budget, and the device must idle once that has run out.
     let period = cx.limits().cycle_period(device);
     let is_low = (cx.cycle_credit() - period) * 4 < Duration::DAY * 3;
-    let stranded = units(Log2::of_micros(period * (2 * u32::from(is_low))) + step.saving);
+    let stranded = units(Log2::of_micros(period * (2 * u32::from(is_low))) + saving);
 
     // A run may start with its quiet hours, whose savings the busy ones need. So it keeps a third of
     // what it could save for a third of the first horizon, and then lets that go as fast.
@@ -131,10 +141,12 @@ pub fn bound_sleep(
                 Some(depth) => mean_picowatts(device, depth),
                 None => device.idle_power().as_picowatts(),
             };
-            let excess = Log2::of(drawn.saturating_sub(power.as_picowatts()));
+            let Some(excess @ 1..) = drawn.checked_sub(power.as_picowatts()) else {
+                return sleep.at;
+            };
             let spare = Log2::of(account.balance.max(0) as u64) + Log2::bits(unit_bits(target) - 1);
             let steps = Log2::of(u64::from(device.deepest()) + 1);
-            let afforded = (spare - steps - excess).micros();
+            let afforded = (spare - steps - Log2::of(excess)).micros();
             let break_even = device.sleep_state(sleep.depth).break_even;
             sleep.at.min(empty + device.tail() + break_even + afforded)
         }

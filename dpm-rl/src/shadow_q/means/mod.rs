@@ -6,6 +6,7 @@ mod controller;
 
 use super::log2::Log2;
 use account::Account;
+pub use bounds::NEVER;
 use dpm_traits::{Context, Goal, Instant, Sleep};
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use crate::shadow_q::ticks::Ticks;
 use serde::{Deserialize, Serialize};
 
 /// Periods that may bring nothing, in a row, before the device is left asleep.
-pub const MOST_MISSED: u32 = 3;
+const MOST_MISSED: u32 = 3;
 
 /// The times at which to be awake, counted from the last arrival.
 #[derive(Clone, Copy, Debug)]
@@ -74,19 +74,31 @@ impl Periodic {
     #[inline(never)] // Shadows and both decisions share it.
     pub fn windows(&self, rule: RuleId, announced: Ticks, model: &Model) -> Windows {
         let (finder, length) = (&self.finder, model.payback >> 2);
-        let (count, first, length) = match rule {
-            _ if announced > Ticks::ZERO => (1, announced, length),
-            RuleId::Periodic => (MOST_MISSED, finder.next, length + finder.jitter * 3),
-            RuleId::PeriodicAmongWork if finder.phase_lock > 0 => {
-                (1, finder.next, length + finder.jitter * 3)
+        let count = match rule {
+            _ if announced > Ticks::ZERO => {
+                let (count, first, period) = (1, announced, Ticks::ZERO);
+                return Windows {
+                    count,
+                    first,
+                    period,
+                    length,
+                };
             }
-            _ => (0, Ticks::ZERO, length),
+            _ if finder.next == Ticks::ZERO => 0,
+            RuleId::Periodic => MOST_MISSED,
+            RuleId::PeriodicAmongWork if finder.phase_lock > 0 => 1,
+            _ => 0,
+        };
+        // Half of the work comes early, which matters where waiting costs more than idling.
+        let lead = match model.wake_cost > model.wake * 2 {
+            true => ((finder.jitter + Ticks(1)) * 2).min(finder.next >> 1),
+            false => Ticks::ZERO,
         };
         Windows {
-            count: if first > Ticks::ZERO { count } else { 0 },
-            first,
+            count,
+            first: finder.next - lead,
             period: finder.period,
-            length,
+            length: lead + length + finder.jitter * 3,
         }
     }
 
@@ -102,9 +114,8 @@ impl Periodic {
     #[inline]
     pub fn copy(&mut self, timeouts: &Timeouts, costs: [Ticks; 2], scores: &mut Scores) {
         self.shadows = [timeouts.at_once().shadow, timeouts.after_burst().shadow];
-        for (regret, cost) in scores.from(RuleId::Periodic).iter_mut().zip(costs) {
-            regret.grow(cost);
-        }
+        scores.of_mut(RuleId::Periodic).grow(costs[0]);
+        scores.of_mut(RuleId::PeriodicAmongWork).grow(costs[1]);
     }
 
     #[inline(never)] // With the registers to itself, it is smaller and quicker.

@@ -98,8 +98,9 @@ impl Scores {
         let (least, most) = (self.of(self.leader), sleep_cost * MOST_REGRET);
         for regret in &mut self.regrets {
             let kept = (*regret - least).min(most);
-            // By a 24th, without the division that small cores lack.
-            *regret = kept - (((kept + Ticks(31)) >> 5) + (kept >> 7) + (kept >> 9));
+            // By about a 25th, without the division that small cores lack.
+            let faded = ((kept + Ticks(31)) >> 5) + (kept >> 7);
+            regret.0 = kept.0.wrapping_sub(faded.0);
         }
     }
 

@@ -13,12 +13,12 @@ pub struct Gap {
     pub time: Ticks,
     /// How much of it an always-on device would have spent idle.
     pub idle: Ticks,
-    /// What the shallower sleep states cost a shadow that does not take the last step.
-    pub shallow: Ticks,
     /// What a sleep costs a shadow that does, and how long it takes to enter and to leave.
     pub cycle: Ticks,
     pub entry: Ticks,
     pub wake: Ticks,
+    /// The cost of waiting for that entry, as far as it is too short to count in ticks.
+    pub stuck: Ticks,
     /// How long the request that ends it may be held.
     pub hold: Ticks,
     pub price: Price,
@@ -37,12 +37,12 @@ impl Gap {
         Self {
             time,
             idle,
-            shallow: Ticks::ZERO,
             cycle: model.cycle,
             entry: model.entry,
             wake: model.wake,
             hold,
             price: model.price,
+            stuck: Ticks::ZERO,
         }
     }
 }
@@ -112,7 +112,7 @@ impl Shadow {
         }
         let idle = gap.idle - self.lag;
         if idle <= timeout.after_service || gap.time <= timeout.after_arrival {
-            (self.lag, energy) = (Ticks::ZERO, idle + gap.shallow);
+            (self.lag, energy) = (Ticks::ZERO, idle);
         } else {
             down = (idle - timeout.after_service).min(gap.time - timeout.after_arrival);
             (self.lag, energy) = (gap.wake, Ticks(idle.0.wrapping_sub(down.0)) + gap.cycle);
@@ -130,7 +130,7 @@ impl Shadow {
         while awake < gap.time {
             let Nap { from, until } = next_nap(awake);
             if gap.time <= from {
-                energy += gap.time - awake + gap.shallow;
+                energy += gap.time - awake;
                 break;
             }
             energy += from - awake + gap.cycle;
@@ -140,7 +140,10 @@ impl Shadow {
                     awake = until.max(from + gap.entry + gap.wake);
                     wakes_left -= 1;
                 }
-                _ => down = gap.time - from,
+                _ => {
+                    down = gap.time - from;
+                    break;
+                }
             }
         }
         self.lag = awake - gap.time;
@@ -149,8 +152,9 @@ impl Shadow {
 
     /// Ends a rest as soon as the device can.
     #[inline]
-    pub fn wake_at_once(&mut self, rest: Rest, gap: &Gap) -> Usage {
+    pub fn wake_at_once(&mut self, mut rest: Rest, gap: &Gap) -> Usage {
         if rest.down > Ticks::ZERO && rest.down < gap.entry {
+            rest.energy += gap.stuck;
             self.lag += gap.entry - rest.down;
         }
         Usage {

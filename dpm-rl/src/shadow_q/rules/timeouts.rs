@@ -1,6 +1,6 @@
 //! The rules that sleep after a timeout, and wake for the first request.
 //!
-//! None says "never", so an endless gap ends in sleep.
+//! With several sleep states, the plan's own time takes the place of half a payback. None says "never", so an endless gap ends in sleep.
 
 use super::scores::{RuleId, Scores};
 use super::shadow::{Gap, Shadow, Timeout};
@@ -59,7 +59,10 @@ impl Timeouts {
         ] = &mut self.others;
         self.break_even.timeout.after_service = model.reference_timeout();
         after_burst.timeout.after_arrival = (model.payback * 3) >> 3;
-        half_payback.timeout.after_service += model.payback >> 1;
+        half_payback.timeout.after_service += match model.planned {
+            0 => model.payback >> 1,
+            planned => Ticks(planned.into()),
+        };
         after_lull.timeout.after_arrival = (model.break_even * 3) >> 2;
         // For traffic whose gaps are hardly ever worth a sleep.
         let dearest = model.payback + model.slow_exit_cost;

@@ -1,0 +1,166 @@
+//! What each part of an idle period costs. A state of `None` is idle.
+
+use crate::shadow_q::log2::Log2;
+use crate::shadow_q::model::surcharge_time;
+use crate::shadow_q::quirks::{late_energy, mean_picowatts};
+use dpm_traits::{Context, Duration};
+
+/// What a plan is judged by, besides the device and the limits.
+#[derive(Clone, Copy, Debug)]
+pub struct Terms {
+    /// The price of waiting, in picowatts.
+    pub price: Log2,
+    /// That of waiting for a wake, which is less while most wakes are early.
+    pub wake_price: Log2,
+    /// The microseconds for which a request may be held.
+    pub hold: Log2,
+    /// Whether requests go on arriving while others wait for a wake.
+    pub has_followers: bool,
+}
+
+pub struct Costs<'a> {
+    cx: &'a Context<'a>,
+    terms: Terms,
+    /// In microseconds.
+    mean_idle: Log2,
+    mean_gap: Log2,
+    /// The picowatt-microseconds in a unit of cost.
+    unit: Log2,
+    /// The cost of the tail, and that with what the limits add to each sleep.
+    tail: u64,
+    overhead: u64,
+}
+
+impl<'a> Costs<'a> {
+    pub fn new(mean_idle: Log2, terms: Terms, cx: &'a Context<'a>) -> Self {
+        let device = cx.device();
+        let idle = Log2::of(device.idle_power().as_picowatts());
+        let scale = mean_idle.max(Log2::of_micros(device.sleep_state(0).break_even));
+        let unit = idle + scale - Log2::bits(28);
+        let idling = |time: Duration| (idle + Log2::of_micros(time) - unit).value();
+        Self {
+            cx,
+            terms,
+            mean_idle,
+            mean_gap: mean_idle.plus(Log2::of_micros(device.tail() + device.service_time())),
+            unit,
+            tail: idling(device.tail()),
+            overhead: idling(device.tail() + surcharge_time(cx)),
+        }
+    }
+
+    /// So many `micros` in `state`.
+    pub fn stay(&self, state: Option<u8>, micros: Log2) -> u64 {
+        self.of(Log2::of(self.picowatts(state)) + micros)
+    }
+
+    /// A request that finds `state` after `idle`.
+    pub fn exit(&self, state: Option<u8>, idle: Duration) -> u64 {
+        state.map_or(self.tail, |depth| {
+            let waiting = self.of(self.terms.wake_price + self.waiting(self.wake(depth, idle)));
+            self.cycle(depth, idle).saturating_add(waiting)
+        })
+    }
+
+    /// A step from `state` down to `depth` after `idle`, with a mean of `left` microseconds to go.
+    pub fn step(&self, state: Option<u8>, depth: u8, idle: Duration, left: Log2) -> u64 {
+        let waiting = self.of(self.terms.price + self.waiting(self.stuck(depth, left)));
+        let woken = state.filter(|_| !self.cx.device().deepens_asleep());
+        waiting.saturating_add(woken.map_or(0, |from| self.cycle(from, idle)))
+    }
+
+    /// The microseconds after which that step would have paid.
+    pub fn payback(&self, state: Option<u8>, depth: u8) -> Log2 {
+        let saving = self
+            .picowatts(state)
+            .saturating_sub(self.picowatts(Some(depth)));
+        let step = self.step(state, depth, Duration::ZERO, Log2::OF_ZERO);
+        Log2::of(self.exit(Some(depth), Duration::MAX).saturating_add(step)) + self.unit
+            - Log2::of(saving)
+    }
+
+    /// Sleeping at once at `depth` has `cost`, over periods of this `time` and `weight`. But requests
+    /// that come during a hold or a wake share it, which may cost less.
+    pub fn shared(&self, depth: u8, cost: u64, time: u64, weight: u64) -> u64 {
+        let (
+            Terms {
+                price,
+                hold,
+                has_followers,
+                ..
+            },
+            gap,
+        ) = (self.terms, self.mean_gap);
+        let stay = self.stay(Some(depth), Log2::of(time));
+        // The economic batch takes this long to fill.
+        let cycle = Log2::of(self.cycle(depth, self.mean_idle.micros())) + self.unit;
+        let filled = (cycle - price + gap + Log2::bits(1)).root().micros() - gap.micros();
+        let forced = if has_followers {
+            self.stuck(depth, self.mean_idle)
+        } else {
+            Log2::OF_ZERO
+        };
+        let held = Log2::of_micros(filled).min(hold).max(forced);
+        if held < gap - Log2::bits(3) {
+            return cost;
+        }
+
+        let asleep = self.mean_idle.plus(held).micros();
+        let wait = self
+            .wake(depth, asleep)
+            .plus(held.max(self.stuck(depth, self.mean_idle)));
+        let waiting = wait + gap.plus(wait - Log2::bits(1)) - gap;
+        let batch = self
+            .cycle(depth, asleep)
+            .saturating_add(self.of(price + waiting));
+        let each = Log2::of(batch) + gap - gap.plus(if has_followers { wait } else { held });
+        cost.min(stay.saturating_add(each.value().saturating_mul(weight)))
+    }
+
+    fn of(&self, energy: Log2) -> u64 {
+        (energy - self.unit).value()
+    }
+
+    fn picowatts(&self, state: Option<u8>) -> u64 {
+        let device = self.cx.device();
+        state.map_or(device.idle_power().as_picowatts(), |depth| {
+            mean_picowatts(device, depth)
+        })
+    }
+
+    /// The energy of a sleep at `depth` that lasts for `stay`, or for as long as it must.
+    fn cycle(&self, depth: u8, stay: Duration) -> u64 {
+        let device = self.cx.device();
+        let late = late_energy(device, depth, stay.max(device.min_time(depth)));
+        let picojoules =
+            late.saturating_add(device.sleep_state(depth).cycle_energy.as_picojoules());
+        self.of(Log2::of(picojoules) + Log2::OF_MILLION)
+            .saturating_add(self.overhead)
+    }
+
+    /// The microseconds of its wake.
+    fn wake(&self, depth: u8, stay: Duration) -> Log2 {
+        let device = self.cx.device();
+        Log2::of_micros(
+            device
+                .wake_after(depth, stay.max(device.min_time(depth)))
+                .time,
+        )
+    }
+
+    /// The mean microseconds until the state can be left, for a request that comes a mean of `left`
+    /// after the step into it.
+    fn stuck(&self, depth: u8, left: Log2) -> Log2 {
+        let device = self.cx.device();
+        let least = Log2::of_micros(device.sleep_state(depth).entry.time + device.min_time(depth));
+        least + least - least.plus(left + Log2::bits(1)).max(Log2::OF_ONE)
+    }
+
+    /// A request's `wait`, with those of its followers, who wait half as long.
+    fn waiting(&self, wait: Log2) -> Log2 {
+        match self.terms.has_followers {
+            true => wait + self.mean_gap.plus(wait - Log2::bits(1)) - self.mean_gap,
+            false => wait,
+        }
+    }
+}
