@@ -130,10 +130,9 @@ impl BoardScenario {
                 self.limits_of(child),
                 &self.board.parts[child].description.device,
             );
-            let allowed = (0..)
-                .zip(device.sleep_states())
-                .filter(|(_, state)| limits.allows(state));
-            let slowest = allowed.map(|(depth, _)| device.wake_after(depth, Duration::MAX).time);
+            let allowed =
+                (0..=device.deepest()).filter(|&depth| limits.allows_depth(device, depth));
+            let slowest = allowed.map(|depth| device.wake_after(depth, Duration::MAX).time);
             Some(limits.max_wait()? - slowest.max()?)
         };
         let limits = self.board.parts[index].limits.over(self.limits);

@@ -70,7 +70,7 @@ pub(super) fn cost_j(scenario: &Scenario<'_>, price: f64) -> f64 {
 
 fn allowed<'a>(scenario: &Scenario<'a>) -> impl Iterator<Item = u8> + use<'a> {
     let Scenario { device, limits, .. } = *scenario;
-    (0..=device.deepest()).filter(move |&depth| limits.allows(device.sleep_state(depth)))
+    (0..=device.deepest()).filter(move |&depth| limits.allows_depth(device, depth))
 }
 
 /// The times by which the limits and the deadlines have the device awake.

@@ -55,7 +55,7 @@ impl FixedRule {
         let mut rules = vec![Self::NEVER_SLEEP];
         for (depth, state) in (0..)
             .zip(device.sleep_states())
-            .filter(|(_, state)| scenario.limits.allows(state))
+            .filter(|&(depth, _)| scenario.limits.allows_depth(device, depth))
         {
             let longest = scenario.limits.hold_in(state).max(longest_deadline);
             let mut wakes = vec![(Duration::ZERO, 1)];

@@ -218,6 +218,19 @@ fn a_parts_maximum_wait_includes_its_rails() {
 /// Enough for five parts each to wake, and to go down through four states with a wake before each.
 const MOST_ROWS_PER_REQUEST: usize = 100;
 
+#[test]
+fn a_state_that_the_maximum_wait_forbids_takes_none_of_it_from_the_rail() {
+    let cold = r#"{ power = "0 W", wake = [{ time = 3, power = "15 W" }, { after = 900, time = 60, power = "15 W" }] }"#;
+    let text = SENSOR_ON_RAIL
+        .replace("on = ", "max_wait = 7\non = ")
+        .replace(r#""15 W" } }]"#, &format!(r#""15 W" }} }}, {cold}]"#));
+    let scenario = scenario(&text, "time_s,part\n0,sensor\n100,sensor\n");
+    let outcome = scenario
+        .with_policy(&"timeout:10".parse().unwrap())
+        .run(None);
+    assert_eq!(outcome.unwrap().parts[0].sleep_cycles, 1);
+}
+
 /// Runs it, and checks the rails and the energy against its timeline.
 fn checked_run(scenario: &BoardScenario, goal: Option<Goal>) -> BoardOutcome {
     let (board, mut rows) = (scenario.board(), Vec::new());

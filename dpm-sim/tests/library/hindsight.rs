@@ -181,3 +181,24 @@ fn the_grid_has_641_rules_with_a_hold_and_11_without_and_reaches_any_hold() {
         assert!(rules.len() <= 641 + 8 * 90);
     }
 }
+
+#[test]
+fn a_state_whose_minimum_time_breaks_the_maximum_wait_is_in_no_rule_and_no_bound() {
+    #[rustfmt::skip]
+    let device = Device::builder()
+        .idle_watts(1.0).busy_watts(1.0).service_secs(0.0)
+        .sleep_watts(0.5).wake_secs(0.1).wake_joules(1.0)
+        .sleep_watts(0.0).wake_secs(0.1).wake_joules(2.0).min_time_secs(20.0)
+        .build()
+        .unwrap();
+    let trace = trace(&[100_000]);
+    let limits = Limits::new().with_max_wait(Some(Duration::from_secs(1)));
+    let scenario = Scenario::new(&device, &trace).with_limits(limits);
+    assert!(
+        FixedRule::grid(&scenario)
+            .iter()
+            .all(|rule| rule.depth == 0)
+    );
+    let bound_j = Hindsight::new(&scenario).clairvoyant_cost_j(0.0);
+    assert!((50.0..52.0).contains(&bound_j), "{bound_j}");
+}
