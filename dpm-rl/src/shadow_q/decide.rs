@@ -20,17 +20,18 @@ impl Learner {
         }
     }
 
-    /// When the leader is awake for expected work, as far as the guard can lose those wakes. They
-    /// spare only waiting, so there are none if that is free.
+    /// When the leader is awake for expected work, as far as the guard can lose those wakes. There
+    /// are none while work is held for as long as it may be.
     #[inline(never)] // Both decisions share it.
     pub fn windows(&self, announced: Ticks) -> Windows {
         let mut windows = (self.periodic).windows(self.scores.leader, announced, &self.model);
         if announced == Ticks::ZERO {
             let in_vain = self.model.cycle + self.model.tail + windows.length;
-            let afforded = self.guard.extra_idle_time(self.sleep_cost()) * 2;
-            while windows.count > 0
-                && (self.model.price.is_zero() || afforded < in_vain * windows.count)
-            {
+            let afforded = match self.holding && self.model.price.is_zero() {
+                true => Ticks::ZERO,
+                false => self.guard.extra_idle_time(self.sleep_cost()) * 2,
+            };
+            while windows.count > 0 && afforded < in_vain * windows.count {
                 windows.count -= 1;
             }
         }
@@ -91,26 +92,26 @@ impl Learner {
             age = age
                 .max(meter.emptied + Ticks(model.break_even.0.wrapping_shl(self.bounces.into())));
         }
+        // To a shadow, a request in the timeout's last tick is in time.
+        let mut at = meter.when(age + Ticks((age > meter.age).into()), model.tick);
+        if self.has_budget {
+            at = budget::sleep(at, self, cx);
+        }
         let announced = self.announced(cx);
         if self.periodic.expects(announced) {
             let windows = self.windows(announced);
             if windows.count > 0 {
-                let mut from = age.max(free);
                 if self.has_budget {
-                    from = from.max(meter.age + model.count(budget::until_tokens(false, cx)));
+                    let allowed = at.max(cx.now() + budget::until_tokens(false, cx));
+                    age = age.max(meter.age_at(allowed, model));
                 }
+                let from = age.max(free);
                 let nap = windows.nap(from, model.shortest_nap());
                 // The manager keeps the tail exactly, so a sleep that only it delays is due now.
                 if nap.from > from {
-                    age = nap.from;
+                    at = meter.when(nap.from + Ticks(1), model.tick);
                 }
             }
-        }
-        // To a shadow, a request in the timeout's last tick is in time.
-        age += Ticks((age > meter.age).into());
-        let mut at = meter.when(age, model.tick);
-        if self.has_budget {
-            at = budget::sleep(at, self, cx);
         }
         Sleep {
             at,
@@ -124,7 +125,8 @@ impl Learner {
         let (count, callers) = (cx.pending(), &self.meter.callers);
         let age = match count {
             0 => self.early_wake(forecast, cx)?,
-            _ if !self.holding || callers.never_batch() => return Some(cx.now()),
+            _ if !self.holding => return Some(cx.now()),
+            _ if callers.never_batch() => Ticks::ZERO,
             _ if self.model.price.is_zero() => return None,
             _ if callers.block() => Ticks::ZERO,
             _ if self.guard.is_ahead()

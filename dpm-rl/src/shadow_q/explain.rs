@@ -23,7 +23,7 @@ pub struct Explanation<T = ()> {
     pub against_always_on: Saving,
     /// The saving so far against the break-even timeout, from that rule's shadow. `None` under a
     /// cycle budget, which the shadow does not keep. With several sleep states, that timeout is the
-    /// last step's, after the same shallower steps.
+    /// first state's, and the same deeper steps follow it.
     pub against_break_even: Option<Saving>,
     /// How far a mean target has been missed, if it has.
     pub shortfall: Option<Shortfall>,
@@ -31,12 +31,12 @@ pub struct Explanation<T = ()> {
     pub timers: T,
 }
 
-/// When ShadowQ means to take its deepest allowed state, and to leave it.
+/// When ShadowQ means to sleep, and to wake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Rule {
-    /// The state. Shallower ones may come before it.
+    /// The state that it enters first. In a long gap it may go deeper.
     pub depth: u8,
     /// The time without work before sleep: [`Duration::MAX`] while a mean latency allows none.
     pub timeout: Duration,
@@ -56,8 +56,6 @@ pub struct Rule {
 }
 
 /// An estimate of what was saved. A negative figure is a loss.
-///
-/// The parts that come from shadows start afresh when a limit changes the deepest allowed state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Saving {
@@ -160,10 +158,11 @@ impl Rule {
             false => *learner.timeout(),
         };
         let (batch, patience) = match learner.batching.get(learner.scores.leader) {
+            _ if learner.meter.callers.never_batch() => (Some(1), Duration::ZERO),
             _ if learner.holding && model.price.is_zero() => {
                 (Some(model.batch_limit.into()), Duration::MAX)
             }
-            Some(batch) if ahead && batch.size > 1 => (
+            Some(batch) if ahead && batch.size > 1 && !learner.meter.callers.block() => (
                 (batch.lull == Ticks::LONG).then_some(batch.size),
                 model.tick.span(batch.patience),
             ),

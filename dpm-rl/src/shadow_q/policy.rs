@@ -42,6 +42,9 @@ use dpm_traits::{
 /// timeouts, early wakes for periodic work, and ways of batching the requests that have a deadline
 /// or a [hold](crate::Limits::with_hold).
 ///
+/// With several sleep states, it plans from recent idle times which to enter first and when to go
+/// deeper, and the rules time that first step.
+///
 /// It starts on the break-even timeout, and goes back to that whenever its real cost has exceeded
 /// that timeout's by 3%, until the loss is made good. No learner can foresee a first burst of a size
 /// never seen before, so one such wake may cost more.

@@ -38,14 +38,18 @@ impl Forced {
         }
     }
 
-    fn charged_joules(&self) -> f64 {
-        self.charged as f64 * self.inner.learner.model.tick_energy.value() as f64 * 1e-18
+    fn tick_joules(&self) -> f64 {
+        self.inner.learner.model.tick_energy.value() as f64 * 1e-18
     }
 }
 
 impl Policy for Forced {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        self.inner.sleep(cx)
+        // A timeout ends on a tick, and so can a request here. That request would be in time, where
+        // the rest of its tick is not.
+        let mut sleep = self.inner.sleep(cx)?;
+        sleep.at = sleep.at - Duration::from_micros(1);
+        Some(sleep)
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
@@ -192,8 +196,11 @@ proptest! {
         for rule in RuleId::ALL.into_iter().skip(1).filter(|&rule| hold > 0 || rule < RuleId::EconomicBatch) {
             let manager = run(&device, limits, &trace, Forced::new(&device, price, rule));
             let real = avoidable_joules(&manager, price, always_on);
-            let shadow = manager.policy().charged_joules();
-            prop_assert!((shadow / real - 1.0).abs() < 0.01, "{:?}: {} J for {} J", rule, shadow, real);
+            let tick = manager.policy().tick_joules();
+            let shadow = manager.policy().charged as f64 * tick;
+            // Each request's waiting is rounded down to a tick's cost.
+            let tolerance = 0.01 * real + trace.len() as f64 * tick;
+            prop_assert!((shadow - real).abs() < tolerance, "{:?}: {} J for {} J", rule, shadow, real);
         }
     }
 

@@ -49,11 +49,6 @@ impl<'a> Costs<'a> {
         }
     }
 
-    /// So many `micros` in `state`.
-    pub fn stay(&self, state: Option<u8>, micros: Log2) -> u64 {
-        self.of(Log2::of(self.picowatts(state)) + micros)
-    }
-
     /// A request that finds `state` after `idle`.
     pub fn exit(&self, state: Option<u8>, idle: Duration) -> u64 {
         state.map_or(self.tail, |depth| {
@@ -62,21 +57,30 @@ impl<'a> Costs<'a> {
         })
     }
 
-    /// A step from `state` down to `depth` after `idle`, with a mean of `left` microseconds to go.
-    pub fn step(&self, state: Option<u8>, depth: u8, idle: Duration, left: Log2) -> u64 {
-        let waiting = self.of(self.terms.price + self.waiting(self.stuck(depth, left)));
-        let woken = state.filter(|_| !self.cx.device().deepens_asleep());
-        waiting.saturating_add(woken.map_or(0, |from| self.cycle(from, idle)))
+    /// A step down to `depth`, with a mean of `left` microseconds to go.
+    pub fn entry(&self, depth: u8, left: Log2) -> u64 {
+        match self.terms.price {
+            Log2::OF_ZERO => 0,
+            price => self.of(price + self.waiting(self.stuck(depth, left))),
+        }
     }
 
-    /// The microseconds after which that step would have paid.
+    /// What such a step from `state` adds after `idle`, if the device must wake for it.
+    pub fn wake_to_deepen(&self, state: Option<u8>, idle: Duration) -> u64 {
+        let woken = state.filter(|_| !self.cx.device().deepens_asleep());
+        woken.map_or(0, |depth| self.cycle(depth, idle))
+    }
+
+    /// The microseconds after which a step from `state` down to `depth` would have paid.
     pub fn payback(&self, state: Option<u8>, depth: u8) -> Log2 {
         let saving = self
             .picowatts(state)
             .saturating_sub(self.picowatts(Some(depth)));
-        let step = self.step(state, depth, Duration::ZERO, Log2::OF_ZERO);
-        Log2::of(self.exit(Some(depth), Duration::MAX).saturating_add(step)) + self.unit
-            - Log2::of(saving)
+        let step = self
+            .entry(depth, Log2::OF_ZERO)
+            .saturating_add(self.wake_to_deepen(state, Duration::ZERO));
+        let cost = self.exit(Some(depth), Duration::MAX).saturating_add(step);
+        Log2::of(cost) + self.unit - Log2::of(saving)
     }
 
     /// Sleeping at once at `depth` has `cost`, over periods of this `time` and `weight`. But requests
@@ -91,7 +95,7 @@ impl<'a> Costs<'a> {
             },
             gap,
         ) = (self.terms, self.mean_gap);
-        let stay = self.stay(Some(depth), Log2::of(time));
+        let stay = self.of(Log2::of(self.picowatts(Some(depth))) + Log2::of(time));
         // The economic batch takes this long to fill.
         let cycle = Log2::of(self.cycle(depth, self.mean_idle.micros())) + self.unit;
         let filled = (cycle - price + gap + Log2::bits(1)).root().micros() - gap.micros();
@@ -117,11 +121,12 @@ impl<'a> Costs<'a> {
         cost.min(stay.saturating_add(each.value().saturating_mul(weight)))
     }
 
-    fn of(&self, energy: Log2) -> u64 {
+    /// An `energy` in picowatt-microseconds.
+    pub fn of(&self, energy: Log2) -> u64 {
         (energy - self.unit).value()
     }
 
-    fn picowatts(&self, state: Option<u8>) -> u64 {
+    pub fn picowatts(&self, state: Option<u8>) -> u64 {
         let device = self.cx.device();
         state.map_or(device.idle_power().as_picowatts(), |depth| {
             mean_picowatts(device, depth)

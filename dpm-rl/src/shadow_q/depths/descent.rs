@@ -18,15 +18,16 @@ pub fn next_step(plan: Plan, first: Sleep, bound: Bound<'_>, cx: &Context<'_>) -
     let (mut next, soonest) = match resting(cx) {
         Some(depth) => (Sleep { at: NEVER, depth }, cx.now()),
         None => {
-            // A latency target that puts it off may still allow a shallower state meanwhile.
-            let depths = allowed(first.depth, cx).rev();
-            let steps = depths.map(|depth| Sleep {
+            let bounded = |depth| Sleep {
                 at: bound(Sleep { depth, ..first }, None),
                 depth,
-            });
-            let step = steps
-                .min_by_key(|step| step.at.max(first.at))
-                .unwrap_or(first);
+            };
+            let mut step = bounded(first.depth);
+            if step.at > first.at {
+                // A latency target may still allow a shallower state meanwhile.
+                let steps = allowed(first.depth, cx).rev().map(bounded);
+                step = steps.min_by_key(|step| step.at).unwrap_or(step);
+            }
             // A wake to go deeper starts a tail of its own.
             (step, step.at.max(cx.now()).max(cx.since() + tail))
         }

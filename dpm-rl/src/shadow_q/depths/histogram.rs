@@ -32,7 +32,7 @@ impl Histogram {
             .skip(bits.wrapping_sub(BIN_0_BITS) as usize);
         let mut is_new = true;
         for (weight, share) in bins.zip([PERIOD - upper, upper]) {
-            is_new &= *weight < PERIOD * 2;
+            is_new &= *weight < PERIOD;
             *weight = weight.saturating_add(share);
         }
         is_new

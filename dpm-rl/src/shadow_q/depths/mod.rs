@@ -37,7 +37,7 @@ pub static CODE: Code = Code {
 
 /// One chance to sleep: an idle period of half the break-even time or more. A shorter one is part of one.
 const CHANCE: u8 = 8;
-const PER_PLAN: u8 = 16 * CHANCE;
+const PER_PLAN: u8 = 24 * CHANCE;
 const PER_FADE: u8 = 24 * CHANCE;
 
 /// A price that has moved by less than this, or 41%, is not worth a new plan.

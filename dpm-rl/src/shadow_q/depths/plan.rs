@@ -7,6 +7,7 @@ use super::histogram::{self, Histogram};
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::quirks::mean_picowatts;
 use dpm_traits::{Context, Duration, MAX_SLEEP_STATES};
+use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
 /// For each state, one more than the bin at whose edge it is entered, or zero if it is not used.
@@ -28,14 +29,18 @@ impl Plan {
     }
 
     fn with(mut self, depth: u8, bin: usize) -> Self {
-        self.0[place(depth)] = bin as u8 + 1;
+        self.0[usize::from(depth) % MAX_SLEEP_STATES] = bin as u8 + 1;
         self
     }
 }
 
-/// A plan for the rest of each idle period, and what it costs.
+/// The cheapest plan for the rest of each idle period from one state, and what it costs.
 #[derive(Clone, Copy)]
 struct Route {
+    from: Option<u8>,
+    /// What that state draws, and what a request that finds it costs if the wake is not late.
+    picowatts: Log2,
+    exit: u64,
     plan: Plan,
     cost: u64,
 }
@@ -52,79 +57,98 @@ pub fn allowed(deepest: u8, cx: &Context<'_>) -> impl DoubleEndedIterator<Item =
 }
 
 pub fn cheapest(idle_times: &Histogram, terms: Terms, cx: &Context<'_>) -> Plan {
-    let depths = allowed(most_frugal(cx).unwrap_or(0), cx);
     let (costs, weights) = (
         Costs::new(idle_times.mean(), terms, cx),
         idle_times.weights(),
     );
-
-    // In a longer period than any of late, a step is taken once it would have paid.
     let longest = weights.iter().rposition(|&weight| weight > 0).unwrap_or(0);
-    let mut awake = Route {
-        plan: Plan::NONE,
-        cost: 0,
-    };
-    let mut asleep = [awake; MAX_SLEEP_STATES];
-    let states = [None].into_iter().chain(depths.clone().map(Some));
-    for state in states.clone().rev() {
-        let deeper = depths.clone().filter(|&depth| Some(depth) > state);
-        if let Some((payback, depth)) = deeper
-            .map(|depth| (costs.payback(state, depth), depth))
-            .min()
-        {
-            let plan = asleep[place(depth)]
-                .plan
-                .with(depth, longest.max(histogram::bin(payback)));
-            state
-                .map_or(&mut awake, |depth| &mut asleep[place(depth)])
-                .plan = plan;
-        }
-    }
+    let mut routes = last_steps(&costs, longest, cx);
 
     // The weight of the periods that outlast the edge of the bin in hand, and their time beyond it.
     let (mut weight, mut time) = (0u64, 0u64);
-    for (next, &ending) in weights.iter().enumerate().take(longest + 1).skip(1).rev() {
-        let (bin, ending) = (next - 1, u64::from(ending));
-        let (from, to) = (histogram::edge(bin), histogram::edge(next));
+    let pairs = weights.iter().zip(&weights[1..]).enumerate();
+    for (bin, (&ended, &ending)) in pairs.take(longest).rev() {
+        let (from, to, ending) = (
+            histogram::edge(bin),
+            histogram::edge(bin + 1),
+            u64::from(ending),
+        );
         let outlasting = weight.saturating_mul((to - from).as_micros());
-        let span = outlasting.saturating_add(ending * (histogram::time(next) - from).as_micros());
+        let span =
+            outlasting.saturating_add(ending * (histogram::time(bin + 1) - from).as_micros());
         (weight, time) = (weight + ending, time.saturating_add(span));
-        let (span, left) = (Log2::of(span), Log2::of(time) - Log2::of(weight));
 
-        for state in states.clone() {
-            let route = state.map_or(&mut awake, |depth| &mut asleep[place(depth)]);
-            let exits = if ending > 0 {
-                costs.exit(state, to).saturating_mul(ending)
-            } else {
-                0
+        let span = Log2::of(span);
+        for route in &mut routes {
+            let exit = match route.from {
+                Some(_) if ending > 0 && !cx.device().is_ideal() => costs.exit(route.from, to),
+                _ => route.exit,
             };
-            route.cost = route
-                .cost
-                .saturating_add(costs.stay(state, span))
-                .saturating_add(exits);
+            let stay = costs.of(route.picowatts + span);
+            route.cost = stay
+                .saturating_add(exit.saturating_mul(ending))
+                .saturating_add(route.cost);
         }
+
+        // A step is best taken at once, or just after some periods have ended.
+        if bin > 0 && ended == 0 {
+            continue;
+        }
+        let left = Log2::of(time) - Log2::of(weight);
         // From the top, so that no route takes two steps at once.
-        for state in states.clone() {
-            for depth in depths.clone().filter(|&depth| Some(depth) > state) {
-                let deeper = asleep[place(depth)];
-                let step = costs.step(state, depth, to, left).saturating_mul(weight);
-                let mut cost = deeper.cost.saturating_add(step);
-                if (bin, state) == (0, None) {
+        for place in 1..routes.len() {
+            let Some((above, [deeper, ..])) = routes.split_at_mut_checked(place) else {
+                continue;
+            };
+            let depth = deeper.from.unwrap_or(0);
+            let entry = costs.entry(depth, left);
+            for route in above {
+                let step = entry.saturating_add(costs.wake_to_deepen(route.from, to));
+                let mut cost = deeper.cost.saturating_add(step.saturating_mul(weight));
+                if (bin, route.from) == (0, None) {
                     cost = costs.shared(depth, cost, time, weight);
                 }
-                let route = state.map_or(&mut awake, |depth| &mut asleep[place(depth)]);
                 if cost < route.cost {
-                    *route = Route {
-                        plan: deeper.plan.with(depth, bin),
-                        cost,
-                    };
+                    (route.plan, route.cost) = (deeper.plan.with(depth, bin), cost);
                 }
             }
         }
     }
-    awake.plan
+    routes.first().map_or(Plan::NONE, |route| route.plan)
 }
 
-fn place(depth: u8) -> usize {
-    usize::from(depth) % MAX_SLEEP_STATES
+/// The routes from idle and from each useful state, for periods beyond the `longest` bin that has
+/// any. There a step is taken once it would have paid.
+fn last_steps(
+    costs: &Costs<'_>,
+    longest: usize,
+    cx: &Context<'_>,
+) -> Vec<Route, { MAX_SLEEP_STATES + 1 }> {
+    let mut routes = Vec::<Route, { MAX_SLEEP_STATES + 1 }>::new();
+    let depths = allowed(most_frugal(cx).unwrap_or(0), cx);
+    for from in depths.rev().map(Some).chain([None]) {
+        let mut next: Option<(Log2, Plan)> = None;
+        for deeper in &routes {
+            let depth = deeper.from.unwrap_or(0);
+            let payback = costs.payback(from, depth);
+            if next.is_none_or(|(soonest, _)| payback <= soonest) {
+                next = Some((
+                    payback,
+                    deeper
+                        .plan
+                        .with(depth, longest.max(histogram::bin(payback))),
+                ));
+            }
+        }
+        // There is room for every state.
+        let _ = routes.push(Route {
+            from,
+            picowatts: Log2::of(costs.picowatts(from)),
+            exit: costs.exit(from, Duration::ZERO),
+            plan: next.map_or(Plan::NONE, |(_, plan)| plan),
+            cost: 0,
+        });
+    }
+    routes.reverse();
+    routes
 }
