@@ -20,17 +20,13 @@ impl Learner {
         }
     }
 
-    /// When the leader is awake for expected work, as far as the guard can lose those wakes. There
-    /// are none while work is held for as long as it may be.
+    /// When the leader is awake for expected work, as far as the guard can lose those wakes.
     #[inline(never)] // Both decisions share it.
     pub fn windows(&self, announced: Ticks) -> Windows {
         let mut windows = (self.periodic).windows(self.scores.leader, announced, &self.model);
         if announced == Ticks::ZERO {
             let in_vain = self.model.cycle + self.model.tail + windows.length;
-            let afforded = match self.holding && self.model.price.is_zero() {
-                true => Ticks::ZERO,
-                false => self.guard.extra_idle_time(self.sleep_cost()) * 2,
-            };
+            let afforded = self.guard.extra_idle_time(self.sleep_cost()) * 2;
             while windows.count > 0 && afforded < in_vain * windows.count {
                 windows.count -= 1;
             }

@@ -90,6 +90,16 @@ fn a_latency_target_allows_for_the_backlog_after_a_wake() {
     check_seeds([993, 1210], ShadowQ::new);
 }
 
+#[test]
+fn a_power_target_does_not_cut_an_early_wake_short() {
+    check_seeds([10513, 13020], ShadowQ::new);
+}
+
+#[test]
+fn staying_awake_does_not_drive_a_power_target_to_price_0() {
+    check_seeds([10961, 4911], ShadowQ::new);
+}
+
 fn check_seeds<P: Policy>(seeds: impl IntoIterator<Item = u64>, make: impl Fn(&Device, Goal) -> P) {
     let mut failures = Vec::new();
     for seed in seeds {

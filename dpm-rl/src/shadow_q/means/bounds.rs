@@ -136,7 +136,7 @@ pub fn bound_sleep(
             sleep.at.max(empty + (risk.mean_gap + requests).micros())
         }
         target @ Target::MeanPower(power) => {
-            // One wait for a request may use half of the savings, over all its steps.
+            // One wait for a request may use half of the spare savings, over all its steps.
             let drawn = match above {
                 Some(depth) => mean_picowatts(device, depth),
                 None => device.idle_power().as_picowatts(),
@@ -144,11 +144,18 @@ pub fn bound_sleep(
             let Some(excess @ 1..) = drawn.checked_sub(power.as_picowatts()) else {
                 return sleep.at;
             };
-            let spare = Log2::of(account.balance.max(0) as u64) + Log2::bits(unit_bits(target) - 1);
+            let spare = Log2::of(spare_energy(account, goal, cx).max(0) as u64);
+            let spare = spare + Log2::bits(unit_bits(target) - 1);
             let steps = Log2::of(u64::from(device.deepest()) + 1);
             let afforded = (spare - steps - Log2::of(excess)).micros();
             let break_even = device.sleep_state(sleep.depth).break_even;
-            sleep.at.min(empty + device.tail() + break_even + afforded)
+            // After an early wake, the time asleep has used none of that.
+            let from = if above.is_none() {
+                cx.since().max(empty)
+            } else {
+                empty
+            };
+            sleep.at.min(from + device.tail() + break_even + afforded)
         }
         _ => sleep.at,
     }
