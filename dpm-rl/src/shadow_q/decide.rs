@@ -122,9 +122,8 @@ impl Learner {
         let age = match count {
             0 => self.early_wake(forecast, cx)?,
             _ if !self.holding => return Some(cx.now()),
-            _ if callers.never_batch() => Ticks::ZERO,
+            _ if self.refuses_holds() => Ticks::ZERO,
             _ if self.model.price.is_zero() => return None,
-            _ if callers.block() => Ticks::ZERO,
             _ if self.guard.is_ahead()
                 && (self.follows::<R>() || self.scores.leader >= RuleId::EconomicBatch) =>
             {

@@ -121,8 +121,9 @@ impl Learner {
             core::mem::replace(&mut self.hold, self.model.hold),
             priority,
         ) {
-            (hold, Priority::Normal) => hold,
-            (_, Priority::Urgent) => Ticks::ZERO,
+            // No rule may lead by a hold that the device would not be given.
+            (hold, Priority::Normal) if !self.refuses_holds() => hold,
+            _ => Ticks::ZERO,
         };
         let time = core::mem::take(&mut self.meter.age);
         let gap = &mut Gap::new(time, idle, hold, &self.model);
@@ -338,6 +339,12 @@ impl Learner {
         if self.holding {
             self.batching.tune(&self.traffic, &self.model);
         }
+    }
+
+    /// Whether the callers are known to block, and holding them would be in vain or cost something.
+    pub fn refuses_holds(&self) -> bool {
+        let callers = self.meter.callers;
+        callers.never_batch() || (callers.block() && !self.model.price.is_zero())
     }
 
     /// What one sleep costs with this traffic. Waking into a burst costs far more than the payback.

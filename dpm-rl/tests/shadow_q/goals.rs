@@ -100,6 +100,12 @@ fn staying_awake_does_not_drive_a_power_target_to_price_0() {
     check_seeds([10961, 4911], ShadowQ::new);
 }
 
+#[test]
+fn no_rule_leads_by_a_hold_that_the_callers_are_not_given() {
+    check_seeds([20040], ShadowQ::new);
+    check_seeds([20040], ShadowQ::forecasting::<8>);
+}
+
 fn check_seeds<P: Policy>(seeds: impl IntoIterator<Item = u64>, make: impl Fn(&Device, Goal) -> P) {
     let mut failures = Vec::new();
     for seed in seeds {
