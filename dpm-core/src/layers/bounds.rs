@@ -160,6 +160,11 @@ impl Record<Full> {
         let wake = (self.status.action, self.status.cause, self.status.deadline);
         if self.status.is(Flag::Unpowered) {
             self.status.action = Action::Nothing;
+            // The rail is being raised for these requests. Were the policy to go back to holding them,
+            // as it may when that costs energy, the rail would rise and fall over and over.
+            if self.status.deadline <= self.status.now && self.status.requests() > 0 {
+                self.status.set(Flag::Urgent, true);
+            }
         } else if let Some(wish) = wish {
             self.status.plan(Action::Sleep, wish.at);
             self.status.depth = wish.depth.min(device.deepest());

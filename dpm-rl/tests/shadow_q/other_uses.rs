@@ -145,3 +145,22 @@ fn a_withdrawn_request_leaves_no_wake_behind() {
         stats.cycles()
     );
 }
+
+#[test]
+fn a_wake_that_waits_for_its_rail_is_not_withdrawn_when_the_price_falls() {
+    let (device, at) = (extremes::preset("camera"), |s| Instant::ZERO + secs(s));
+    let policy = ShadowQ::new(&device, Goal::price(1.0).unwrap());
+    let mut manager = dpm_rl::PowerManager::new(&device, policy, at(0.0))
+        .with_limits(Limits::new().with_hold(secs(1e4)));
+    assert_eq!(manager.poll(at(0.0)), None);
+    assert_eq!(manager.poll(at(100.0)), Some(dpm_rl::Command::Sleep(0)));
+    manager.asleep(at(104.0));
+    manager.set_powered(at(104.0), false);
+
+    manager.request(at(200.0)).unwrap();
+    assert_eq!(manager.poll(at(200.0)), None);
+    let free = Goal::price(0.0).unwrap();
+    manager.set_goal(at(201.0), free).unwrap();
+    manager.set_powered(at(202.0), true);
+    assert_eq!(manager.poll(at(202.0)), Some(dpm_rl::Command::Wake));
+}
