@@ -158,11 +158,11 @@ impl Rule {
             false => *learner.timeout(),
         };
         let (batch, patience) = match learner.batching.get(learner.scores.leader) {
-            _ if learner.meter.callers.never_batch() => (Some(1), Duration::ZERO),
+            _ if learner.refuses_holds() => (Some(1), Duration::ZERO),
             _ if learner.holding && model.price.is_zero() => {
                 (Some(model.batch_limit.into()), Duration::MAX)
             }
-            Some(batch) if ahead && batch.size > 1 && !learner.meter.callers.block() => (
+            Some(batch) if ahead && batch.size > 1 => (
                 (batch.lull == Ticks::LONG).then_some(batch.size),
                 model.tick.span(batch.patience),
             ),

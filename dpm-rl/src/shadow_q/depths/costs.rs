@@ -113,7 +113,7 @@ impl<'a> Costs<'a> {
         let wait = self
             .wake(depth, asleep)
             .plus(held.max(self.stuck(depth, self.mean_idle)));
-        let waiting = wait + gap.plus(wait - Log2::bits(1)) - gap;
+        let waiting = self.with_followers(wait);
         let batch = self
             .cycle(depth, asleep)
             .saturating_add(self.of(price + waiting));
@@ -161,11 +161,16 @@ impl<'a> Costs<'a> {
         least + least - least.plus(left + Log2::bits(1)).max(Log2::OF_ONE)
     }
 
-    /// A request's `wait`, with those of its followers, who wait half as long.
+    /// A request's `wait`, with those of any followers.
     fn waiting(&self, wait: Log2) -> Log2 {
         match self.terms.has_followers {
-            true => wait + self.mean_gap.plus(wait - Log2::bits(1)) - self.mean_gap,
+            true => self.with_followers(wait),
             false => wait,
         }
+    }
+
+    /// Those that come during a `wait` themselves wait half as long.
+    fn with_followers(&self, wait: Log2) -> Log2 {
+        wait + self.mean_gap.plus(wait - Log2::bits(1)) - self.mean_gap
     }
 }

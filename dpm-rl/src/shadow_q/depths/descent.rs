@@ -1,6 +1,7 @@
 //! Carries out a plan, and reconciles it with rules that know only its first state.
 
 use super::plan::{Plan, allowed, most_frugal};
+use crate::shadow_q::budget;
 use crate::shadow_q::learner::Learner;
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::means::NEVER;
@@ -110,9 +111,9 @@ fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instant> {
     // It must not have to idle until the cycle budget allows a sleep: this one, or the next gap's.
     // A budget too small to hold both is risked only in a long silence.
     let period = cx.limits().cycle_period(device);
-    let afforded = match period * 2 {
-        both if both <= Duration::DAY => cx.now() + (both - cx.cycle_credit()),
-        _ => cx.since() + period * 16,
+    let afforded = match period * 2 <= Duration::DAY {
+        true => cx.now() + budget::until_tokens(true, cx),
+        false => cx.since() + period * 16,
     };
     let at = next.at.max(afforded).max(cx.now());
     let awake = at + device.wake_after(depth, at - cx.since()).time;

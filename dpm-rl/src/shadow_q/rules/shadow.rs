@@ -13,7 +13,7 @@ pub struct Gap {
     pub time: Ticks,
     /// How much of it an always-on device would have spent idle.
     pub idle: Ticks,
-    /// What a sleep costs a shadow that does, and how long it takes to enter and to leave.
+    /// What a sleep costs a shadow, and how long it takes to enter and to leave.
     pub cycle: Ticks,
     pub entry: Ticks,
     pub wake: Ticks,

@@ -1,6 +1,7 @@
 //! The rules that sleep after a timeout, and wake for the first request.
 //!
-//! With several sleep states, the plan's own time takes the place of half a payback. None says "never", so an endless gap ends in sleep.
+//! With several sleep states, the plan's own time takes the place of half a payback.
+//! None says "never", so an endless gap ends in sleep.
 
 use super::scores::{RuleId, Scores};
 use super::shadow::{Gap, Shadow, Timeout};
