@@ -222,6 +222,29 @@ fn it_wakes_to_go_deeper_only_if_that_sleep_fits_before_an_announced_event() {
 }
 
 #[test]
+fn a_wake_to_go_deeper_is_not_wasted_when_the_price_rises_during_it() {
+    let (device, trace) = (napper(false), trace([1e4]));
+    let scenario = Scenario::new(&device, &trace);
+    let (mut simulation, mut stays) = (scenario.start(at_price(&scenario, 0.0)), Vec::new());
+    while let Some(now) = simulation.step() {
+        let manager = simulation.manager_mut();
+        // As a board's power goal sets it, if its horizon is shorter than a wake.
+        let price = match manager.state() {
+            State::Waking(_) => 1e4,
+            State::Asleep(depth) => {
+                stays.push((manager.context().since(), depth));
+                0.0
+            }
+            _ => continue,
+        };
+        manager.set_goal(now, Goal::price(price).unwrap()).unwrap();
+        stays.dedup();
+        assert!(stays.len() <= 2, "{stays:?}");
+    }
+    assert_eq!(stays[1].1, 1);
+}
+
+#[test]
 fn under_the_forecast_a_tail_does_not_send_it_back_to_the_shallow_state() {
     #[rustfmt::skip]
     let device = Device::builder()

@@ -123,6 +123,15 @@ fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instant> {
     (fits && cx.allows(next.depth) && period <= Duration::DAY).then_some(at)
 }
 
+/// The step that the device has been woken for, if it has not taken it yet.
+pub fn begun_step(plan: Plan, cx: &Context<'_>) -> Option<(u8, Duration)> {
+    let empty = cx.empty_since()?;
+    let is_woken = !cx.device().deepens_asleep() && resting(cx).is_none() && cx.since() > empty;
+    let idle = cx.since() - empty - cx.device().tail();
+    let due = (plan.steps()).filter(|&(depth, time)| time <= idle && cx.allows(depth));
+    due.last().filter(|_| is_woken)
+}
+
 /// How much longer than the rules expect a wake takes, `at` that time in the present state at `depth`.
 fn slower_wake(learner: &Learner, depth: u8, at: Instant, cx: &Context<'_>) -> Duration {
     let (device, first) = (cx.device(), learner.model.depth);

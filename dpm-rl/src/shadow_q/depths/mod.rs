@@ -102,8 +102,14 @@ impl Depths {
                 },
                 has_followers: !callers.may_block(),
             };
+            let begun = descent::begun_step(self.plan, cx);
             self.plan = plan::cheapest(&self.idle_times, terms, cx);
             (self.price, self.allowed, self.to_plan) = (price, allowed, PER_PLAN);
+            // Its wake has been paid for. Under a price that swings, dropping the step would return the
+            // device to the same state, over and over.
+            if let Some((depth, time)) = begun {
+                (self.plan, self.to_plan) = (self.plan.with_step(depth, Log2::of_micros(time)), 0);
+            }
         }
         (self.plan.steps().next()).unwrap_or((learner.model.depth, Duration::ZERO))
     }
