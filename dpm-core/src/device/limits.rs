@@ -28,6 +28,11 @@ impl Limits {
             .is_none_or(|cap| device.longest_wait(depth) <= cap)
     }
 
+    /// Each depth of `device` that the maximum wait [allows](Self::allows_depth), shallowest first.
+    pub fn allowed_depths<'a>(self, device: &'a Device) -> impl Iterator<Item = u8> + use<'a> {
+        (0..=device.deepest()).filter(move |&depth| self.allows_depth(device, depth))
+    }
+
     /// How long the oldest request may be held while the device is in `state`.
     #[inline]
     pub fn hold_in(&self, state: &SleepState) -> Duration {
@@ -42,8 +47,7 @@ impl Limits {
     /// when due. A request's latency adds its own service and that of the requests ahead of it.
     pub fn worst_case_wait(&self, device: &Device) -> Duration {
         let cap = self.max_wait().unwrap_or(Duration::MAX);
-        (0..=device.deepest())
-            .filter(|&depth| self.allows_depth(device, depth))
+        self.allowed_depths(device)
             .map(|depth| {
                 let held = self.hold() + device.wake_after(depth, Duration::MAX).time;
                 held.min(cap).max(device.longest_wait(depth))

@@ -179,11 +179,19 @@ impl Device {
         self.quirks.upkeep(self.place(depth))
     }
 
-    /// The upkeep of one stay in the state at `depth`, up to the 18 MJ that an [`Energy`] holds. For
-    /// a total with no such cap, count the [intervals](Upkeep::intervals).
+    /// The upkeep of one stay in the state at `depth`, up to the 18 MJ that an [`Energy`] holds.
+    /// [`upkeep_joules`](Self::upkeep_joules) has no such cap.
     #[inline]
     pub fn upkeep_over(&self, depth: u8, stay: Duration) -> Energy {
         self.quirks.upkeep_over(self.place(depth), stay)
+    }
+
+    /// The same in joules, however long the stay.
+    #[inline]
+    pub fn upkeep_joules(&self, depth: u8, stay: Duration) -> f64 {
+        (self.upkeep(depth)).map_or(0.0, |upkeep| {
+            upkeep.intervals(stay) as f64 * upkeep.energy.as_joules()
+        })
     }
 
     /// The wakes that take the place of the usual one after long stays at `depth`, in order.

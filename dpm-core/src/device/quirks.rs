@@ -34,7 +34,7 @@ pub struct Upkeep {
 impl Upkeep {
     /// How many times its energy is spent in one `stay`; none if the interval is zero.
     #[inline]
-    pub fn intervals(&self, stay: Duration) -> u64 {
+    pub(super) fn intervals(&self, stay: Duration) -> u64 {
         let intervals = stay.as_micros().checked_div(self.every.as_micros());
         intervals.unwrap_or(0)
     }

@@ -102,10 +102,8 @@ impl<'a> Meter<'a> {
             State::Entering(_) => (2, share * self.transition.1),
             State::Waking(_) => (self.totals.len() - 1, share * self.transition.1),
             State::Asleep(depth) if self.is_powered => {
-                let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
-                    let due_by = |at: Instant| upkeep.intervals(at - self.since);
-                    (due_by(now) - due_by(self.booked)) as f64 * upkeep.energy.as_joules()
-                });
+                let due_by = |at: Instant| device.upkeep_joules(depth, at - self.since);
+                let upkeep_j = due_by(now) - due_by(self.booked);
                 let joules = device.sleep_state(depth).power.as_watts() * span.as_secs_f64();
                 (3 + usize::from(depth), joules + upkeep_j)
             }

@@ -130,8 +130,7 @@ impl BoardScenario {
                 self.limits_of(child),
                 &self.board.parts[child].description.device,
             );
-            let allowed =
-                (0..=device.deepest()).filter(|&depth| limits.allows_depth(device, depth));
+            let allowed = limits.allowed_depths(device);
             let slowest = allowed.map(|depth| device.wake_after(depth, Duration::MAX).time);
             Some(limits.max_wait()? - slowest.max()?)
         };

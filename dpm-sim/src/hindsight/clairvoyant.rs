@@ -15,10 +15,15 @@ pub(super) fn cost_j(scenario: &Scenario<'_>, price: f64) -> f64 {
     let Scenario { device, trace, .. } = *scenario;
     let floor_w = device.sleep_state(device.deepest()).power.as_watts();
     let idle_w = device.idle_power().as_watts() - floor_w;
-    let surcharges = Vec::from_iter(allowed(scenario).map(|depth| Surcharge::new(device, depth)));
+    let surcharges = Vec::from_iter(
+        scenario
+            .limits
+            .allowed_depths(device)
+            .map(|depth| Surcharge::new(device, depth)),
+    );
     let mut watts = [0.0; MAX_SLEEP_STATES];
     let mut envelopes = Vec::new();
-    for (index, depth) in allowed(scenario).enumerate() {
+    for (index, depth) in scenario.limits.allowed_depths(device).enumerate() {
         watts[index] = device.sleep_state(depth).power.as_watts() - floor_w;
         // A caller that blocks is only put off by waiting: its next pause is no shorter for it.
         let min_time = device.min_time(depth) * u32::from(!scenario.blocking);
@@ -68,11 +73,6 @@ pub(super) fn cost_j(scenario: &Scenario<'_>, price: f64) -> f64 {
     unfinished.fold(best_j, f64::min).max(0.0)
 }
 
-fn allowed<'a>(scenario: &Scenario<'a>) -> impl Iterator<Item = u8> + use<'a> {
-    let Scenario { device, limits, .. } = *scenario;
-    (0..=device.deepest()).filter(move |&depth| limits.allows_depth(device, depth))
-}
-
 /// The times by which the limits and the deadlines have the device awake.
 struct Dues<'a> {
     scenario: Scenario<'a>,
@@ -88,7 +88,7 @@ impl<'a> Dues<'a> {
     fn new(scenario: &Scenario<'a>) -> Self {
         let Scenario { device, limits, .. } = *scenario;
         let (mut forced, mut held) = (Duration::ZERO, Duration::ZERO);
-        for depth in allowed(scenario) {
+        for depth in scenario.limits.allowed_depths(device) {
             let state = device.sleep_state(depth);
             let settling = state.entry.time + device.min_time(depth);
             let wake = device.wake_after(depth, Duration::MAX).time;

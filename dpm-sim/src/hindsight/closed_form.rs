@@ -110,9 +110,7 @@ fn replay(rules: &[FixedRule; LANES], scenario: &Scenario<'_>) -> [Totals; LANES
             for lane in (0..LANES).filter(|&lane| stay[lane] >= shortest && slept(lane)) {
                 let stay = span(stay[lane]);
                 let wake = device.wake_after(depth, stay);
-                let upkeep_j = device.upkeep(depth).map_or(0.0, |upkeep| {
-                    upkeep.intervals(stay) as f64 * upkeep.energy.as_joules()
-                });
+                let upkeep_j = device.upkeep_joules(depth, stay);
                 awake[lane] += micros(wake.time) - usual_wake;
                 late_time[lane] += micros(wake.time) - usual_wake;
                 surcharge_j[lane] +=

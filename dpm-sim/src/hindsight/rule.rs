@@ -53,10 +53,8 @@ impl FixedRule {
         let deadlines = (0..trace.len()).filter_map(|index| trace.tags(index).deadline);
         let longest_deadline = deadlines.max().unwrap_or_default();
         let mut rules = vec![Self::NEVER_SLEEP];
-        for (depth, state) in (0..)
-            .zip(device.sleep_states())
-            .filter(|&(depth, _)| scenario.limits.allows_depth(device, depth))
-        {
+        for depth in scenario.limits.allowed_depths(device) {
+            let state = device.sleep_state(depth);
             let longest = scenario.limits.hold_in(state).max(longest_deadline);
             let mut wakes = vec![(Duration::ZERO, 1)];
             for hold in holds(state.break_even, longest, trace.duration()) {
