@@ -17,6 +17,8 @@ pub(super) struct Moment {
     pub slack: u32,
     /// How long to wait for a beat that is later than its jitter explains.
     pub grace: u32,
+    /// The most that it pays to be awake for a beat that is earlier than usual.
+    pub lead: u32,
 }
 
 impl Moment {
@@ -30,6 +32,7 @@ impl Moment {
             break_even: countable(break_even),
             slack: countable(break_even.max(miss / 4)),
             grace: countable(break_even.max(miss)) / 16,
+            lead: miss.saturating_sub(break_even) / 64,
         }
     }
 }

@@ -65,10 +65,11 @@ impl Outlook {
         let elapsed = stream.phase.elapsed(&Moment { quiet: 0, ..*at });
         let mut soonest = LONG;
         for interval in stream.intervals.iter().take_while(|it| it.hits >= ONCE) {
-            // An arrival just before a window finds the wake under way, and loses little. One just
-            // after it loses a whole wake. So the window reaches further on that side.
+            // An arrival just before a window may find the wake under way, and lose little. One just
+            // after it loses a whole wake. So the window reaches further on that side, unless
+            // waiting is dear.
             let jitter = u32::from(interval.jitter);
-            let width = 4 * jitter + at.grace;
+            let width = 4 * jitter + at.grace + at.lead.min(2 * jitter);
             let until = (interval.length + 3 * jitter + at.grace).saturating_sub(elapsed);
             if until == 0 || !interval.is_likely() {
                 continue;

@@ -120,6 +120,8 @@ impl Learner {
     pub fn wake_at<R: ForecastRule>(&self, forecast: &R, cx: &Context<'_>) -> Option<Instant> {
         let (count, callers) = (cx.pending(), &self.meter.callers);
         let age = match count {
+            // It would only save waiting, which is free.
+            0 if self.model.price.is_zero() => return None,
             0 => self.early_wake(forecast, cx)?,
             _ if !self.holding => return Some(cx.now()),
             _ if self.refuses_holds() => Ticks::ZERO,

@@ -81,7 +81,7 @@ impl Learner {
             chances: Ticks::ZERO,
             sleep_costs: 0,
             traffic: Traffic::new(&model),
-            scores: Scores::NEW,
+            scores: Scores::starting(&model),
             timeouts: Timeouts::new(model.break_even),
             periodic: Periodic::NEW,
             batching: Batching::NEW,

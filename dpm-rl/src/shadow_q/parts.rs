@@ -121,6 +121,9 @@ impl Parts {
     ) {
         if let Some(code) = self.several {
             (code.observe)(&mut self.depths, learner, gap, *idle, cx);
+            if self.means.is_some() && idle.is_some_and(|idle| self.depths.is_outrun(idle, cx)) {
+                self.account.halve_power_price();
+            }
         }
         let Learner { meter, model, .. } = learner;
         if let Some(code) = self.quirks {

@@ -4,7 +4,7 @@ use super::log2::Log2;
 use super::model::{Model, Usage};
 use super::rules::shadow::Gap;
 use super::ticks::Ticks;
-use dpm_traits::{Context, Device, Duration, Instant};
+use dpm_traits::{Context, Device, Duration, Instant, Transition};
 
 #[derive(Debug)]
 pub struct Code {
@@ -23,17 +23,32 @@ pub static CODE: Code = Code {
     adjust_wake,
 };
 
-/// The picojoules that the wake after a `stay` at `depth` takes beyond the usual one's.
+/// The time from a sleep at `depth` being commanded until a wake can be.
+pub fn until_leavable(device: &Device, depth: u8) -> Duration {
+    device.sleep_state(depth).entry.time + device.min_time(depth)
+}
+
+/// How long a `stay` at `depth` really lasts, given its minimum time.
+fn full_stay(device: &Device, depth: u8, stay: Duration) -> Duration {
+    stay.max(device.min_time(depth))
+}
+
+/// The wake that is wanted after a `stay` at `depth`.
+pub fn wake_after(device: &Device, depth: u8, stay: Duration) -> Transition {
+    device.wake_after(depth, full_stay(device, depth, stay))
+}
+
+/// The picojoules that it takes beyond the usual wake's.
 pub fn late_energy(device: &Device, depth: u8, stay: Duration) -> u64 {
     let usual = device.sleep_state(depth).wake.energy.as_picojoules();
-    let wake = device.wake_after(depth, stay).energy.as_picojoules();
+    let wake = wake_after(device, depth, stay).energy.as_picojoules();
     wake.saturating_sub(usual)
 }
 
 /// The same with the stay's upkeep.
 fn extra_energy(device: &Device, depth: u8, stay: Duration) -> u64 {
-    let upkeep = device.upkeep_over(depth, stay).as_picojoules();
-    upkeep.saturating_add(late_energy(device, depth, stay))
+    let upkeep = device.upkeep_over(depth, full_stay(device, depth, stay));
+    late_energy(device, depth, stay).saturating_add(upkeep.as_picojoules())
 }
 
 /// How much longer than its usual wake a request can wait for the state at `depth` to be left.
@@ -61,10 +76,7 @@ fn fit(model: &mut Model, device: &Device) {
 /// Charges each sleep in `gap` as if it had lasted for all of it. The real device had nothing pending
 /// for `idle` of it.
 fn add_to_gap(gap: &mut Gap, idle: Option<Duration>, model: &Model, device: &Device) {
-    let (entry, min_time) = (
-        device.sleep_state(model.depth).entry.time,
-        device.min_time(model.depth),
-    );
+    let entry = device.sleep_state(model.depth).entry.time;
     let counted = |ticks| model.tick.span(ticks);
     let down = idle.map_or(counted(gap.idle), |idle| {
         idle.max(counted(gap.idle - Ticks(1)))
@@ -75,8 +87,8 @@ fn add_to_gap(gap: &mut Gap, idle: Option<Duration>, model: &Model, device: &Dev
 
     // At a high price, a tick can be longer than the minimum time. A sleep in the gap's last tick is
     // then charged the mean wait for it.
-    if !min_time.is_zero() {
-        let least = Log2::of_micros(entry + min_time);
+    if !device.min_time(model.depth).is_zero() {
+        let least = Log2::of_micros(until_leavable(device, model.depth));
         let chance = least - Log2::of_micros(down.min(counted(Ticks(1)))).max(least);
         gap.stuck = uncounted((least + chance - Log2::bits(1)).micros(), model);
         if gap.stuck > model.wake_cost >> 2 {
@@ -87,17 +99,16 @@ fn add_to_gap(gap: &mut Gap, idle: Option<Duration>, model: &Model, device: &Dev
     }
 }
 
-/// What a `stay` costs beyond its cycle. It lasts for the minimum time at least.
+/// What a `stay` costs beyond its cycle.
 fn cost_of_stay(stay: Duration, model: &Model, device: &Device) -> Ticks {
-    let extra = extra_energy(device, model.depth, stay.max(device.min_time(model.depth)));
+    let extra = extra_energy(device, model.depth, stay);
     model.cost_of_energy(Log2::of(extra) + Log2::OF_MILLION)
         + uncounted(slower_wake(stay, model, device), model)
 }
 
 /// How much longer than the usual one the wake after such a `stay` takes.
 fn slower_wake(stay: Duration, model: &Model, device: &Device) -> Duration {
-    let wake = device.wake_after(model.depth, stay.max(device.min_time(model.depth)));
-    wake.time - device.sleep_state(model.depth).wake.time
+    wake_after(device, model.depth, stay).time - device.sleep_state(model.depth).wake.time
 }
 
 /// How much more a `wait` costs than its whole ticks do.

@@ -21,8 +21,14 @@ pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
     let doublings = size(&model) - size(&old);
     if doublings != 0 {
         learner.scores.rescale(doublings);
-        learner.guard.rescale(doublings);
         learner.sleep_costs = doubled(learner.sleep_costs.into(), doublings).min(1 << 31) as u32;
+    }
+    // But what a shallow sleep lost must not grow into the loss of a deep one.
+    match model.depth != old.depth && !learner.guard.is_ahead() {
+        true => {
+            (learner.guard).rescale(doublings.min((old.tick_energy - model.tick_energy).whole()))
+        }
+        false => learner.guard.rescale(doublings),
     }
 
     // What waiting has cost no longer counts.

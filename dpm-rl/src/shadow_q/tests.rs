@@ -124,7 +124,7 @@ fn trace(gaps: &[u64], urgent_every: usize) -> Vec<(Instant, Priority)> {
 
 /// Serves `trace` in the device's stated times. The simulator is published after this crate, so
 /// tests that ship with it cannot use that.
-fn run<'a, P: Policy>(
+pub(super) fn run<'a, P: Policy>(
     device: &'a Device,
     limits: Limits,
     trace: &[(Instant, Priority)],

@@ -106,6 +106,66 @@ fn no_rule_leads_by_a_hold_that_the_callers_are_not_given() {
     check_seeds([20040], ShadowQ::forecasting::<8>);
 }
 
+#[test]
+fn a_long_break_even_time_is_not_taken_for_the_mean_gap() {
+    check_seeds([43349], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_lowers_a_price_that_its_bounds_overrule() {
+    check_seeds([41482, 42325, 45797, 1399], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_does_not_sleep_just_before_periodic_work() {
+    check_seeds([46776], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_takes_no_deeper_step_before_it_pays() {
+    check_seeds([43196], ShadowQ::new);
+}
+
+#[test]
+fn a_power_target_repays_what_waiting_for_tokens_cost() {
+    check_seeds([42107, 43176, 20027, 21025], ShadowQ::new);
+}
+
+#[test]
+fn price_0_is_no_quicker_for_waking_early() {
+    check_seeds([41711, 44628, 41047, 3057], ShadowQ::new);
+}
+
+#[test]
+fn a_plan_counts_the_holds_that_really_gather_requests() {
+    check_seeds([43711, 42814], ShadowQ::new);
+}
+
+#[test]
+fn a_minimum_time_is_free_if_every_gap_outlasts_it() {
+    check_seeds([45964, 46110], ShadowQ::new);
+}
+
+#[test]
+fn a_small_debt_stays_small_in_a_deeper_state() {
+    check_seeds([40086], ShadowQ::new);
+}
+
+#[test]
+fn the_highest_prices_take_no_slow_sleep_on_trial() {
+    check_seeds([49301, 49432], ShadowQ::new);
+}
+
+#[test]
+fn the_forecast_wakes_earlier_where_waiting_is_dear() {
+    check_seeds([43768, 48904, 49513, 41471], ShadowQ::forecasting::<8>);
+}
+
+#[test]
+fn the_forecast_is_as_frugal_at_price_0_as_at_any_other() {
+    check_seeds([47580, 43925, 44780], ShadowQ::forecasting::<8>);
+}
+
 fn check_seeds<P: Policy>(seeds: impl IntoIterator<Item = u64>, make: impl Fn(&Device, Goal) -> P) {
     let mut failures = Vec::new();
     for seed in seeds {

@@ -1,8 +1,9 @@
 //! What each part of an idle period costs. A state of `None` is idle.
 
+use super::histogram::Histogram;
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::model::surcharge_time;
-use crate::shadow_q::quirks::{late_energy, mean_picowatts};
+use crate::shadow_q::quirks::{late_energy, mean_picowatts, until_leavable, wake_after};
 use dpm_traits::{Context, Duration};
 
 /// What a plan is judged by, besides the device and the limits.
@@ -24,6 +25,8 @@ pub struct Costs<'a> {
     /// In microseconds.
     mean_idle: Log2,
     mean_gap: Log2,
+    /// Of the idle periods.
+    pub shortest: Duration,
     /// The picowatt-microseconds in a unit of cost.
     unit: Log2,
     /// The cost of the tail, and that with what the limits add to each sleep.
@@ -32,17 +35,20 @@ pub struct Costs<'a> {
 }
 
 impl<'a> Costs<'a> {
-    pub fn new(mean_idle: Log2, terms: Terms, cx: &'a Context<'a>) -> Self {
-        let device = cx.device();
+    pub fn new(idle_times: &Histogram, terms: Terms, cx: &'a Context<'a>) -> Self {
+        let (device, mean_idle) = (cx.device(), idle_times.mean());
         let idle = Log2::of(device.idle_power().as_picowatts());
         let scale = mean_idle.max(Log2::of_micros(device.sleep_state(0).break_even));
-        let unit = idle + scale - Log2::bits(28);
+        // At any price, the first state's costs must be countable, or all states would look alike.
+        let waiting = terms.price + Log2::of_micros(device.shortest_sleep(0));
+        let unit = (idle + scale - Log2::bits(28)).max(waiting - Log2::bits(40));
         let idling = |time: Duration| (idle + Log2::of_micros(time) - unit).value();
         Self {
             cx,
             terms,
             mean_idle,
             mean_gap: mean_idle.plus(Log2::of_micros(device.tail() + device.service_time())),
+            shortest: idle_times.shortest(),
             unit,
             tail: idling(device.tail()),
             overhead: idling(device.tail() + surcharge_time(cx)),
@@ -57,11 +63,11 @@ impl<'a> Costs<'a> {
         })
     }
 
-    /// A step down to `depth`, with a mean of `left` microseconds to go.
-    pub fn entry(&self, depth: u8, left: Log2) -> u64 {
+    /// A step down to `depth`, with at least `clear` to go, and a mean of `left` microseconds.
+    pub fn entry(&self, depth: u8, clear: Duration, left: Log2) -> u64 {
         match self.terms.price {
             Log2::OF_ZERO => 0,
-            price => self.of(price + self.waiting(self.stuck(depth, left))),
+            price => self.of(price + self.waiting(self.stuck(depth, clear, left))),
         }
     }
 
@@ -77,7 +83,7 @@ impl<'a> Costs<'a> {
             .picowatts(state)
             .saturating_sub(self.picowatts(Some(depth)));
         let step = self
-            .entry(depth, Log2::OF_ZERO)
+            .entry(depth, Duration::ZERO, Log2::OF_ZERO)
             .saturating_add(self.wake_to_deepen(state, Duration::ZERO));
         let cost = self.exit(Some(depth), Duration::MAX).saturating_add(step);
         Log2::of(cost) + self.unit - Log2::of(saving)
@@ -99,20 +105,19 @@ impl<'a> Costs<'a> {
         // The economic batch takes this long to fill.
         let cycle = Log2::of(self.cycle(depth, self.mean_idle.micros())) + self.unit;
         let filled = (cycle - price + gap + Log2::bits(1)).root().micros() - gap.micros();
-        let forced = if has_followers {
-            self.stuck(depth, self.mean_idle)
-        } else {
-            Log2::OF_ZERO
+        let stuck = self.stuck(depth, self.shortest, self.mean_idle);
+        let forced = if has_followers { stuck } else { Log2::OF_ZERO };
+        // A hold that ends before any request has been known to come gathers none.
+        let held = match Log2::of_micros(filled).min(hold) {
+            held if held < Log2::of_micros(self.shortest) => forced,
+            held => held.max(forced),
         };
-        let held = Log2::of_micros(filled).min(hold).max(forced);
         if held < gap - Log2::bits(3) {
             return cost;
         }
 
         let asleep = self.mean_idle.plus(held).micros();
-        let wait = self
-            .wake(depth, asleep)
-            .plus(held.max(self.stuck(depth, self.mean_idle)));
+        let wait = self.wake(depth, asleep).plus(held.max(stuck));
         let waiting = self.with_followers(wait);
         let batch = self
             .cycle(depth, asleep)
@@ -136,7 +141,7 @@ impl<'a> Costs<'a> {
     /// The energy of a sleep at `depth` that lasts for `stay`, or for as long as it must.
     fn cycle(&self, depth: u8, stay: Duration) -> u64 {
         let device = self.cx.device();
-        let late = late_energy(device, depth, stay.max(device.min_time(depth)));
+        let late = late_energy(device, depth, stay);
         let picojoules =
             late.saturating_add(device.sleep_state(depth).cycle_energy.as_picojoules());
         self.of(Log2::of(picojoules) + Log2::OF_MILLION)
@@ -145,19 +150,13 @@ impl<'a> Costs<'a> {
 
     /// The microseconds of its wake.
     fn wake(&self, depth: u8, stay: Duration) -> Log2 {
-        let device = self.cx.device();
-        Log2::of_micros(
-            device
-                .wake_after(depth, stay.max(device.min_time(depth)))
-                .time,
-        )
+        Log2::of_micros(wake_after(self.cx.device(), depth, stay).time)
     }
 
     /// The mean microseconds until the state can be left, for a request that comes a mean of `left`
-    /// after the step into it.
-    fn stuck(&self, depth: u8, left: Log2) -> Log2 {
-        let device = self.cx.device();
-        let least = Log2::of_micros(device.sleep_state(depth).entry.time + device.min_time(depth));
+    /// after the step into it, and no sooner than `clear`.
+    fn stuck(&self, depth: u8, clear: Duration, left: Log2) -> Log2 {
+        let least = Log2::of_micros(until_leavable(self.cx.device(), depth) - clear);
         least + least - least.plus(left + Log2::bits(1)).max(Log2::OF_ONE)
     }
 

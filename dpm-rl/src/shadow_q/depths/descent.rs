@@ -87,7 +87,10 @@ pub fn adjust_wake(
 pub fn settle(learner: &mut Learner, counted: Duration, idle: Option<Duration>, cx: &Context<'_>) {
     let model = &learner.model;
     // Each hold makes a blocked caller's work last longer, in a state that is not the most frugal.
-    if learner.meter.callers.block()
+    // The last hold before they are refused is no reason for more caution.
+    let callers = learner.meter.callers;
+    if callers.block()
+        && !callers.never_batch()
         && let Some((_, excess)) = excess(model.depth, cx)
     {
         let held = counted - idle.unwrap_or_default() - model.tick.span(model.entry + model.wake);
@@ -103,7 +106,7 @@ pub fn settle(learner: &mut Learner, counted: Duration, idle: Option<Duration>, 
 
 /// Where the hardware cannot go deeper asleep, the `next` step begins with a wake. Were the manager
 /// then to refuse that step, the device would return to this state and wake again, over and over.
-fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instant> {
+pub fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instant> {
     let device = cx.device();
     if device.deepens_asleep() || next.at == NEVER {
         return None;
@@ -151,7 +154,7 @@ fn excess(depth: u8, cx: &Context<'_>) -> Option<(u8, Log2)> {
 }
 
 /// The state that the device is in, or is entering.
-fn resting(cx: &Context<'_>) -> Option<u8> {
+pub fn resting(cx: &Context<'_>) -> Option<u8> {
     match cx.state() {
         State::Entering(depth) | State::Asleep(depth) => Some(depth),
         _ => None,

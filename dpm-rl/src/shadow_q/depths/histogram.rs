@@ -49,6 +49,11 @@ impl Histogram {
         &self.0
     }
 
+    /// No recent period was shorter than this.
+    pub fn shortest(&self) -> Duration {
+        time(self.0.iter().position(|&weight| weight > 0).unwrap_or(0))
+    }
+
     /// In microseconds.
     pub fn mean(&self) -> Log2 {
         let (mut count, mut sum) = (0, 0u64);

@@ -7,6 +7,8 @@ mod costs;
 mod descent;
 mod histogram;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use super::learner::Learner;
 use super::log2::Log2;
@@ -79,6 +81,12 @@ impl Depths {
         }
     }
 
+    /// Whether the device is in a state that the plan would not have reached after `idle`.
+    pub fn is_outrun(&self, idle: Duration, cx: &Context<'_>) -> bool {
+        let (resting, idle) = (descent::resting(cx), idle - cx.device().tail());
+        (self.plan.steps().skip(1)).any(|(depth, time)| Some(depth) == resting && time > idle)
+    }
+
     pub fn is_due(&self) -> bool {
         self.to_plan == 0
     }
@@ -89,18 +97,17 @@ impl Depths {
         let allowed = depths.fold(0, |bits, depth| bits << 1 | u8::from(cx.allows(depth)));
         if self.is_due() || allowed != self.allowed || price.0.abs_diff(self.price.0) > PRICE_STEP {
             use RuleId::{Forecast, Periodic, PeriodicAmongWork};
-            let callers = learner.meter.callers;
             let terms = Terms {
                 price,
                 wake_price: match learner.scores.leader {
                     Forecast | Periodic | PeriodicAmongWork => price + LATE_WAKES,
                     _ => price,
                 },
-                hold: match callers.block() {
+                hold: match learner.refuses_holds() {
                     true => Log2::OF_ZERO,
                     false => self.hold,
                 },
-                has_followers: !callers.may_block(),
+                has_followers: !learner.meter.callers.may_block(),
             };
             let begun = descent::begun_step(self.plan, cx);
             self.plan = plan::cheapest(&self.idle_times, terms, cx);

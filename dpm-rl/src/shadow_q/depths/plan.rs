@@ -57,10 +57,7 @@ pub fn allowed(deepest: u8, cx: &Context<'_>) -> impl DoubleEndedIterator<Item =
 }
 
 pub fn cheapest(idle_times: &Histogram, terms: Terms, cx: &Context<'_>) -> Plan {
-    let (costs, weights) = (
-        Costs::new(idle_times.mean(), terms, cx),
-        idle_times.weights(),
-    );
+    let (costs, weights) = (Costs::new(idle_times, terms, cx), idle_times.weights());
     let longest = weights.iter().rposition(|&weight| weight > 0).unwrap_or(0);
     let mut routes = last_steps(&costs, longest, cx);
 
@@ -101,7 +98,7 @@ pub fn cheapest(idle_times: &Histogram, terms: Terms, cx: &Context<'_>) -> Plan 
                 continue;
             };
             let depth = deeper.from.unwrap_or(0);
-            let entry = costs.entry(depth, left);
+            let entry = costs.entry(depth, costs.shortest - from, left);
             for route in above {
                 let step = entry.saturating_add(costs.wake_to_deepen(route.from, to));
                 let mut cost = deeper.cost.saturating_add(step.saturating_mul(weight));

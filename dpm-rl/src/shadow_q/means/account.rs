@@ -17,12 +17,15 @@ const MOST_SAVED: Log2 = Log2(-44_438); // 5/8
 const MOST_OWED: Log2 = Log2::bits(-2);
 const MOST_RESERVED: Log2 = Log2::bits(-1);
 
+/// The requests, or waits for a cycle token, whose debt may be only chance: 128.
+const BY_CHANCE: Log2 = Log2::bits(7);
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Account {
     /// The target that these sums belong to. Under a price there are none.
     pub target: Target,
     pub balance: i64,
-    /// Debt beyond a quarter of a horizon's allowance, or that of 128 requests if that is more.
+    /// Debt beyond a quarter of a horizon's allowance, or what chance can run up if that is more.
     /// What the first horizon ran up is never written off.
     pub written_off: u64,
     /// The savings that are kept for the busy hours: the deepest recent fall, fading.
@@ -150,10 +153,17 @@ impl Account {
         let share = |share: Log2| sum(allowance + share);
         let balance = self.balance.saturating_add(net);
         // With few requests in a horizon, chance alone runs up more debt than that.
-        let by_chance = Log2::bits(7 + 16) - Log2::of(self.requests.max(1 << 16)) - to_come;
-        let most_owed = share(by_chance.max(MOST_OWED));
+        let by_chance = BY_CHANCE + Log2::bits(16) - Log2::of(self.requests.max(1 << 16)) - to_come;
+        let mut most_owed = share(by_chance.max(MOST_OWED));
+        let period = cx.limits().cycle_period(cx.device());
+        if let Target::MeanPower(_) = target {
+            // So it does where a device idles until a cycle budget has a token.
+            let idle = Log2::of(cx.device().idle_power().as_picowatts());
+            let by_chance = idle + Log2::of_micros(period) + BY_CHANCE;
+            most_owed = most_owed.max(sum(by_chance - Log2::bits(unit_bits(target))));
+        }
         // A start can cost much, as under a cycle budget, and says nothing of the goal's reach.
-        let start = horizon.max(cx.limits().cycle_period(cx.device()) * 2);
+        let start = horizon.max(period * 2);
         let floor = match age - elapsed < start {
             true => -MOST,
             false => self.balance.min(-most_owed),
@@ -191,9 +201,19 @@ impl Account {
         match self.requests {
             0 => guess,
             requests => {
-                let span = self.window(horizon, cx.now()).plus(guess);
+                // A guess that is long beside the horizon must not outweigh it for ever.
+                let left = Log2::of_micros(self.opened_at + horizon - cx.now());
+                let span = self.window(horizon, cx.now()).plus(guess.min(left));
                 span - Log2::of(requests) + Log2::bits(16)
             }
+        }
+    }
+
+    /// For when a power target's bounds have overruled the price. They keep the account level, so
+    /// nothing else would bring that price down.
+    pub fn halve_power_price(&mut self) {
+        if let Target::MeanPower(_) = self.target {
+            self.pressure = self.pressure + Log2::bits(1);
         }
     }
 
@@ -216,11 +236,11 @@ pub fn size(target: Target) -> Log2 {
     }
 }
 
-/// The unit of energy is 2^this picowatt-microseconds. It leaves a power target 16 bits, so that a
-/// horizon's allowance fits 60.
+/// The unit of energy is 2^this picowatt-microseconds. It leaves a power target 8 bits, so that the
+/// allowance of many horizons fits 60.
 pub fn unit_bits(target: Target) -> i32 {
     match target {
-        Target::MeanPower(power) => (power.as_picowatts() >> 15 | 1).ilog2() as i32,
+        Target::MeanPower(power) => (power.as_picowatts() >> 7 | 1).ilog2() as i32,
         _ => 0,
     }
 }

@@ -6,7 +6,7 @@
 use super::account::{Account, size, sum, unit_bits};
 use crate::shadow_q::log2::Log2;
 use crate::shadow_q::model::{saving, surcharge_time};
-use crate::shadow_q::quirks::mean_picowatts;
+use crate::shadow_q::quirks::{mean_picowatts, until_leavable};
 use dpm_traits::{Context, Duration, Goal, Instant, Sleep, State, Target};
 
 pub const NEVER: Instant = Instant::from_micros(u64::MAX);
@@ -29,7 +29,7 @@ impl Risk {
         };
         let gap = account.mean_gap(goal.horizon(), cx);
         // Entry delays only a request that comes soon.
-        let entry = Log2::of_micros(device.sleep_state(depth).entry.time + device.min_time(depth));
+        let entry = Log2::of_micros(until_leavable(device, depth));
         let entry = entry + (entry + Log2::bits(3) - gap).min(Log2::OF_ONE);
         let wake = device.wake_after(depth, (gap + Log2::bits(2)).micros());
         let delay = entry.plus(Log2::of_micros(wake.time));
@@ -136,7 +136,8 @@ pub fn bound_sleep(
             sleep.at.max(empty + (risk.mean_gap + requests).micros())
         }
         target @ Target::MeanPower(power) => {
-            // One wait for a request may use half of the spare savings, over all its steps.
+            // One wait for a request may use half of the spare savings, over all its steps. It may
+            // also dip into the rest, so that the price falls before usual gaps are cut short.
             let drawn = match above {
                 Some(depth) => mean_picowatts(device, depth),
                 None => device.idle_power().as_picowatts(),
@@ -144,11 +145,17 @@ pub fn bound_sleep(
             let Some(excess @ 1..) = drawn.checked_sub(power.as_picowatts()) else {
                 return sleep.at;
             };
-            let spare = Log2::of(spare_energy(account, goal, cx).max(0) as u64);
+            let spare = spare_energy(account, goal, cx).max(account.balance / 2);
+            let spare = Log2::of(spare.max(0) as u64);
             let spare = spare + Log2::bits(unit_bits(target) - 1);
             let steps = Log2::of(u64::from(device.deepest()) + 1);
             let afforded = (spare - steps - Log2::of(excess)).micros();
+            // From a state that draws little, the step takes longer to pay.
             let break_even = device.sleep_state(sleep.depth).break_even;
+            let break_even = above.map_or(break_even, |_| {
+                let saved = Log2::of(drawn.saturating_sub(mean_picowatts(device, sleep.depth)));
+                (Log2::of_micros(break_even) + saving(device, sleep.depth) - saved).micros()
+            });
             // After an early wake, the time asleep has used none of that.
             let from = if above.is_none() {
                 cx.since().max(empty)

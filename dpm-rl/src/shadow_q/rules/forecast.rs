@@ -178,7 +178,9 @@ impl<F: Forecaster> ForecastRule for Forecasting<F> {
     fn hold_until(&self, held: &Held, age: Ticks, model: &Model) -> Ticks {
         let left = (model.patience - held.waited).per(held.count);
         let latest = age + left.min(held.allowed);
-        if latest == age || held.count >= model.batch_limit.into() {
+        // At price 0 the device holds for as long as it may, whichever rule leads. The plan knows
+        // nothing of that, so it must not lead by its holds.
+        if latest == age || held.count >= model.batch_limit.into() || model.price.is_zero() {
             return Ticks::ZERO;
         }
         self.forecaster.hold(latest).min(latest)
