@@ -269,12 +269,16 @@ const fn at_most(quantity: Log2, most: u32) -> u32 {
 /// it, and the worth of a token of the cycle budget.
 ///
 /// An empty bucket spares a sleep only for gaps of the order of the time that earns one. The worth
-/// halves with each sixteenth of a day's tokens in hand, so it settles where sleeps match supply.
+/// halves with each sixteenth of a day's tokens in hand, so it settles where sleeps match supply. Beyond
+/// about 32 tokens it also halves as they double, or a generous budget would be hoarded for hours.
 pub fn surcharge(cx: &Context<'_>, tick: Tick) -> Ticks {
     let (limits, device) = (cx.limits(), cx.device());
+    let (credit, period) = (cx.cycle_credit(), limits.cycle_period(device));
     // In sixteenths: 256 × 2¹⁶ / 8.64e10 is 51 / 2¹⁸.
-    let halvings = ((cx.cycle_credit().as_micros() >> 16) as u32 * 51) >> 18;
-    let token = count(limits.cycle_period(device), tick) >> (1 + halvings / 16);
+    let halvings = ((credit.as_micros() >> 16) as u32 * 51) >> 18;
+    let bits = |time: Duration| ((time.as_micros() >> 5) as u32 | 1).ilog2();
+    let plenty = bits(credit).saturating_sub(bits(period) + 5);
+    let token = count(period, tick) >> (1 + halvings / 16) >> plenty;
     let token = token - (token >> 5) * (halvings % 16);
     token + count(limits.min_awake() - device.service_time(), tick)
 }

@@ -231,6 +231,16 @@ fn it_spends_a_cycle_budget_on_the_long_gaps() {
 }
 
 #[test]
+fn it_does_not_hoard_a_budget_that_is_more_than_it_needs() {
+    // Two hours of gaps that are all well worth a sleep, with two tokens for each.
+    let gaps = repeat_n(0.1, 5).chain([10.0]).cycle().take(6 * 700);
+    let (device, trace) = (extremes::preset("nvme"), trace(gaps));
+    let limits = Limits::new().with_cycles_per_day(Some(100_000));
+    let ratio = against_break_even(&Scenario::new(&device, &trace).with_limits(limits), 0.0);
+    assert!(ratio < 1.0, "{ratio}");
+}
+
+#[test]
 fn it_holds_only_while_it_has_a_hold() {
     let day = RoadDay::DEFAULT.trace(5);
     let scenario = Scenario::new(&CAMERA, &day);
