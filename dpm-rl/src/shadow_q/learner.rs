@@ -81,7 +81,7 @@ impl Learner {
             chances: Ticks::ZERO,
             sleep_costs: 0,
             traffic: Traffic::new(&model),
-            scores: Scores::starting(&model),
+            scores: Scores::NEW,
             timeouts: Timeouts::new(model.break_even),
             periodic: Periodic::NEW,
             batching: Batching::NEW,
@@ -324,6 +324,11 @@ impl Learner {
             }
             self.scores.from(RuleId::EconomicBatch).fill(level);
             self.batching.clear();
+        }
+        // Where the wait for a wake costs far more than its energy, the break-even time is too soon
+        // even as a first guess.
+        if self.traffic.is_unseen() && self.model.wake_cost >> 3 > self.model.break_even {
+            self.scores.leader = RuleId::HalfPayback;
         }
         self.tune();
     }

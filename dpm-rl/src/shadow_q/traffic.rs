@@ -23,6 +23,10 @@ impl Traffic {
         }
     }
 
+    pub fn is_unseen(&self) -> bool {
+        self.requests == 1
+    }
+
     #[inline]
     pub fn observe(&mut self, gap: Ticks, model: &Model) {
         let clipped = gap.min(Self::longest_gap(model));

@@ -1,6 +1,5 @@
 //! The rules by name, and the choice among them.
 
-use crate::shadow_q::model::Model;
 use crate::shadow_q::ticks::{Ticks, doubled};
 use serde::{Deserialize, Serialize};
 
@@ -63,17 +62,6 @@ impl Scores {
         leader: RuleId::BreakEven,
         regrets: [Ticks::ZERO; RULES],
     };
-
-    /// Where waiting for a wake costs far more than its energy, the break-even timeout is a bad guess.
-    pub const fn starting(model: &Model) -> Self {
-        Self {
-            leader: match model.wake_cost.0 / 8 > model.break_even.0 {
-                true => RuleId::HalfPayback,
-                false => RuleId::BreakEven,
-            },
-            ..Self::NEW
-        }
-    }
 
     pub fn of(&self, rule: RuleId) -> Ticks {
         self.regrets[rule as usize]
