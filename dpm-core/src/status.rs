@@ -43,6 +43,8 @@ pub(crate) enum Flag {
     Retrying = 1 << 5,
     /// The policy left its timer in the past.
     TimerStalled = 1 << 6,
+    /// A wake that nothing waits for has fallen due while the rail was off.
+    WakeOwed = 1 << 7,
     /// The device's rail is off.
     Unpowered = 1 << 8,
     /// The service in progress was commanded before a snapshot was resumed.

@@ -52,6 +52,7 @@ impl Record<Full> {
         let Record { status, layers } = &*self;
         is_locked
             || status.is(Flag::Unpowered)
+            || status.is(Flag::WakeOwed)
             || status.is(Flag::SomeDated)
             || self.is_backing_off()
             || layers.expected > status.pending_since.min(status.now)
@@ -150,8 +151,13 @@ impl Record<Full> {
     #[inline(always)]
     fn bound_asleep(&mut self, device: &Device, depth: u8, wish: Option<&Sleep>) {
         self.status.action = Action::Wake;
+        if self.status.is(Flag::WakeOwed) {
+            self.status.deadline = self.status.deadline.min(self.status.now);
+        }
         self.hasten_wake(device, depth);
         self.space_retry(device);
+        // A wish that is older than the sleep is no sign of a minimum time.
+        self.status.deadline = self.status.deadline.max(self.status.since);
         let rested = after(self.status.since, device.min_time(depth));
         self.status.delay(Override::MinTime, rested);
 
@@ -160,10 +166,14 @@ impl Record<Full> {
         let wake = (self.status.action, self.status.cause, self.status.deadline);
         if self.status.is(Flag::Unpowered) {
             self.status.action = Action::Nothing;
-            // The rail is being raised for these requests. Were the policy to go back to holding them,
-            // as it may when that costs energy, the rail would rise and fall over and over.
-            if self.status.deadline <= self.status.now && self.status.requests() > 0 {
-                self.status.set(Flag::Urgent, true);
+            // The rail is being raised for this wake. Were the policy to take it back, as it may when
+            // that costs energy, the rail would rise and fall over and over.
+            if self.status.deadline <= self.status.now {
+                let flag = match self.status.requests() {
+                    0 => Flag::WakeOwed,
+                    _ => Flag::Urgent,
+                };
+                self.status.set(flag, true);
             }
         } else if let Some(wish) = wish {
             self.status.plan(Action::Sleep, wish.at);
@@ -235,6 +245,7 @@ impl Record<Full> {
                 layers.budget_empty_at = layers.budget_empty_at - period;
             }
             (State::Asleep(depth), _) => {
+                status.set(Flag::WakeOwed, false);
                 let wakes = matches!(to, State::Waking(_) | State::Idle);
                 let more = device.surcharge(depth, status.time_in_state(), wakes);
                 layers.totals.surcharge = layers.totals.surcharge.saturating_add(more);

@@ -28,6 +28,16 @@ fn by_default_a_caller_that_waits_for_each_answer_is_never_held() {
 }
 
 #[test]
+fn a_request_during_entry_is_not_put_down_to_a_minimum_time() {
+    let limits = Limits::new().with_min_awake(secs(1));
+    let mut rig = Rig::new(&BOARD, Rule::after(secs(10)), limits);
+    rig.request(at(12));
+    rig.until(at(20));
+    assert_eq!(rig.times(Wake), [at(14)]);
+    assert!(!was_told(&rig, Override::MinTime));
+}
+
+#[test]
 fn a_hold_runs_from_the_oldest_request() {
     let limits = Limits::new().with_hold(secs(30));
     let mut rig = greedy(limits);

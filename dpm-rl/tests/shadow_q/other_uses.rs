@@ -164,3 +164,20 @@ fn a_wake_that_waits_for_its_rail_is_not_withdrawn_when_the_price_falls() {
     manager.set_powered(at(202.0), true);
     assert_eq!(manager.poll(at(202.0)), Some(dpm_rl::Command::Wake));
 }
+
+#[test]
+fn nor_is_an_early_wake() {
+    let (device, trace) = (extremes::preset("camera"), trace([100.0; 50]));
+    let scenario = Scenario::new(&device, &trace);
+    let mut simulation = scenario.start(at_price(&scenario, 100.0));
+    run_until(&mut simulation, 4002.0);
+    let manager = simulation.manager_mut();
+    let (now, due) = (manager.context().now(), manager.wake_at().unwrap());
+    manager.set_powered(now, false);
+
+    for price in [100.0, 0.0] {
+        manager.set_goal(due, Goal::price(price).unwrap()).unwrap();
+    }
+    manager.set_powered(due, true);
+    assert_eq!(manager.poll(due), Some(dpm_rl::Command::Wake));
+}

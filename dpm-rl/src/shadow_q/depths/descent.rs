@@ -126,13 +126,14 @@ pub fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instan
     (fits && cx.allows(next.depth) && period <= Duration::DAY).then_some(at)
 }
 
-/// The step that the device has been woken for, if it has not taken it yet.
+/// The step that the device has been woken for, or is due to be, if it has not taken it yet.
 pub fn begun_step(plan: Plan, cx: &Context<'_>) -> Option<(u8, Duration)> {
-    let empty = cx.empty_since()?;
-    let is_woken = !cx.device().deepens_asleep() && resting(cx).is_none() && cx.since() > empty;
-    let idle = cx.since() - empty - cx.device().tail();
+    let (device, empty) = (cx.device(), cx.empty_since()?);
+    let has_slept = resting(cx).is_some() || cx.since() > empty;
+    let idle = cx.now() - empty - device.tail();
     let due = (plan.steps()).filter(|&(depth, time)| time <= idle && cx.allows(depth));
-    due.last().filter(|_| is_woken)
+    let step = due.last().filter(|&(depth, _)| Some(depth) > resting(cx));
+    step.filter(|_| has_slept && !device.deepens_asleep())
 }
 
 /// How much longer than the rules expect a wake takes, `at` that time in the present state at `depth`.

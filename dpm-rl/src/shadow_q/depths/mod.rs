@@ -112,8 +112,8 @@ impl Depths {
             let begun = descent::begun_step(self.plan, cx);
             self.plan = plan::cheapest(&self.idle_times, terms, cx);
             (self.price, self.allowed, self.to_plan) = (price, allowed, PER_PLAN);
-            // Its wake has been paid for. Under a price that swings, dropping the step would return the
-            // device to the same state, over and over.
+            // Under a price that swings, dropping that step would wake the device and return it to the
+            // same state, over and over.
             if let Some((depth, time)) = begun {
                 (self.plan, self.to_plan) = (self.plan.with_step(depth, Log2::of_micros(time)), 0);
             }

@@ -62,10 +62,11 @@ fn all_plans(device: &Device, periods: &[(usize, u32)]) -> Vec<Plan> {
 }
 
 prop_compose! {
-    /// Its wakes are short beside its idle periods, which they would otherwise shift.
+    /// Its wakes and its tail are short beside its idle periods, or a wake to go deeper could meet the
+    /// next request by luck.
     fn device()(
         steps in prop::collection::vec((1.5..30.0, 1.5..30.0, 1.0..10.0), 2..5),
-        tail in prop_oneof![Just(0.0), 0.01..1.0],
+        tail in prop_oneof![Just(0.0), 0.01..0.1],
         deepens_asleep in any::<bool>(),
     ) -> Device {
         let mut builder = Device::builder()
