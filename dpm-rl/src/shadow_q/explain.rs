@@ -70,7 +70,8 @@ pub struct Saving {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Shortfall {
     /// What the learner is still trying to make good: at most a quarter of a horizon's allowance,
-    /// or that of 128 requests, or what the first horizon ran up, whichever is most.
+    /// or that of 128 requests, or the energy of idling until a cycle budget has earned 128 sleeps,
+    /// or what the first horizon ran up, whichever is most.
     pub owed: f64,
     /// What it has given up on since the goal was set. This grows while the target is out of reach.
     pub written_off: f64,

@@ -45,9 +45,10 @@ use dpm_traits::{
 /// With several sleep states, it plans from recent idle times which to enter first and when to go
 /// deeper, and the rules time that first step.
 ///
-/// It starts on the break-even timeout, and goes back to that whenever its real cost has exceeded
-/// that timeout's by 3%, until the loss is made good. No learner can foresee a first burst of a size
-/// never seen before, so one such wake may cost more.
+/// It starts on the break-even timeout, or on a longer one where waiting for a wake is dear. It goes
+/// back to the break-even timeout whenever its real cost has exceeded that timeout's by 3%, until the
+/// loss is made good. No learner can foresee a first burst of a size never seen before, so one such
+/// wake may cost more.
 ///
 /// # Goals
 ///
@@ -63,7 +64,7 @@ pub struct ShadowQ<F: OptionalForecaster = NoForecast> {
 }
 
 impl ShadowQ {
-    /// A learner for `device` that starts on the break-even timeout.
+    /// A learner for `device` that knows nothing of its traffic yet.
     #[inline(always)] // Otherwise every part is linked.
     pub const fn new(device: &Device, goal: Goal) -> Self {
         Self::with_rule(device, goal, NoForecast)
