@@ -138,7 +138,7 @@ fn price_0_is_no_quicker_for_waking_early() {
 
 #[test]
 fn a_plan_counts_the_holds_that_really_gather_requests() {
-    check_seeds([43711, 42814], ShadowQ::new);
+    check_seeds([43711, 42814, 62025], ShadowQ::new);
 }
 
 #[test]
@@ -157,7 +157,8 @@ fn the_highest_prices_take_no_slow_sleep_on_trial() {
 }
 
 #[test]
-fn the_forecast_wakes_earlier_where_waiting_is_dear() {
+fn an_early_wake_comes_earlier_where_waiting_is_dear() {
+    check_seeds([69599], ShadowQ::new);
     check_seeds([43768, 48904, 49513, 41471], ShadowQ::forecasting::<8>);
 }
 

@@ -101,7 +101,6 @@ impl<'a> Costs<'a> {
             },
             gap,
         ) = (self.terms, self.mean_gap);
-        let stay = self.of(Log2::of(self.picowatts(Some(depth))) + Log2::of(time));
         // The economic batch takes this long to fill.
         let cycle = Log2::of(self.cycle(depth, self.mean_idle.micros())) + self.unit;
         let filled = (cycle - price + gap + Log2::bits(1)).root().micros() - gap.micros();
@@ -122,7 +121,12 @@ impl<'a> Costs<'a> {
         let batch = self
             .cycle(depth, asleep)
             .saturating_add(self.of(price + waiting));
-        let each = Log2::of(batch) + gap - gap.plus(if has_followers { wait } else { held });
+        let gathering = if has_followers { wait } else { held };
+        let each = Log2::of(batch) + gap - gap.plus(gathering);
+        // The requests that join a batch have no tail, and that time is spent asleep too.
+        let tail = Log2::of_micros(self.cx.device().tail()) + gathering - gap.plus(gathering);
+        let time = Log2::of(time).plus(tail + Log2::of(weight));
+        let stay = self.of(Log2::of(self.picowatts(Some(depth))) + time);
         cost.min(stay.saturating_add(each.value().saturating_mul(weight)))
     }
 

@@ -89,9 +89,11 @@ impl Periodic {
             RuleId::PeriodicAmongWork if finder.phase_lock > 0 => 1,
             _ => 0,
         };
-        // Half of the work comes early, which matters where waiting costs more than idling.
+        // Half of the work comes early, which matters where waiting costs more than idling. The dearer
+        // it is, the less a jitter judged from five bursts is trusted.
+        let doubt = (finder.jitter * 2).min((model.wake_cost + model.slow_exit_cost) >> 6);
         let lead = match model.wake_cost > model.wake * 2 {
-            true => ((finder.jitter + Ticks(1)) * 2).min(finder.next >> 1),
+            true => ((finder.jitter + Ticks(1)) * 2 + doubt).min(finder.next >> 1),
             false => Ticks::ZERO,
         };
         Windows {
