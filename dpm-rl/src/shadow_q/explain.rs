@@ -170,13 +170,14 @@ impl Rule {
             _ => (Some(1), Duration::ZERO),
         };
         let period = model.tick.span(learner.periodic.finder.period);
+        let wakes_early = learner.windows(Ticks::ZERO).count > 0 && !model.price.is_zero();
         Self {
             depth: model.depth,
             timeout: model.tick.span(learner.guarded(timeout.end(Ticks::ZERO))),
             from_arrival: ahead && timeout.after_arrival > timeout.after_service,
             batch,
             patience,
-            beat: (learner.windows(Ticks::ZERO).count > 0).then_some(period),
+            beat: wakes_early.then_some(period),
             follows_forecast,
             guarded: !ahead,
         }

@@ -120,6 +120,19 @@ fn a_gap_of_months_is_learned_as_long() {
 }
 
 #[test]
+fn it_claims_no_early_wake_once_waiting_is_free() {
+    let trace = trace(repeat_n(100.0, 50));
+    let scenario = Scenario::new(&CAMERA, &trace);
+    let mut simulation = scenario.start(at_price(&scenario, 100.0));
+    assert!(run_until(&mut simulation, 4002.0).rule.beat.is_some());
+    let manager = simulation.manager_mut();
+    let now = manager.context().now();
+    manager.set_goal(now, Goal::price(0.0).unwrap()).unwrap();
+    assert_eq!(manager.wake_at(), None);
+    assert_eq!(manager.policy().explain(&manager.context()).rule.beat, None);
+}
+
+#[test]
 fn it_is_awake_for_periodic_work_and_says_so() {
     let trace = trace((0..1000).map(|step| 600.0 + f64::from(step % 3) * 0.1));
     let scenario = Scenario::new(&CAMERA, &trace);
