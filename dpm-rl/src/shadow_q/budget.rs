@@ -15,16 +15,22 @@ pub fn until_tokens(two: bool, cx: &Context<'_>) -> Duration {
     (if two { period + period } else { period }) - cx.cycle_credit()
 }
 
+/// Whether a budget that earns a token in each `period` can hold two. It saves at most a day's.
+#[inline]
+pub fn holds_two(period: Duration) -> bool {
+    const HALF_DAY: Duration = Duration::from_secs(43_200);
+    period <= HALF_DAY
+}
+
 /// Puts off a sleep that is wished for `at`, if there is no token by then.
 ///
 /// Spending each token as it comes would buy only the ends of gaps. Kept, it buys a whole one. A gap
 /// that has lasted twice as long as recent ones is worth it all the same, if they can be counted.
 #[inline(never)]
 pub fn sleep(at: Instant, learner: &Learner, cx: &Context<'_>) -> Instant {
-    const HALF_DAY: Duration = Duration::from_secs(43_200);
     let (model, gap) = (&learner.model, learner.traffic.recent_gap);
     let period = cx.limits().cycle_period(cx.device());
-    match until_tokens(false, cx) > at - cx.now() && period <= HALF_DAY {
+    match until_tokens(false, cx) > at - cx.now() && holds_two(period) {
         true if gap > Traffic::longest_gap(model) >> 3 => at + period,
         true => at + period.min(model.tick.span(gap * 2)),
         false => at,

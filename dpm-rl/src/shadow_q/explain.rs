@@ -2,6 +2,7 @@
 
 use super::learner::Learner;
 use super::log2::Log2;
+use super::means::NEVER;
 use super::means::account::unit_bits;
 use super::parts::Parts;
 use super::rules::forecast::ForecastRule;
@@ -104,7 +105,7 @@ impl<T> Explanation<T> {
             let (at, depth) = (empty + rule.timeout, rule.depth);
             let sleep = Sleep { at, depth };
             rule.timeout = match (code.bound_sleep)(&parts.account, &parts.goal, sleep, None, cx) {
-                at if at.as_micros() == u64::MAX => Duration::MAX,
+                NEVER => Duration::MAX,
                 at => at - empty,
             };
         }

@@ -121,7 +121,8 @@ impl Parts {
     ) {
         if let Some(code) = self.several {
             (code.observe)(&mut self.depths, learner, gap, *idle, cx);
-            if self.means.is_some() && idle.is_some_and(|idle| self.depths.is_outrun(idle, cx)) {
+            let is_outrun = |idle| (code.is_outrun)(self.depths.plan, idle, cx);
+            if self.means.is_some() && idle.is_some_and(is_outrun) {
                 self.account.halve_power_price();
             }
         }

@@ -24,12 +24,11 @@ pub fn adopt(learner: &mut Learner, model: Model, cx: &Context<'_>) {
         learner.sleep_costs = doubled(learner.sleep_costs.into(), doublings).min(1 << 31) as u32;
     }
     // But what a shallow sleep lost must not grow into the loss of a deep one.
-    match model.depth != old.depth && !learner.guard.is_ahead() {
-        true => {
-            (learner.guard).rescale(doublings.min((old.tick_energy - model.tick_energy).whole()))
-        }
-        false => learner.guard.rescale(doublings),
-    }
+    let most = match model.depth != old.depth && !learner.guard.is_ahead() {
+        true => (old.tick_energy - model.tick_energy).whole(),
+        false => doublings,
+    };
+    learner.guard.rescale(doublings.min(most));
 
     // What waiting has cost no longer counts.
     if model.price.is_zero() && !old.price.is_zero() {

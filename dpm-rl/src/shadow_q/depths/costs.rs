@@ -122,9 +122,10 @@ impl<'a> Costs<'a> {
             .cycle(depth, asleep)
             .saturating_add(self.of(price + waiting));
         let gathering = if has_followers { wait } else { held };
-        let each = Log2::of(batch) + gap - gap.plus(gathering);
+        let between_wakes = gap.plus(gathering);
+        let each = Log2::of(batch) + gap - between_wakes;
         // The requests that join a batch have no tail, and that time is spent asleep too.
-        let tail = Log2::of_micros(self.cx.device().tail()) + gathering - gap.plus(gathering);
+        let tail = Log2::of_micros(self.cx.device().tail()) + gathering - between_wakes;
         let time = Log2::of(time).plus(tail + Log2::of(weight));
         let stay = self.of(Log2::of(self.picowatts(Some(depth))) + time);
         cost.min(stay.saturating_add(each.value().saturating_mul(weight)))

@@ -114,7 +114,7 @@ pub fn wake_to_deepen(depth: u8, next: Sleep, cx: &Context<'_>) -> Option<Instan
     // It must not have to idle until the cycle budget allows a sleep: this one, or the next gap's.
     // A budget too small to hold both is risked only in a long silence.
     let period = cx.limits().cycle_period(device);
-    let afforded = match period * 2 <= Duration::DAY {
+    let afforded = match budget::holds_two(period) {
         true => cx.now() + budget::until_tokens(true, cx),
         false => cx.since() + period * 16,
     };
@@ -134,6 +134,12 @@ pub fn begun_step(plan: Plan, cx: &Context<'_>) -> Option<(u8, Duration)> {
     let due = (plan.steps()).filter(|&(depth, time)| time <= idle && cx.allows(depth));
     let step = due.last().filter(|&(depth, _)| Some(depth) > resting(cx));
     step.filter(|_| has_slept && !device.deepens_asleep())
+}
+
+/// Whether the device is in a state that the plan would not have reached after `idle`.
+pub fn is_outrun(plan: Plan, idle: Duration, cx: &Context<'_>) -> bool {
+    let (resting, idle) = (resting(cx), idle - cx.device().tail());
+    (plan.steps().skip(1)).any(|(depth, time)| Some(depth) == resting && time > idle)
 }
 
 /// How much longer than the rules expect a wake takes, `at` that time in the present state at `depth`.

@@ -26,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub struct Code {
     pub first: fn(&mut Depths, &Learner, Log2, &Context<'_>) -> (u8, Duration),
     pub observe: fn(&mut Depths, &mut Learner, &Gap, Option<Duration>, &Context<'_>),
+    pub is_outrun: fn(Plan, Duration, &Context<'_>) -> bool,
     pub next_step: fn(Plan, Sleep, Bound<'_>, &Context<'_>) -> Sleep,
     pub adjust_wake: fn(Option<Instant>, Sleep, &Learner, &Context<'_>) -> Option<Instant>,
 }
@@ -33,6 +34,7 @@ pub struct Code {
 pub static CODE: Code = Code {
     first: Depths::first,
     observe: Depths::observe,
+    is_outrun: descent::is_outrun,
     next_step: descent::next_step,
     adjust_wake: descent::adjust_wake,
 };
@@ -79,12 +81,6 @@ impl Depths {
         for _ in 0..16 {
             self.idle_times.add(idle);
         }
-    }
-
-    /// Whether the device is in a state that the plan would not have reached after `idle`.
-    pub fn is_outrun(&self, idle: Duration, cx: &Context<'_>) -> bool {
-        let (resting, idle) = (descent::resting(cx), idle - cx.device().tail());
-        (self.plan.steps().skip(1)).any(|(depth, time)| Some(depth) == resting && time > idle)
     }
 
     pub fn is_due(&self) -> bool {

@@ -7,6 +7,7 @@
 use super::account::Account;
 use super::bounds::{spare_energy, spare_latency};
 use crate::shadow_q::log2::Log2;
+use crate::shadow_q::model::saving;
 use dpm_traits::{Context, Goal, Target};
 
 /// The window's whole allowance, as a level of savings.
@@ -22,8 +23,7 @@ const DOUBLING: i32 = Log2::bits(1).0 / FULL;
 pub fn settle(account: &mut Account, goal: &Goal, cx: &Context<'_>) -> Log2 {
     account.settle(goal, cx);
     let device = cx.device();
-    let asleep = device.sleep_state(device.deepest()).power.as_picowatts();
-    let saving = Log2::of(device.idle_power().as_picowatts().saturating_sub(asleep));
+    let saving = saving(device, device.deepest());
     match goal.target() {
         Target::MeanLatency(_) => {
             let (spare, is_bounded) = spare_latency(account, goal, cx);
