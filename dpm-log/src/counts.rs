@@ -105,8 +105,16 @@ pub fn spread(intervals: &[Interval]) -> Result<Trace> {
     Ok(Trace::from_arrivals(arrivals))
 }
 
+/// The median step, if three quarters of the steps are within a quarter of it.
+pub fn usual_step(steps: impl ExactSizeIterator<Item = Duration> + Clone) -> Option<Duration> {
+    let usual = median(steps.clone()).filter(|usual| !usual.is_zero() && steps.len() >= 2)?;
+    let is_near =
+        |step: &Duration| step.as_micros().abs_diff(usual.as_micros()) <= usual.as_micros() / 4;
+    (4 * steps.clone().filter(is_near).count() >= 3 * steps.len()).then_some(usual)
+}
+
 /// The median of up to a few thousand steps, taken from all over the log.
-pub fn median(steps: impl ExactSizeIterator<Item = Duration>) -> Option<Duration> {
+fn median(steps: impl ExactSizeIterator<Item = Duration>) -> Option<Duration> {
     let stride = (steps.len() / 2_000) | 1;
     let mut sample: Vec<_> = steps.step_by(stride).collect();
     sample.sort_unstable();

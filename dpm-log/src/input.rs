@@ -51,7 +51,7 @@ impl fmt::Display for InputError {
 #[derive(Debug)]
 pub struct Problem {
     line: Option<u64>,
-    cause: String,
+    pub(crate) cause: String,
 }
 
 impl Problem {

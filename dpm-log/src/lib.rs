@@ -26,7 +26,8 @@
 //! what it assumed or skipped is in [`Log::warnings`]. Where a file could mean two things, the error
 //! names the `dpm` flag that settles it, which is also a field of [`Options`].
 //!
-//! [`capture::read`] streams the samples of a power analyser's file.
+//! [`capture::read`] streams the samples of a power analyser's file, and [`harvest::read`] reads
+//! what a solar cell gives over time.
 //!
 //! | feature | adds |
 //! |---|---|
@@ -40,6 +41,7 @@ mod columns;
 mod context;
 mod counts;
 mod format;
+pub mod harvest;
 mod limits;
 mod options;
 mod read;

@@ -9,8 +9,8 @@ use crate::limits::MAX_REQUESTS;
 use crate::options::Options;
 use crate::requests::Requests;
 use crate::samples;
-use crate::table::{ConsoleTime, Kind, Row};
-use crate::text::seconds;
+use crate::table::{ConsoleTime, Kind, Row, Title};
+use crate::text::{printable, seconds};
 use crate::time::Timeline;
 use crate::trace::Trace;
 use dpm_traits::{Duration, Instant};
@@ -27,6 +27,8 @@ pub struct Log {
     pub trace: Trace,
     /// For a log of counts or rates, its intervals in order; otherwise empty.
     pub intervals: Vec<Interval>,
+    /// The titles of its columns of currents, powers or energies, which no simulation uses.
+    pub unused_draws: Vec<String>,
     /// How it was read, a sentence for each finding.
     pub reading: Vec<String>,
     /// What was assumed, skipped or reordered. Show these to the user.
@@ -88,7 +90,17 @@ fn read_text(input: &mut dyn Read, cx: &Context) -> Result<Log> {
             "one gap lasts {gap}; check the first and last times"
         ));
     }
+    let mut draws = sample.titled(Title::is_draw);
+    draws.retain(|column| !taken.contains(column) && sample.kinds[*column] != Kind::Empty);
+    let unused_draws = Vec::from_iter(draws.iter().map(|&at| printable(&sample.titles[at].text)));
+    if !draws.is_empty() {
+        let names = sample.names(draws);
+        cx.warn(format!(
+            "did not use {names}: what a request draws comes from the device's figures"
+        ));
+    }
     Ok(Log {
+        unused_draws,
         trace,
         intervals,
         reading: cx.reading.take(),

@@ -1,6 +1,6 @@
 //! Tells a monitor's samples from requests.
 
-use crate::counts::median;
+use crate::counts::usual_step;
 use crate::input::{Result, refuse};
 use crate::table::{Kind, Number, Sample};
 use crate::text::seconds;
@@ -35,7 +35,7 @@ pub fn rule_out(times: &[Instant], sample: &Sample, taken: &[usize]) -> Result<(
         None if has_counts => "going by the titles, the rows".into(),
         None => return Ok(()),
     };
-    if titles().any(|title| title.has("current power reading ua µa ma mw amps")) {
+    if titles().any(|title| title.is_draw() || title.has("reading")) {
         refuse!(
             "this looks like a capture of current or power; `dpm measure` makes a device file and a log of it. If it is not, give --one-per-row, --count-column or --rate-column"
         );
@@ -55,7 +55,7 @@ fn grid_step(times: &[Instant]) -> Option<Duration> {
     (on_grid && 4 * gaps().filter(|&gap| gap == step).count() >= times.len()).then_some(step)
 }
 
-/// The step between samples, if three quarters of the steps are within a quarter of it.
+/// The step between samples, if they are evenly spaced.
 fn regular_step(times: &[Instant]) -> Option<Duration> {
     // A sample may take several rows, one for each lane or disk.
     let rows_per_sample = times.iter().take_while(|&&time| time == times[0]).count();
@@ -66,9 +66,5 @@ fn regular_step(times: &[Instant]) -> Option<Duration> {
             false => Duration::ZERO,
         }
     });
-    let usual = median(steps.clone()).filter(|usual| !usual.is_zero() && steps.len() >= 2)?;
-    let near = steps
-        .clone()
-        .filter(|step| step.as_micros().abs_diff(usual.as_micros()) <= usual.as_micros() / 4);
-    (4 * near.count() >= 3 * steps.len()).then_some(usual)
+    usual_step(steps)
 }

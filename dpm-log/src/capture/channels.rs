@@ -28,7 +28,7 @@ impl Channel {
     }
 
     /// The current or the power. Of both, the power has the voltage in it.
-    pub fn draw(sample: &Sample, options: &Options) -> Result<Self> {
+    pub fn draw(sample: &Sample, options: &Options, assumes_watts: bool) -> Result<Self> {
         let is_time = |column: usize| match sample.has_header() {
             true => sample.titles[column].is_time() || sample.titles[column].has("index"),
             false => column == 0 && options.sample_rate.is_none(),
@@ -50,16 +50,21 @@ impl Channel {
             ),
         };
         let (name, given) = (sample.name(column), options.unit.as_deref());
-        let (size, what, symbol, unit) =
-            match (given.map_or_else(|| stated(sample, column), scale), given) {
-                (Some((size, unit @ Unit::Ampere)), _) => (size, "current", "A", unit),
-                (Some((size, unit @ Unit::Watt)), _) => (size, "power", "W", unit),
-                (_, Some(unit)) => refuse!(
-                    "--unit {} is none of A, mA, uA, nA, W, mW and uW",
-                    quoted(unit)
-                ),
-                _ => refuse!("{name} has no unit of current or power; give --unit A|mA|uA|W|mW|uW"),
-            };
+        let assumed = || {
+            (assumes_watts && sample.titles[column].words.len() < 2).then_some(())?;
+            sample.cx.warn(format!("assumed that {name} is in watts"));
+            Some((1.0, Unit::Watt))
+        };
+        let found = given.map_or_else(|| stated(sample, column).or_else(assumed), scale);
+        let (size, what, symbol, unit) = match (found, given) {
+            (Some((size, unit @ Unit::Ampere)), _) => (size, "current", "A", unit),
+            (Some((size, unit @ Unit::Watt)), _) => (size, "power", "W", unit),
+            (_, Some(unit)) => refuse!(
+                "--unit {} is none of A, mA, uA, nA, W, mW and uW",
+                quoted(unit)
+            ),
+            _ => refuse!("{name} has no unit of current or power; give --unit A|mA|uA|W|mW|uW"),
+        };
         let symbol = si(size, symbol).replace("1.00 ", "");
         sample.cx.say(format!("The {what} is {name}, in {symbol}."));
         Ok(Self::new(sample, column, (size, unit)))
@@ -113,21 +118,35 @@ fn stated(sample: &Sample, column: usize) -> Option<Scale> {
     let beside = (sample.titles.get(column + 1)).filter(|next| next.is("unit units", ""));
     let beside = beside.map(|_| Title::new(sample.first(column + 1)));
     let has = |name: &str| sample.titles.iter().any(|title| title.words == [name]);
-    let is_joulescope = (sample.titles.iter())
-        .any(|title| title.text.eq_ignore_ascii_case("#time"))
-        || (has("charge") && has("energy"));
+    let is_joulescope = (has("charge") && has("energy"))
+        || (sample.titles.iter())
+            .any(|title| title.text.starts_with('#') && title.words == ["time"]);
     let words = Vec::from_iter(title.words.iter().map(String::as_str));
     let symbol = match words[..] {
-        ["current"] if is_joulescope => "A",
-        ["power"] if is_joulescope => "W",
+        ["current"] | [.., "i"] if is_joulescope => "A",
+        ["power"] | [.., "p"] if is_joulescope => "W",
         ["voltage"] if is_joulescope => "V",
         [.., prefix @ ("m" | "u" | "µ" | "μ" | "n"), base] => &format!("{prefix}{base}"),
         // "Channel A" is not in amperes.
         ["channel" | "ch", last] if last.len() == 1 => "",
         _ => words.last().unwrap_or(&""),
     };
-    let in_cell = || Some(with_unit(sample.first(column))?.1);
-    (scale(symbol).or_else(|| scale(beside?.words.first()?))).or_else(in_cell)
+    let in_brackets = |part: &str| {
+        scale(
+            &Title::new(part.split([')', ']', '/']).next()?)
+                .words
+                .concat(),
+        )
+    };
+    (title
+        .text
+        .split(['(', '['])
+        .skip(1)
+        .filter_map(in_brackets)
+        .last())
+    .or_else(|| scale(symbol))
+    .or_else(|| scale(beside?.words.first()?))
+    .or_else(|| Some(with_unit(sample.first(column))?.1))
 }
 
 /// `1.5 mA` in its two parts.

@@ -17,4 +17,5 @@ mod options;
 mod stream;
 
 pub use options::Options;
+pub(crate) use stream::stream;
 pub use stream::{Capture, Sample, read};

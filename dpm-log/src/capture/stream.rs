@@ -47,17 +47,27 @@ pub fn read(
     options: &Options,
     mut take: impl FnMut(Sample),
 ) -> Result<Capture, InputError> {
-    stream(&mut input, options, &mut take).map_err(|problem| problem.in_file(name))
+    let mut latest_s = 0.0;
+    let mut in_order = |sample: Sample, line| {
+        if sample.time_s < std::mem::replace(&mut latest_s, sample.time_s) {
+            refuse!(line => "the time goes back; split the capture there, or give --sample-rate");
+        }
+        take(sample);
+        Ok(())
+    };
+    stream(&mut input, options, false, &mut in_order).map_err(|problem| problem.in_file(name))
 }
 
-fn stream(
+/// Passes on each sample and its line, in any order of time.
+pub fn stream(
     input: &mut dyn Read,
     options: &Options,
-    take: &mut dyn FnMut(Sample),
+    assumes_watts: bool,
+    take: &mut dyn FnMut(Sample, u64) -> Result<()>,
 ) -> Result<Capture> {
     let cx = &Context::new(&options.table);
     let (table, mut next) = open(input, cx)?;
-    let draw = Channel::draw(&table, options)?;
+    let draw = Channel::draw(&table, options, assumes_watts)?;
     let (voltage, first_volts) = Channel::voltage(&table).unzip();
     let marker = (options.marker.as_ref())
         .map(|name| Marker::find(&table, name))
@@ -90,24 +100,23 @@ fn stream(
     let mut add = |row: &Row| -> Result<()> {
         let mut time_s = count / options.sample_rate.unwrap_or(1.0);
         if let Some(time) = &mut time {
-            let fault =
-                "is earlier than the row before; split the capture there, or give --sample-rate";
             let elapsed = stopwatch.elapsed(time.read(row)?, time.clock == Clock::Cyclic);
-            time_s = elapsed.ok_or_else(|| time.blame(row, fault))?;
+            time_s = elapsed.ok_or_else(|| time.blame(row, "is out of range for a time"))?;
         }
         if let Some(voltage) = voltage {
             volts = voltage.read(row, &table)?.unwrap_or(volts);
         }
         (count, volts_sum) = (count + 1.0, volts_sum + volts);
-        match draw.read(row, &table)? {
-            Some(value) => take(Sample {
-                time_s,
-                watts: if is_current { value * volts } else { value },
-                is_marked: marker.is_some_and(|marker| marker.is_high(row)),
-            }),
-            None => cx.tally(row.line, "skipped {rows} with no reading"),
-        }
-        Ok(())
+        let Some(value) = draw.read(row, &table)? else {
+            cx.tally(row.line, "skipped {rows} with no reading");
+            return Ok(());
+        };
+        let sample = Sample {
+            time_s,
+            watts: if is_current { value * volts } else { value },
+            is_marked: marker.is_some_and(|marker| marker.is_high(row)),
+        };
+        take(sample, row.line)
     };
     // A recording that is stopped may end within a row, so each waits for the next.
     let (mut row, mut ahead) = (Row::default(), Row::default());
@@ -147,7 +156,7 @@ struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// `None` if the time goes back.
+    /// `None` if the time cannot follow the one before.
     fn elapsed(&mut self, stamp: Stamp, is_time_of_day: bool) -> Option<f64> {
         const DAY: i128 = 86_400_000_000_000;
         let offset = i128::from(stamp.offset.unwrap_or(0)) * 1_000_000_000;
@@ -157,13 +166,13 @@ impl Stopwatch {
             (Some(from), Some(to)) if from != to => {
                 let readings = from.by_order.into_iter().zip(to.by_order);
                 let steps = readings.filter_map(|(from, to)| Some(days(to?) - days(from?)));
-                steps.filter(|&step| step >= 0).min()?
+                steps.min_by_key(|step| step.abs())?
             }
             (None, _) => i64::from(is_time_of_day && before - time > DAY / 2),
             _ => 0,
         };
         let step = i64::try_from(time - before + i128::from(days_passed) * DAY).ok()?;
-        self.elapsed = self.elapsed.checked_add(step).filter(|_| step >= 0)?;
+        self.elapsed = self.elapsed.checked_add(step)?;
         Some(self.elapsed as f64 / 1e9)
     }
 }

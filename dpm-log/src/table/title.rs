@@ -118,6 +118,13 @@ impl Title {
         (self.words.last()).is_some_and(|word| !is_in(TIME, word) && !is_in(FILLERS, word))
     }
 
+    /// Whether it names a current, a power, a charge or an energy.
+    pub fn is_draw(&self) -> bool {
+        const DRAWS: &str = "current power energy charge amps watts joules ua µa ma uw µw mw uj µj mj \
+            uc µc mc uah µah mah mwh wh";
+        self.has(DRAWS) && !self.has("dbm db state mode")
+    }
+
     pub fn is_span(&self) -> bool {
         self.has(SPAN) || self.words == ["dt"] || (self.has("since") && self.has("last"))
     }

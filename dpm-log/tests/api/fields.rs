@@ -141,3 +141,11 @@ fn json_fields_are_columns() {
             .contains("no row has a source")
     );
 }
+
+#[test]
+fn a_column_of_currents_or_energies_is_named_as_unused() {
+    let text = "time_s,rssi,tx_power_dbm,Charge (mC)\n0,-90,14,31\n7,-80,14,29\n90,-95,20,55\n";
+    let log = read(text, |_| {}).unwrap();
+    assert_eq!(log.unused_draws, ["Charge (mC)"]);
+    assert!(log.warnings[0].starts_with("did not use column 4"));
+}

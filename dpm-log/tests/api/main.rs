@@ -5,5 +5,6 @@ mod clocks;
 mod consoles;
 mod counts;
 mod fields;
+mod harvests;
 mod support;
 mod tables;
