@@ -6,27 +6,20 @@
 
 static const dpm_device_constant NRF9160_DEVICE = {
     .deepest = 0,
-    .limit_code = &dpm_limit_code,
     .transition_timeout = {.first_us = 13000000, .longest_us = 3600000000},
     .back_off = {.first_us = 1500000, .longest_us = 100272264},
     .idle_pw = 41440000000,
     .busy_pw = 370000000000,
     .service_us = 50000,
+    .tail_us = 10000000,
     .states = {{
         .sleep_pw = 9990000,
         .entry = {.time_us = 0, .energy_pj = 0},
         .wake = {.time_us = 1500000, .energy_pj = 105000000000},
         .cycle_pj = 104985015000,
         .break_even_us = 2534033,
+        .min_time_us = 0,
+        .upkeep = {.every_us = 3600000000, .energy_pj = 105000000000},
     }},
-    .quirk_code = &dpm_quirk_code,
-    .unit_bits = 5,
-    .late_depths = {255, 255, 255, 255},
-    .tail_us = 10000000,
-    .min_time_us = {0},
-    .upkeep = {{
-        .every_us = 3600000000,
-        .energy_pj = 105000000000,
-    }},
-    .checksum = 733763862324,
+    .checksum = 733763861297,
 };

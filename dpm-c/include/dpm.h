@@ -54,6 +54,9 @@
 // As the cycles_per_day of dpm_limits: no budget, whatever the device's rating.
 #define DPM_UNLIMITED_CYCLES 4294967295
 
+// The most activities that a device can have.
+#define DPM_MAX_ACTIVITIES 4
+
 // How many sources and timers `shadow-q-forecast` keeps.
 #define DPM_MAX_TIMERS 8
 
@@ -61,16 +64,16 @@
 #define DPM_MAX_WAITERS 4
 
 // A buffer of this size holds any snapshot of `shadow-q`.
-#define DPM_SHADOW_Q_SNAPSHOT_BYTES 1088
+#define DPM_SHADOW_Q_SNAPSHOT_BYTES 1408
 
 // A buffer of this size holds any snapshot of `shadow-q-forecast`.
-#define DPM_FORECAST_SNAPSHOT_BYTES 2048
+#define DPM_FORECAST_SNAPSHOT_BYTES 2368
 
 // A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
-#define DPM_TIMEOUT_SNAPSHOT_BYTES 320
+#define DPM_TIMEOUT_SNAPSHOT_BYTES 672
 
 // A buffer of this size holds any snapshot of `oltp`.
-#define DPM_OLTP_SNAPSHOT_BYTES 2880
+#define DPM_OLTP_SNAPSHOT_BYTES 3200
 
 // The result of a call. After an error the manager is as it was, but for a lost request or a failed
 // resume, which it counts.
@@ -231,12 +234,6 @@ typedef uint32_t dpm_goal_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// Code that is linked only if a device points to it.
-typedef struct dpm_limit_code_table dpm_limit_code_table;
-
-// Code that is linked only if a device points to it.
-typedef struct dpm_quirk_code_table dpm_quirk_code_table;
-
 // The code that saves and restores one kind of policy.
 typedef struct dpm_snapshot_code dpm_snapshot_code;
 
@@ -264,7 +261,7 @@ typedef struct {
 // The power manager of one part. Nearly every function takes its address.
 typedef struct {
   // Private.
-  uint64_t opaque[58];
+  uint64_t opaque[98];
   // Private.
   void *pointers[13];
 } dpm_manager;
@@ -290,7 +287,7 @@ typedef struct {
 // A device that was described at run time.
 typedef struct {
   // Private.
-  uint64_t opaque[66];
+  uint64_t opaque[83];
 } dpm_device_copy;
 
 // All the memory for dpm_init_timeout or dpm_init_adaptive_timeout.
@@ -449,24 +446,39 @@ typedef struct {
 
 // Part of a dpm_device_constant.
 typedef struct {
-  uint64_t sleep_pw;
-  dpm_transition_constant entry;
-  dpm_transition_constant wake;
-  uint64_t cycle_pj;
-  uint64_t break_even_us;
-} dpm_state_constant;
-
-// Part of a dpm_device_constant.
-typedef struct {
   uint64_t every_us;
   uint64_t energy_pj;
 } dpm_upkeep_constant;
 
 // Part of a dpm_device_constant.
 typedef struct {
+  uint64_t every_us;
+  dpm_transition_constant wake;
+} dpm_refresh_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t sleep_pw;
+  dpm_transition_constant entry;
+  dpm_transition_constant wake;
+  uint64_t cycle_pj;
+  uint64_t break_even_us;
+  uint64_t min_time_us;
+  dpm_upkeep_constant upkeep;
+  dpm_refresh_constant refresh;
+} dpm_state_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
   uint64_t after_us;
   dpm_transition_constant wake;
 } dpm_late_wake_constant;
+
+// Part of a dpm_device_constant.
+typedef struct {
+  uint64_t busy_pw;
+  uint64_t service_us;
+} dpm_activity_constant;
 
 // A device as `dpm devices --c` prints it: checked, and in microseconds, picowatts and picojoules.
 //
@@ -476,7 +488,9 @@ typedef struct {
   bool deepens_asleep;
   bool has_custom_timeout;
   bool has_custom_back_off;
-  const dpm_limit_code_table *limit_code;
+  uint8_t activity_count;
+  uint8_t late_count;
+  uint8_t late_depths[DPM_MAX_LATE_WAKES];
   uint32_t cycles_per_day;
   uint64_t cycle_period_us;
   dpm_doubling_constant transition_timeout;
@@ -484,15 +498,11 @@ typedef struct {
   uint64_t idle_pw;
   uint64_t busy_pw;
   uint64_t service_us;
-  dpm_state_constant states[DPM_MAX_SLEEP_STATES];
-  const dpm_quirk_code_table *quirk_code;
-  uint8_t unit_bits;
-  uint8_t late_depths[DPM_MAX_LATE_WAKES];
   uint64_t tail_us;
-  uint64_t min_time_us[DPM_MAX_SLEEP_STATES];
-  dpm_upkeep_constant upkeep[DPM_MAX_SLEEP_STATES];
+  dpm_state_constant states[DPM_MAX_SLEEP_STATES];
   dpm_late_wake_constant late_wakes[DPM_MAX_LATE_WAKES];
-  // The sum of all the above, where a pointer counts as one.
+  dpm_activity_constant activities[DPM_MAX_ACTIVITIES];
+  // The sum of all the above.
   uint64_t checksum;
 } dpm_device_constant;
 
@@ -628,12 +638,6 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
-
-// For dpm_device_constant.
-extern const dpm_limit_code_table dpm_limit_code;
-
-// For dpm_device_constant.
-extern const dpm_quirk_code_table dpm_quirk_code;
 
 // For the `snapshots` of a dpm_setup.
 extern const dpm_snapshot_code dpm_timeout_snapshots;
@@ -913,7 +917,7 @@ DPM_PRIVATE_INLINE int dpm_private_needs(bool has_several_states, bool has_quirk
 
 DPM_PRIVATE_INLINE int dpm_private_setup_needs(const dpm_setup *setup) {
   if (!setup || !setup->device) return 7;
-  return dpm_private_needs(setup->device->deepest != 0, !!setup->device->quirk_code, setup->target.kind);
+  return dpm_private_needs(setup->device->deepest != 0, true, setup->target.kind);
 }
 
 // Any other figure that is not zero is refused.

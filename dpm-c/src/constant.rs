@@ -4,26 +4,10 @@ use crate::config::{DPM_MAX_LATE_WAKES, DPM_MAX_SLEEP_STATES};
 use crate::status::dpm_status::{self, DPM_ERROR_CONSTANT};
 use core::mem::{offset_of, transmute};
 use core::{ptr, slice};
-use dpm_traits::integers::{self, LimitCode, QuirkCode};
-use dpm_traits::{Device, checked};
+use dpm_traits::{Activity, Device, checked};
 
-/// Code that is linked only if a device points to it.
-pub struct dpm_limit_code_table(#[expect(dead_code, reason = "a device reads it")] LimitCode);
-
-/// Code that is linked only if a device points to it.
-pub struct dpm_quirk_code_table(#[expect(dead_code, reason = "a device reads it")] QuirkCode);
-
-// Each is thus nothing but its field.
-const _: () = assert!(size_of::<dpm_limit_code_table>() == size_of::<LimitCode>());
-const _: () = assert!(size_of::<dpm_quirk_code_table>() == size_of::<QuirkCode>());
-
-/// For dpm_device_constant.
-#[unsafe(no_mangle)]
-pub static dpm_limit_code: dpm_limit_code_table = dpm_limit_code_table(integers::LIMIT_CODE);
-
-/// For dpm_device_constant.
-#[unsafe(no_mangle)]
-pub static dpm_quirk_code: dpm_quirk_code_table = dpm_quirk_code_table(integers::QUIRK_CODE);
+/// The most activities that a device can have.
+pub const DPM_MAX_ACTIVITIES: usize = 4;
 
 /// Part of a dpm_device_constant.
 #[repr(C)]
@@ -47,6 +31,23 @@ pub struct dpm_state_constant {
     wake: dpm_transition_constant,
     cycle_pj: u64,
     break_even_us: u64,
+    min_time_us: u64,
+    upkeep: dpm_upkeep_constant,
+    refresh: dpm_refresh_constant,
+}
+
+/// Part of a dpm_device_constant.
+#[repr(C)]
+pub struct dpm_refresh_constant {
+    every_us: u64,
+    wake: dpm_transition_constant,
+}
+
+/// Part of a dpm_device_constant.
+#[repr(C)]
+pub struct dpm_activity_constant {
+    busy_pw: u64,
+    service_us: u64,
 }
 
 /// Part of a dpm_device_constant.
@@ -72,7 +73,9 @@ pub struct dpm_device_constant {
     deepens_asleep: bool,
     has_custom_timeout: bool,
     has_custom_back_off: bool,
-    limit_code: *const dpm_limit_code_table,
+    activity_count: u8,
+    late_count: u8,
+    late_depths: [u8; DPM_MAX_LATE_WAKES],
     cycles_per_day: u32,
     cycle_period_us: u64,
     transition_timeout: dpm_doubling_constant,
@@ -80,40 +83,33 @@ pub struct dpm_device_constant {
     idle_pw: u64,
     busy_pw: u64,
     service_us: u64,
-    states: [dpm_state_constant; DPM_MAX_SLEEP_STATES],
-    quirk_code: *const dpm_quirk_code_table,
-    unit_bits: u8,
-    late_depths: [u8; DPM_MAX_LATE_WAKES],
     tail_us: u64,
-    min_time_us: [u64; DPM_MAX_SLEEP_STATES],
-    upkeep: [dpm_upkeep_constant; DPM_MAX_SLEEP_STATES],
+    states: [dpm_state_constant; DPM_MAX_SLEEP_STATES],
     late_wakes: [dpm_late_wake_constant; DPM_MAX_LATE_WAKES],
-    /// The sum of all the above, where a pointer counts as one.
+    activities: [dpm_activity_constant; DPM_MAX_ACTIVITIES],
+    /// The sum of all the above.
     checksum: u64,
 }
 
 impl dpm_device_constant {
     /// The device, if it is as it was printed.
-    #[inline(always)]
     pub(crate) fn check(&self) -> Result<&Device, dpm_status> {
         // SAFETY: the layouts agree, as checked below, and each field takes any value of its C type.
         let device = unsafe { &*ptr::from_ref(self).cast() };
         self.adds_up().then_some(device).ok_or(DPM_ERROR_CONSTANT)
     }
 
-    #[inline(never)]
     fn adds_up(&self) -> bool {
-        let (has_limit_code, has_quirk_code) =
-            (!self.limit_code.is_null(), !self.quirk_code.is_null());
-        let mut sum =
-            u64::from(self.cycles_per_day) + u64::from(has_limit_code) + u64::from(has_quirk_code);
-        for [bytes, bytes_end, words, words_end] in &RUNS {
-            // SAFETY: the runs hold nothing but those types.
-            unsafe {
-                sum = self.add::<u8>(sum, *bytes, *bytes_end);
-                sum = self.add::<u64>(sum, *words, *words_end);
-            }
-        }
+        let bytes_end = offset_of!(Self, late_depths) + DPM_MAX_LATE_WAKES;
+        let (words, words_end) = (
+            offset_of!(Self, cycle_period_us),
+            offset_of!(Self, checksum),
+        );
+        // SAFETY: each run of fields holds nothing but that type.
+        let sum = unsafe {
+            let sum = self.add::<u8>(self.cycles_per_day.into(), 0, bytes_end);
+            self.add::<u64>(sum, words, words_end)
+        };
         // All zeros would add up.
         sum == self.checksum && self.idle_pw != 0
     }
@@ -130,25 +126,6 @@ impl dpm_device_constant {
     }
 }
 
-/// The offsets at which a run of bytes starts and ends, and those of the run of `u64` after it.
-static RUNS: [[usize; 4]; 2] = {
-    use dpm_device_constant as It;
-    [
-        [
-            0,
-            offset_of!(It, has_custom_back_off) + 1,
-            offset_of!(It, cycle_period_us),
-            offset_of!(It, quirk_code),
-        ],
-        [
-            offset_of!(It, unit_bits),
-            offset_of!(It, late_depths) + DPM_MAX_LATE_WAKES,
-            offset_of!(It, tail_us),
-            offset_of!(It, checksum),
-        ],
-    ]
-};
-
 /// On every target, a device whose figures all differ must read the same through the struct.
 const _: () = {
     #[repr(C)]
@@ -161,15 +138,15 @@ const _: () = {
         .sleep_watts(9e-12).wake_secs(0.0).wake_joules(0.0)
         .sleep_watts(0.0).entry_secs(10e-6).entry_joules(11e-12).wake_secs(12e-6).wake_joules(13e-12)
         .min_time_secs(14e-6).upkeep(15e-6, 16e-12).late_wake(17e-6, 18e-6, 19e-3)
+        .refresh(20e-6, 21e-6, 22e-12).activity(Activity::of::<2>(), 23e-3, 24e-6)
         .build());
     // SAFETY: the compiler evaluates this, and would refuse a value that is not valid.
     let it: dpm_device_constant = unsafe { transmute(WithChecksum(device, 0)) };
-    let (state, upkeep, late) = (&it.states[1], &it.upkeep[1], &it.late_wakes[0]);
+    let (state, upkeep, late) = (&it.states[1], &it.states[1].upkeep, &it.late_wakes[0]);
 
     assert!(
         it.deepest == 1 && !it.deepens_asleep && it.has_custom_timeout && it.has_custom_back_off
     );
-    assert!(!it.limit_code.is_null() && !it.quirk_code.is_null());
     assert!(it.cycles_per_day == 5 && it.cycle_period_us == 17_280_000_000);
     assert!(it.transition_timeout.first_us == 60_000_000);
     assert!(it.back_off.first_us == 7 && it.back_off.longest_us == 8);
@@ -178,9 +155,11 @@ const _: () = {
     assert!(state.entry.time_us == 10 && state.entry.energy_pj == 11);
     assert!(state.wake.time_us == 12 && state.wake.energy_pj == 13);
     assert!(state.cycle_pj == 24 && state.break_even_us == 22);
-    assert!(it.min_time_us[1] == 14 && upkeep.every_us == 15 && upkeep.energy_pj == 16);
+    assert!(state.min_time_us == 14 && upkeep.every_us == 15 && upkeep.energy_pj == 16);
     assert!(
         late.after_us == 17 && late.wake.time_us == 18 && late.wake.energy_pj == 19_000_000_000
     );
-    assert!(it.unit_bits == 3 && it.late_depths[0] == 1 && it.late_depths[1] == u8::MAX);
+    assert!(it.late_count == 1 && it.late_depths[0] == 1 && it.activity_count == 3);
+    assert!(state.refresh.every_us == 20 && state.refresh.wake.energy_pj == 22);
+    assert!(it.activities[2].busy_pw == 23_000_000_000 && it.activities[2].service_us == 24);
 };

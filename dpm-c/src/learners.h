@@ -10,7 +10,7 @@ DPM_PRIVATE_INLINE int dpm_private_needs(bool has_several_states, bool has_quirk
 
 DPM_PRIVATE_INLINE int dpm_private_setup_needs(const dpm_setup *setup) {
   if (!setup || !setup->device) return 7;
-  return dpm_private_needs(setup->device->deepest != 0, !!setup->device->quirk_code, setup->target.kind);
+  return dpm_private_needs(setup->device->deepest != 0, true, setup->target.kind);
 }
 
 // Any other figure that is not zero is refused.

@@ -4,19 +4,19 @@
 use core::ffi::c_void;
 
 /// A buffer of this size holds any snapshot of `shadow-q`.
-pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1088;
+pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1408;
 /// A buffer of this size holds any snapshot of `shadow-q-forecast`.
-pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 2048;
+pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 2368;
 /// A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
-pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 320;
+pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 672;
 /// A buffer of this size holds any snapshot of `oltp`.
-pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 2880;
+pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 3200;
 
 /// The power manager of one part. Nearly every function takes its address.
 #[repr(C)]
 pub struct dpm_manager {
     /// Private.
-    pub opaque: [u64; 58],
+    pub opaque: [u64; 98],
     /// Private.
     pub pointers: [*mut c_void; 13],
 }
@@ -53,7 +53,7 @@ pub struct dpm_oltp_policy {
 #[repr(C)]
 pub struct dpm_device_copy {
     /// Private.
-    pub opaque: [u64; 66],
+    pub opaque: [u64; 83],
 }
 
 /// All the memory for dpm_init_shadow_q.

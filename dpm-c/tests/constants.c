@@ -19,13 +19,13 @@ static void an_edited_constant_is_refused(void) {
 #define REFUSED(edit) device = NRF9160_DEVICE, edit, assert(dpm_start_shadow_q(&manager, &learner, &setup, 0) == DPM_ERROR_CONSTANT)
     REFUSED(device.deepest = 1);
     REFUSED(device.deepens_asleep = true);
-    REFUSED(device.limit_code = NULL);
-    REFUSED(device.quirk_code = NULL);
+    REFUSED(device.activity_count = 1);
+    REFUSED(device.states[0].refresh.every_us++);
     REFUSED(device.cycles_per_day++);
     REFUSED(device.cycle_period_us++);
     REFUSED(device.states[0].wake.time_us++);
     REFUSED(device.states[3].break_even_us++);
-    REFUSED(device.late_depths[3] = 0);
+    REFUSED(device.late_depths[3] = 1);
     REFUSED(device.tail_us++);
     REFUSED(device.late_wakes[3].wake.energy_pj++);
     REFUSED(device = (dpm_device_constant){0});

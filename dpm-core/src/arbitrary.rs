@@ -92,15 +92,20 @@ arbitrary!(
         })
 );
 
-/// A late wake's three figures as times, the interval of upkeep, and a minimum time.
-type StateQuirks = (Option<[Duration; 3]>, Option<Duration>, Option<Duration>);
+/// The three figures of a late wake and of a refresh, as times; the interval of upkeep; and a
+/// minimum time.
+type StateQuirks = (
+    [Option<[Duration; 3]>; 2],
+    Option<Duration>,
+    Option<Duration>,
+);
 
 /// A tail, and the quirks of each state.
 type Quirks = (Option<Duration>, [StateQuirks; MAX_SLEEP_STATES]);
 
 arbitrary!(
     /// From 100 nW to 1 kW, with one to four sleep states. Deeper ones need not be slower to leave.
-    /// One in three has a tail, late wakes, upkeep or minimum times.
+    /// One in three has a tail, late wakes, refreshes, upkeep or minimum times.
     Device,
     (
         (watts(), 1..=3u8, any::<Duration>()),
@@ -120,7 +125,7 @@ arbitrary!(
             let (mut watts, mut entry) = (idle, 0.0);
             let (tail, by_depth) = quirks.unwrap_or_default();
             builder = builder.tail_secs(tail.unwrap_or_default().as_secs_f64());
-            for ((tenths, times), (late, upkeep, min_time)) in states.into_iter().zip(by_depth) {
+            for ((tenths, times), ([late, refresh], upkeep, min_time)) in states.into_iter().zip(by_depth) {
                 let [step, wake, payback] = times.map(Duration::as_secs_f64);
                 watts *= f64::from(tenths) / 10.0;
                 entry = if deepens { entry + step } else { step };
@@ -133,6 +138,9 @@ arbitrary!(
                     .min_time_secs(min_time.unwrap_or_default().as_secs_f64());
                 if let Some([after, slower, dearer]) = late.map(|times| times.map(Duration::as_secs_f64)) {
                     builder = builder.late_wake(4.0 * after + 1.0, wake + slower, (payback + dearer) * idle);
+                }
+                if let Some([every, slower, dearer]) = refresh.map(|times| times.map(Duration::as_secs_f64)) {
+                    builder = builder.refresh(8.0 * every + 1.0, wake + slower, (payback + dearer) * idle);
                 }
                 if let Some(every) = upkeep.map(|every| every.as_secs_f64() + 1.0) {
                     builder = builder.upkeep(every, every * watts / 4.0);

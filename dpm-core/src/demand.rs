@@ -1,5 +1,6 @@
 //! What a request asks of a manager.
 
+use crate::activity::Activity;
 use crate::state::Priority;
 use crate::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,10 @@ pub struct Demand {
     pub deadline: Option<Duration>,
     /// What caused it.
     pub source: Option<Source>,
+    /// What kind of work it is, if not the device's usual.
+    pub activity: Option<Activity>,
+    /// Whether it may be skipped.
+    pub is_optional: bool,
 }
 
 impl Demand {
@@ -49,6 +54,8 @@ impl Demand {
         priority: Priority::Normal,
         deadline: None,
         source: None,
+        activity: None,
+        is_optional: false,
     };
 
     /// Never held, and served first.
@@ -73,10 +80,27 @@ impl Demand {
             ..self
         }
     }
+
+    /// The same, for work of another kind than the device's usual.
+    #[must_use]
+    pub const fn with_activity(self, activity: Activity) -> Self {
+        Self {
+            activity: Some(activity),
+            ..self
+        }
+    }
+
+    /// The same, but it may be [skipped](crate::PowerManager::skips) if the goal cannot afford it.
+    #[must_use]
+    pub const fn optional(self) -> Self {
+        Self {
+            is_optional: true,
+            ..self
+        }
+    }
 }
 
 impl From<Priority> for Demand {
-    #[inline]
     fn from(priority: Priority) -> Self {
         Self {
             priority,
@@ -97,19 +121,21 @@ pub struct Waiting {
 
 impl Waiting {
     /// When its service must start, if it has a deadline.
-    #[inline]
     pub fn due(&self) -> Option<Instant> {
         self.demand.deadline.map(|deadline| self.since + deadline)
     }
 
     /// Its place in the order of service: urgent requests, then the earliest deadline, then the
     /// rest. Serve the least first, and equals in order of arrival.
+    ///
+    /// A request is urgent once its deadline has come, so the rank is the time at which it is or
+    /// becomes urgent, and a stream of urgent requests cannot starve it.
     #[inline]
     pub fn rank(&self) -> u64 {
-        match (self.demand.priority, self.due()) {
-            (Priority::Urgent, _) => 0,
-            (_, Some(due)) => due.as_micros().min(u64::MAX - 2) + 1,
-            (_, None) => u64::MAX,
-        }
+        let urgent_at = match self.demand.priority {
+            Priority::Urgent => Some(self.since),
+            Priority::Normal => self.due(),
+        };
+        urgent_at.map_or(u64::MAX, |at| at.as_micros().min(u64::MAX - 1))
     }
 }

@@ -104,7 +104,6 @@ where
     ///
     /// # Errors
     /// The first error of a part. The other parts still had their turn.
-    #[inline]
     pub fn poll(&mut self, now: Instant) -> Result<(), DriverError<R::Error, S::Error>> {
         let (mut outcome, mut may_sleep) = (Ok(()), true);
         loop {
@@ -125,7 +124,6 @@ where
     }
 
     /// When to call [`poll`](Self::poll) at the latest.
-    #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
         if self.has_orphan() {
             return Some(self.manager.last_reading());
@@ -137,7 +135,6 @@ where
     }
 
     /// Whether the manager was resumed in a service that this driver's provider knows nothing of.
-    #[inline]
     fn has_orphan(&self) -> bool {
         self.manager.has_inherited_service() && !self.is_serving
     }
@@ -166,7 +163,6 @@ where
         }
     }
 
-    #[inline]
     fn hear_provider(&mut self, now: Instant) -> Result<(), S::Error> {
         while let Some(report) = self.provider.poll(now).inspect_err(|_| self.fail(now))? {
             match report {
@@ -187,7 +183,6 @@ where
         Ok(())
     }
 
-    #[inline]
     fn admit_requests(&mut self, now: Instant) -> Result<(), R::Error> {
         while let Some((request, priority)) = self.requestor.poll(now)? {
             self.admit(now, request, priority);
@@ -195,9 +190,11 @@ where
         Ok(())
     }
 
-    #[inline]
     fn admit(&mut self, now: Instant, request: R::Request, priority: Priority) {
         let demand = self.requestor.demand(&request, priority);
+        if self.manager.skips(now, demand) {
+            return self.requestor.rejected(now, request);
+        }
         match self
             .queue
             .push_with(request, self.manager.stamp(now, demand))
@@ -216,7 +213,6 @@ where
         }
     }
 
-    #[inline]
     fn start(&mut self, now: Instant, command: Command) -> Result<(), S::Error> {
         let started = match command {
             Command::Sleep(depth) => self.provider.sleep(now, depth),
@@ -225,7 +221,10 @@ where
                 Some(request) => {
                     self.is_serving = true;
                     self.manager.disown_inheritance();
-                    self.provider.serve(now, request)
+                    let started = self.provider.serve(now, request);
+                    let waiting = self.queue.waiting(0);
+                    (self.manager).doing(now, waiting.and_then(|it| it.demand.activity));
+                    started
                 }
                 None => {
                     self.manager.set_pending(now, 0);

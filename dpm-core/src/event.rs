@@ -62,6 +62,8 @@ pub enum Event {
     Demand(Demand),
     /// A use ended unserved: it was withdrawn or given up. The device may be in any state.
     Withdrawn,
+    /// An optional request was skipped. It is no use.
+    Skipped,
 }
 
 /// Why the manager woke sooner, or slept later or less deeply, than the policy asked.

@@ -33,7 +33,7 @@
 //! |---|---|
 //! | describe the hardware | [`Device`], with [`checked!`] for a `static` |
 //! | say what you want, and what must never happen | [`Goal`], [`Limits`] |
-//! | say how long one request can wait, or what caused it | [`Demand`] |
+//! | say how long one request can wait, what it does, or that it may be skipped | [`Demand`], [`Activity`] |
 //! | run it from your own event loop | [`PowerManager`], or [`LeanManager`] for a plain timeout |
 //! | have the loop written for you | [`Driver`], over [`ServiceRequestor`], [`ServiceQueue`] and [`ServiceProvider`] |
 //! | keep what was learned across a reset | [`snapshot`] |
@@ -50,8 +50,10 @@
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod activity;
 #[cfg(feature = "proptest")]
 mod arbitrary;
+mod backlog;
 mod context;
 mod demand;
 mod device;
@@ -62,10 +64,8 @@ mod event;
 #[cfg(feature = "defmt")]
 mod format;
 mod goal;
-mod layers;
+mod lean;
 mod limits;
-mod linked;
-mod machine;
 mod manager;
 #[doc(hidden)]
 pub mod math;
@@ -73,7 +73,9 @@ mod policy;
 mod queue;
 #[cfg(feature = "random")]
 mod random;
+mod record;
 mod service;
+mod share;
 mod sleep_state;
 pub mod snapshot;
 mod state;
@@ -82,20 +84,18 @@ mod status;
 mod time;
 mod units;
 
+pub use activity::{Activity, ActivityCost, MAX_ACTIVITIES};
+pub use backlog::Backlog;
 pub use context::Context;
 pub use demand::{Demand, Source, Waiting};
-#[doc(hidden)]
-pub use device::integers;
-pub use device::{Device, DeviceBuilder, LateWake, MAX_LATE_WAKES, Upkeep};
+pub use device::{Device, DeviceBuilder};
 pub use driver::{Driver, DriverError};
 pub use error::ConfigError;
 pub use estimator::{Load, WorkloadEstimator};
 pub use event::{Event, Override, Sleep};
 pub use goal::{Goal, Target};
-pub use layers::locks::{LockError, Reason};
-pub use layers::memory::Full;
+pub use lean::{Lean, LeanManager};
 pub use limits::Limits;
-pub use machine::{Lean, LeanManager, Next};
 pub use manager::PowerManager;
 pub use policy::Policy;
 pub use queue::FixedQueue;
@@ -103,9 +103,14 @@ pub use queue::FixedQueue;
 pub use rand_core;
 #[cfg(feature = "random")]
 pub use random::{PortableRng, uniform};
+pub use record::Full;
+pub use record::locks::{LockError, Reason};
 pub use service::{Report, ServiceProvider, ServiceQueue, ServiceRequestor};
-pub use sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
-pub use state::{Command, Fault, Priority, QueueFull, State};
+pub use share::Share;
+pub use sleep_state::{
+    LateWake, MAX_LATE_WAKES, MAX_SLEEP_STATES, Refresh, SleepState, Transition, Upkeep,
+};
+pub use state::{Command, Fault, Next, Priority, QueueFull, State};
 pub use stats::Stats;
 pub use time::{Duration, Instant};
 pub use units::{Energy, Power};

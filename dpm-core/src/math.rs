@@ -4,7 +4,7 @@ use core::f32::consts::LOG2_E;
 
 /// `value` kept within `least` to `most`, or `least` if it is NaN. Unlike `clamp` it cannot panic,
 /// and unlike `min` and `max` it is no library call on a Cortex-M4.
-#[inline(always)]
+#[inline]
 pub fn within(value: f32, least: f32, most: f32) -> f32 {
     let value = if value > least { value } else { least };
     if value < most { value } else { most }

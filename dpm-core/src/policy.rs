@@ -4,7 +4,8 @@ use crate::context::Context;
 use crate::error::ConfigError;
 use crate::event::{Event, Sleep};
 use crate::goal::Goal;
-use crate::layers::memory::Full;
+use crate::record::Full;
+use crate::share::Share;
 use crate::time::Instant;
 
 /// Decides when a device sleeps and wakes.
@@ -18,7 +19,7 @@ use crate::time::Instant;
 /// All times are on the manager's own clock, which never goes back. Under a
 /// [`PowerManager`](crate::PowerManager) it starts at zero.
 ///
-/// `L` is the manager's layers, and can usually be left out. A policy that needs no limits or totals
+/// `L` is the kind of manager, and can usually be left out. A policy that needs no limits or totals
 /// may be generic over it, and then runs under a [`LeanManager`](crate::LeanManager) too.
 ///
 /// On a host, `dpm_test::check_policy` property-tests a policy, and `dpm_sim::Scenario`
@@ -74,6 +75,13 @@ pub trait Policy<L = Full> {
         None
     }
 
+    /// How much of the [optional](crate::Demand::optional) work to do. Asked as each such request
+    /// arrives. The default is all.
+    fn optional_share(&self, cx: &Context<'_, L>) -> Share {
+        let _ = cx;
+        Share::ALL
+    }
+
     /// Takes a new goal, and keeps what has been learned.
     ///
     /// # Errors
@@ -102,6 +110,10 @@ impl<L, P: Policy<L> + ?Sized> Policy<L> for &mut P {
 
     fn timer(&self) -> Option<Instant> {
         (**self).timer()
+    }
+
+    fn optional_share(&self, cx: &Context<'_, L>) -> Share {
+        (**self).optional_share(cx)
     }
 
     fn set_goal(&mut self, goal: Goal, cx: &Context<'_, L>) -> Result<(), ConfigError> {

@@ -1,5 +1,6 @@
 //! A queue of fixed capacity.
 
+use crate::activity::Activity;
 use crate::demand::{Demand, Waiting};
 use crate::service::ServiceQueue;
 use crate::state::Priority;
@@ -8,7 +9,7 @@ use heapless::Deque;
 
 /// Holds `N` requests and one more urgent one, without a heap. `N` must be at least 1.
 ///
-/// Beside each request it keeps 18 bytes: its arrival, its deadline, and how often it has failed.
+/// Beside each request it keeps 20 bytes: its arrival, its demand, and how often it has failed.
 #[derive(Clone, Debug)]
 pub struct FixedQueue<T, const N: usize> {
     /// The first in the order of service. This is also the spare slot.
@@ -25,6 +26,7 @@ struct Entry<T> {
     /// `Duration::MAX` stands for none.
     deadline: Duration,
     priority: Priority,
+    activity: Option<Activity>,
     failures: u8,
 }
 
@@ -32,6 +34,7 @@ impl<T> Entry<T> {
     fn waiting(&self) -> Waiting {
         let mut demand = Demand::from(self.priority);
         demand.deadline = Some(self.deadline).filter(|&deadline| deadline != Duration::MAX);
+        demand.activity = self.activity;
         Waiting {
             since: self.since,
             demand,
@@ -106,6 +109,7 @@ impl<T, const N: usize> ServiceQueue for FixedQueue<T, N> {
                 .deadline
                 .map_or(Duration::MAX, |time| time.min(longest)),
             priority: demand.priority,
+            activity: demand.activity,
             failures: 0,
         })
     }

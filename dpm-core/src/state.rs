@@ -1,5 +1,6 @@
 //! The words that a manager and its caller exchange.
 
+use crate::time::Instant;
 use serde::{Deserialize, Serialize};
 
 /// What the device is doing. The number is the depth of a sleep state.
@@ -23,6 +24,16 @@ impl State {
     pub const fn is_awake(self) -> bool {
         matches!(self, Self::Idle | Self::Busy)
     }
+
+    /// What it is called if the command that led to this state fails.
+    pub(crate) const fn fault(self) -> Option<Fault> {
+        match self {
+            Self::Idle | Self::Asleep(_) => None,
+            Self::Busy => Some(Fault::ServiceFailed),
+            Self::Entering(_) => Some(Fault::SleepRefused),
+            Self::Waking(_) => Some(Fault::WakeFailed),
+        }
+    }
 }
 
 /// What the caller must start now. If it cannot be done, call
@@ -38,6 +49,18 @@ pub enum Command {
     Sleep(u8),
     /// Wake the device, then call [`awake`](crate::PowerManager::awake).
     Wake,
+}
+
+/// What a manager wants of its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[must_use = "start the command and set the alarm, or the manager waits in vain"]
+pub struct Next {
+    /// What to start now.
+    pub command: Option<Command>,
+    /// When to ask again, if nothing is reported first. `None` means that only a report can change
+    /// anything.
+    pub poll_at: Option<Instant>,
 }
 
 /// Whether a request may wait.

@@ -1,44 +1,57 @@
 //! Totals of time, energy and requests.
 
+use crate::activity::Activity;
 use crate::device::Device;
 use crate::goal::{Goal, Target};
-use crate::layers::memory::Full;
-use crate::layers::totals::{Totals, slot};
+use crate::record::Full;
+use crate::record::totals::{Account, Totals, place};
 use crate::state::State;
-use crate::status::{Flag, Record};
 use crate::time::{Duration, Instant};
-use crate::units::Power;
+use crate::units::Energy;
 
 /// A manager's totals, up to its last call.
 ///
 /// Energy comes from the [`Device`]'s figures, not from a meter. A transition costs its stated
 /// energy once it is confirmed; one that fails is counted as idle time. Counts saturate rather than
-/// wrap: that of sleeps at 2⁴⁰ for each state.
+/// wrap.
 #[derive(Clone, Copy, Debug)]
 pub struct Stats<'a> {
-    pub(crate) record: &'a Record<Full>,
+    pub(crate) record: &'a Full,
     pub(crate) device: &'a Device,
 }
 
 impl Stats<'_> {
-    #[inline(always)]
     fn totals(&self) -> &Totals {
-        &self.record.layers.totals
+        &self.record.totals
     }
 
-    /// The time spent in `state`. `Entering` and `Waking` are totals over all depths.
+    /// The time spent in `state`. `Entering` and `Waking` are totals over all depths. Activities
+    /// count as busy, and time without power as the deepest state.
     #[inline]
     pub fn time(&self, state: State) -> Duration {
-        let (status, times) = (&self.record.status, &self.totals().time);
-        let settled = match slot(state).and_then(|slot| times.get(slot)) {
-            Some(&time) => time,
-            None => (times.iter()).fold(status.since.as_micros(), |idle, &time| {
-                idle.wrapping_sub(time)
-            }),
+        let more = match state {
+            State::Busy => {
+                Activity::all().fold(Duration::ZERO, |sum, it| sum + self.activity_time(it))
+            }
+            State::Asleep(depth) if depth == self.device.deepest() => self.time_off(),
+            _ => Duration::ZERO,
         };
-        let is_current = slot(state) == slot(status.state);
-        let current = is_current.then(|| status.time_in_state());
-        Duration::from_micros(settled) + current.unwrap_or_default()
+        self.totals().time(Account::State(state)) + more
+    }
+
+    /// The time spent on `activity`.
+    pub fn activity_time(&self, activity: Activity) -> Duration {
+        self.totals().time(Account::Doing(activity))
+    }
+
+    /// The energy used on `activity`.
+    pub fn activity_joules(&self, activity: Activity) -> f64 {
+        self.drawn_joules(Account::Doing(activity))
+    }
+
+    /// The time spent [without power](crate::PowerManager::lose_power).
+    pub fn time_off(&self) -> Duration {
+        self.totals().time(Account::Off)
     }
 
     /// The time covered by these totals.
@@ -48,36 +61,36 @@ impl Stats<'_> {
 
     /// The energy used in `state`. `Entering` and `Waking` are totals over all depths.
     ///
-    /// Upkeep counts toward its sleep state, and a late wake toward `Waking`. On a device with
-    /// upkeep in several states, or with late wakes as well, only their sum is right. That is
-    /// rounded at each stay, by at most 2⁻³² of the device's dearest upkeep or late wake.
+    /// Upkeep counts toward its sleep state, and activities toward `Busy`.
     pub fn joules(&self, state: State) -> f64 {
         let device = self.device;
-        let drawn = self.time(state).as_secs_f64() * self.power(state).as_watts();
-        let over_depths = |joules: &dyn Fn(u8) -> f64| self.depths().map(joules).sum::<f64>();
-        let surcharge = device.surcharge_joules(self.surcharge(Duration::ZERO));
-        // What upkeep would have come to, had each stay ended with an interval.
-        let most_upkeep = |depth| {
-            device.upkeep(depth).map_or(0.0, |upkeep| {
-                let time = self.time(State::Asleep(depth)).as_secs_f64();
-                time / upkeep.every.as_secs_f64() * upkeep.energy.as_joules()
-            })
+        let times = |count: u64, each: Energy| count as f64 * each.as_joules();
+        let entries = |depth| {
+            times(
+                self.sleeps_to(depth),
+                device.sleep_state(depth).entry.energy,
+            )
         };
-        let most = over_depths(&most_upkeep);
-        let upkeep = if surcharge < most { surcharge } else { most };
-        match state {
-            State::Asleep(depth) if upkeep > 0.0 => drawn + upkeep * (most_upkeep(depth) / most),
-            State::Idle | State::Busy | State::Asleep(_) => drawn,
-            State::Entering(_) => over_depths(&|depth| {
-                let entry = device.sleep_state(depth).entry;
-                self.totals().cycles_to(depth) as f64 * entry.energy.as_joules()
-            }),
+        let wakes = |depth| {
+            times(
+                self.wakes_from(depth),
+                device.sleep_state(depth).wake.energy,
+            )
+        };
+        let more = match state {
+            State::Idle => 0.0,
+            State::Busy => Activity::all().map(|it| self.activity_joules(it)).sum(),
+            State::Asleep(depth) => times(
+                self.upkeeps(depth, Duration::ZERO),
+                device.sleep_state(depth).upkeep.energy,
+            ),
+            State::Entering(_) => self.depths().map(entries).sum(),
             State::Waking(_) => {
-                let usual = |depth| device.sleep_state(depth).wake.energy.as_joules();
-                over_depths(&|depth| self.wakes_from(depth) as f64 * usual(depth))
-                    + (surcharge - upkeep)
+                let surcharge = self.totals().surcharge_picojoules() as f64 / 1e12;
+                self.depths().map(wakes).sum::<f64>() + surcharge
             }
-        }
+        };
+        self.drawn_joules(Account::State(state)) + more
     }
 
     /// The energy used in all states.
@@ -101,58 +114,52 @@ impl Stats<'_> {
 
     /// What that will be after `span` more in the present state.
     pub(crate) fn attojoules_after(&self, span: Duration) -> u128 {
-        #[inline(never)]
         fn add(sum: &mut u128, each: u64, count: u64) {
             *sum = sum.saturating_add(u128::from(each) * u128::from(count));
         }
-        let (device, mut picojoules) = (self.device, 0);
-        add(
-            &mut picojoules,
-            device.surcharge_picojoules(1),
-            self.surcharge(span),
-        );
+        let (device, totals) = (self.device, self.totals());
+        let (mut picojoules, mut attojoules) = (totals.surcharge_picojoules(), 0);
+        let mut draw = |account: Account, time: Duration| {
+            let picowatts = account.power(device).as_picowatts();
+            add(&mut attojoules, picowatts, time.as_micros());
+        };
+        draw(self.record.account(), span);
+        let mut book = |account| match totals.time(account) {
+            Duration::ZERO => {}
+            time => draw(account, time),
+        };
+        book(Account::State(State::Idle));
+        book(Account::State(State::Busy));
+        Activity::all().map(Account::Doing).for_each(&mut book);
         for (depth, state) in self.depths().zip(device.sleep_states()) {
-            add(
-                &mut picojoules,
-                state.entry.energy.as_picojoules(),
-                self.totals().cycles_to(depth),
-            );
-            add(
-                &mut picojoules,
-                state.wake.energy.as_picojoules(),
-                self.wakes_from(depth),
-            );
+            book(Account::State(State::Asleep(depth)));
+            let mut count = |each: Energy, count| add(&mut picojoules, each.as_picojoules(), count);
+            count(state.entry.energy, self.sleeps_to(depth));
+            count(state.wake.energy, self.wakes_from(depth));
+            count(state.upkeep.energy, self.upkeeps(depth, span));
         }
-        let mut sum = picojoules.min(u128::MAX >> 20).wrapping_mul(1_000_000);
-        for state in self
-            .depths()
-            .map(State::Asleep)
-            .chain([State::Idle, State::Busy])
-        {
-            add(
-                &mut sum,
-                self.power(state).as_picowatts(),
-                self.time(state).as_micros(),
-            );
-        }
-        add(
-            &mut sum,
-            self.power(self.record.status.state).as_picowatts(),
-            span.as_micros(),
-        );
-        sum
+        attojoules.saturating_add(picojoules.min(u128::MAX >> 20).wrapping_mul(1_000_000))
     }
 
-    /// The picojoules of upkeep, and of what late wakes took beyond the usual, in the stays that have
+    /// The picojoules of upkeep, and of what wakes took beyond the usual, in the stays that have
     /// ended. It wraps at 2⁶⁴, so take differences.
-    #[inline]
     pub fn surcharge_picojoules(&self) -> u64 {
-        self.device.surcharge_picojoules(self.totals().surcharge)
+        let all = self
+            .device
+            .sleep_states()
+            .iter()
+            .zip(&self.totals().upkeeps);
+        all.fold(
+            self.totals().surcharge_picojoules() as u64,
+            |sum, (state, count)| {
+                sum.wrapping_add(count.wrapping_mul(state.upkeep.energy.as_picojoules()))
+            },
+        )
     }
 
     /// The number of sleeps, among them any in which the device was found.
     pub fn cycles(&self) -> u64 {
-        let cycles = self.depths().map(|depth| self.totals().cycles_to(depth));
+        let cycles = self.depths().map(|depth| self.sleeps_to(depth));
         cycles.fold(0, u64::wrapping_add)
     }
 
@@ -161,7 +168,7 @@ impl Stats<'_> {
         if depth > self.device.deepest() {
             return 0;
         }
-        (self.totals().cycles_to(depth).try_into()).unwrap_or(u32::MAX)
+        (self.sleeps_to(depth).try_into()).unwrap_or(u32::MAX)
     }
 
     /// The number of requests served.
@@ -180,6 +187,16 @@ impl Stats<'_> {
         self.totals().lost
     }
 
+    /// The number of requests whose service began after their deadline.
+    pub fn late(&self) -> u32 {
+        self.totals().late
+    }
+
+    /// The number of optional requests that were skipped.
+    pub fn skipped(&self) -> u32 {
+        self.totals().skipped
+    }
+
     /// The number of commands that did not succeed.
     pub fn faults(&self) -> u32 {
         self.totals().faults
@@ -188,11 +205,7 @@ impl Stats<'_> {
     /// The sum of all requests' wait and service, with that of pending ones so far, and of locks'
     /// waits for a wake. It wraps after 584,000 years.
     pub fn total_latency(&self) -> Duration {
-        let status = &self.record.status;
-        let lock_is_granted = status.is(Flag::Locked) && status.state.is_awake();
-        let waiting = status.pending.wrapping_sub(lock_is_granted.into());
-        let so_far = status.now.as_micros().wrapping_mul(waiting.into());
-        Duration::from_micros(self.totals().ends_less_starts.wrapping_add(so_far))
+        Duration::from_micros(self.totals().latency)
     }
 
     /// [`total_latency`](Self::total_latency) per [use](Self::uses), or `None` before the first.
@@ -203,7 +216,6 @@ impl Stats<'_> {
 
     /// Whether these totals are within the mean latency or power of `goal`, whatever the policy. A
     /// price or a weight is always kept.
-    #[inline]
     pub fn keeps(&self, goal: Goal) -> bool {
         match goal.target() {
             Target::Price(_) | Target::Weight(_) => true,
@@ -216,35 +228,26 @@ impl Stats<'_> {
     }
 
     fn depths(&self) -> impl Iterator<Item = u8> + use<> {
-        0..self.device.deepest().saturating_add(1)
+        self.device.depths()
     }
 
-    /// The steady draw in `state`. A transition has none, since its energy is counted whole.
-    fn power(&self, state: State) -> Power {
-        match state {
-            State::Idle => self.device.idle_power(),
-            State::Busy => self.device.busy_power(),
-            State::Asleep(depth) => self.device.sleep_state(depth).power,
-            State::Entering(_) | State::Waking(_) => Power::from_picowatts(0),
-        }
+    fn drawn_joules(&self, account: Account) -> f64 {
+        self.totals().time(account).as_secs_f64() * account.power(self.device).as_watts()
+    }
+
+    fn sleeps_to(&self, depth: u8) -> u64 {
+        self.totals().cycles[place(depth)]
     }
 
     fn wakes_from(&self, depth: u8) -> u64 {
-        let is_there = self.record.status.resting() == Some(depth);
-        (self.totals().cycles_to(depth)).saturating_sub(is_there.into())
+        let is_there = self.record.resting == Some(depth);
+        self.sleeps_to(depth).saturating_sub(is_there.into())
     }
 
-    /// With the upkeep of the present stay, after `span` more.
-    fn surcharge(&self, span: Duration) -> u64 {
-        let status = &self.record.status;
-        let open = match status.state {
-            State::Asleep(depth) => {
-                self.device
-                    .surcharge(depth, status.time_in_state() + span, false)
-            }
-            _ => 0,
-        };
-        self.totals().surcharge.saturating_add(open)
+    /// With those of the present stay, after `span` more.
+    fn upkeeps(&self, depth: u8, span: Duration) -> u64 {
+        let open = self.record.open_upkeeps(self.device, depth, span);
+        self.totals().upkeeps[place(depth)].saturating_add(open)
     }
 }
 

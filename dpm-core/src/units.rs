@@ -68,6 +68,11 @@ impl Energy {
         }
     }
 
+    /// An energy of `picojoules`.
+    pub const fn from_picojoules(picojoules: u64) -> Self {
+        Self(picojoules)
+    }
+
     pub(crate) const fn times(self, count: u64) -> Self {
         Self(self.0.saturating_mul(count))
     }

@@ -127,6 +127,9 @@ impl fmt::Display for Case {
             if let Some(upkeep) = device.upkeep(depth) {
                 writeln!(f, "    upkeep every {}", upkeep.every)?;
             }
+            if let Some(refresh) = device.refresh(depth) {
+                writeln!(f, "    every {}, wake {}", refresh.every, refresh.wake.time)?;
+            }
             for late in device.late_wakes(depth) {
                 writeln!(f, "    after {}, wake {}", late.after, late.wake.time)?;
             }

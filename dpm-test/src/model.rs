@@ -1,7 +1,7 @@
 //! The device's state and bill, worked out from commands and reports alone.
 
 use crate::journal::Books;
-use dpm_traits::{Device, Duration, Fault, Instant, Report, State};
+use dpm_traits::{Device, Duration, Fault, Instant, Report, State, Transition};
 
 pub(crate) struct Model<'a> {
     pub device: &'a Device,
@@ -17,8 +17,11 @@ pub(crate) struct Model<'a> {
     pub fault: Option<(Fault, u8)>,
     /// Whether that fault is the last thing that happened to the device.
     pub just_failed: bool,
-    /// How long the last stay asleep lasted.
-    pub slept: Duration,
+    /// When the last entry ended.
+    pub asleep_since: Instant,
+    refreshed_at: Instant,
+    /// How much longer than stated each entry took, and each wake.
+    overruns: [Vec<Duration>; 2],
     pub books: Books,
 }
 
@@ -34,7 +37,9 @@ impl<'a> Model<'a> {
             doubted: None,
             fault: None,
             just_failed: false,
-            slept: Duration::ZERO,
+            asleep_since: Instant::ZERO,
+            refreshed_at: Instant::ZERO,
+            overruns: Default::default(),
             books: Books::default(),
         }
     }
@@ -61,13 +66,23 @@ impl<'a> Model<'a> {
     }
 
     pub fn enter(&mut self, state: State) {
-        if let (State::Asleep(depth), State::Waking(_) | State::Idle) = (self.state, state) {
-            self.slept = self.now - self.since;
-            let [usual, actual] = [Duration::ZERO, self.slept]
-                .map(|slept| self.device.wake_after(depth, slept).energy.as_joules());
-            self.books.joules += actual - usual;
-        }
         (self.state, self.since, self.just_failed) = (state, self.now, false);
+    }
+
+    fn is_refresh_due(&self, depth: u8, at: Instant) -> bool {
+        (self.device.refresh(depth)).is_some_and(|it| at >= self.refreshed_at + it.every)
+    }
+
+    /// What the wake from the present sleep at `depth` takes, if it is commanded at `at`.
+    pub fn wake(&self, depth: u8, at: Instant) -> Transition {
+        let mut wake = self.device.wake_after(depth, at - self.asleep_since);
+        if let Some(refresh) = self.device.refresh(depth)
+            && self.is_refresh_due(depth, at)
+        {
+            wake.time = wake.time.max(refresh.wake.time);
+            wake.energy = wake.energy.max(refresh.wake.energy);
+        }
+        wake
     }
 
     /// Follows a report, and returns whether it was of a wake from outside. `is_used` says whether
@@ -80,6 +95,8 @@ impl<'a> Model<'a> {
             }
             (Report::Asleep, State::Entering(depth)) => {
                 self.fault = None;
+                let stated = self.device.sleep_state(depth).entry.time;
+                self.overruns[0].push(self.now - self.since - stated);
                 self.rest(depth);
             }
             (Report::Asleep, State::Idle | State::Busy) => self.find_asleep(),
@@ -128,7 +145,10 @@ impl<'a> Model<'a> {
     /// The pause that is owed before a wake or a sleep.
     pub fn pause(&self, is_wake: bool) -> Duration {
         let failures = self.fault.filter(|_| self.has_failed(is_wake));
-        failures.map_or(Duration::ZERO, |(_, count)| self.device.back_off(count))
+        failures.map_or(Duration::ZERO, |(_, count)| match is_wake {
+            true => self.device.back_off(count),
+            false => self.device.sleep_back_off(count),
+        })
     }
 
     /// Gives up on a transition that has gone unconfirmed for too long.
@@ -139,8 +159,15 @@ impl<'a> Model<'a> {
             _ => return,
         };
         let failures = self.fault.filter(|_| self.has_failed(is_wake));
-        let timeout =
-            (self.device).transition_timeout_after(failures.map_or(0, |(_, count)| count));
+        // The manager remembers the last full round of 64, and the round in progress.
+        let overruns = &self.overruns[usize::from(is_wake)];
+        let recent = overruns.chunks(64).rev().take(2).flatten().max();
+        let most = Duration::from_micros(u32::MAX.into());
+        let first = self.device.transition_timeout()
+            + recent.map_or(Duration::ZERO, |&it| it.min(most)) * 8;
+        let timeout = (0..failures.map_or(0, |(_, count)| count))
+            .fold(first, |timeout, _| timeout * 2)
+            .min(self.device.transition_timeout_after(u8::MAX));
         if self.now >= self.since + timeout {
             if let (State::Entering(depth), None) = (self.state, self.resting) {
                 self.doubted = Some(depth);
@@ -154,12 +181,23 @@ impl<'a> Model<'a> {
         self.books.joules += entry(depth) - self.resting.map_or(0.0, entry);
         self.books.counts.cycles += u64::from(self.resting.is_none());
         (self.resting, self.doubted) = (Some(depth), None);
+        self.asleep_since = self.now;
         self.enter(State::Asleep(depth));
     }
 
     fn rise(&mut self) {
-        let wake = |depth| self.device.sleep_state(depth).wake.energy.as_joules();
-        self.books.joules += self.resting.take().map_or(0.0, wake);
+        if let Some(depth) = self.resting.take() {
+            let is_commanded = matches!(self.state, State::Waking(_));
+            let at = if is_commanded { self.since } else { self.now };
+            let wake = self.wake(depth, at);
+            self.books.joules += wake.energy.as_joules();
+            if self.is_refresh_due(depth, at) {
+                self.refreshed_at = self.now;
+            }
+            if is_commanded {
+                self.overruns[1].push(self.now - at - wake.time);
+            }
+        }
         (self.awake_since, self.fault) = (self.now, None);
         self.enter(State::Idle);
     }

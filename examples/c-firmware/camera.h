@@ -11,13 +11,14 @@ static const dpm_device_constant CAMERA_DEVICE = {
     .idle_pw = 25000000000000,
     .busy_pw = 32000000000000,
     .service_us = 1000000,
+    .tail_us = 0,
     .states = {{
         .sleep_pw = 3000000000000,
         .entry = {.time_us = 4000000, .energy_pj = 60000000000000},
         .wake = {.time_us = 6000000, .energy_pj = 90000000000000},
         .cycle_pj = 120000000000000,
         .break_even_us = 10000000,
+        .min_time_us = 0,
     }},
-    .late_depths = {255, 255, 255, 255},
-    .checksum = 330004060001020,
+    .checksum = 330004060000000,
 };

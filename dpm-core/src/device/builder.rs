@@ -1,12 +1,13 @@
 //! From datasheet figures to a checked [`Device`].
 
 use super::model::{Device, Doubling};
-use super::quirks::{CODE, LateWake, MAX_LATE_WAKES, Quirks, Upkeep};
-use crate::error::{BAD_ENERGY, BAD_POWER, BAD_TIME, attempt, require};
-use crate::layers::bounds::RULES;
-use crate::linked::Linked;
-use crate::sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
-use crate::{ConfigError, Duration, Energy, Power};
+use crate::activity::{Activity, ActivityCost, MAX_ACTIVITIES};
+use crate::error::{BAD_ENERGY, BAD_POWER, BAD_TIME, ConfigError, attempt, require};
+use crate::sleep_state::{
+    LateWake, MAX_LATE_WAKES, MAX_SLEEP_STATES, Refresh, SleepState, Transition, Upkeep,
+};
+use crate::time::Duration;
+use crate::units::{Energy, Power};
 use core::num::NonZeroU32;
 
 /// A required figure that has not been given fails the same check as a NaN.
@@ -23,6 +24,8 @@ struct StateFigures {
     min_time_secs: f64,
     /// The interval in seconds, and the joules.
     upkeep: Option<(f64, f64)>,
+    /// The interval and the wake's time in seconds, and its joules.
+    refresh: Option<(f64, f64, f64)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +64,8 @@ pub struct DeviceBuilder {
     tail_secs: f64,
     late: [Option<LateFigures>; MAX_LATE_WAKES],
     late_count: usize,
+    /// Watts and seconds.
+    activities: [Option<(f64, f64)>; MAX_ACTIVITIES],
 }
 
 impl DeviceBuilder {
@@ -73,6 +78,7 @@ impl DeviceBuilder {
             wake_joules: MISSING,
             min_time_secs: 0.0,
             upkeep: None,
+            refresh: None,
         };
         Self {
             idle_watts: MISSING,
@@ -87,6 +93,7 @@ impl DeviceBuilder {
             tail_secs: 0.0,
             late: [None; MAX_LATE_WAKES],
             late_count: 0,
+            activities: [None; MAX_ACTIVITIES],
         }
     }
 
@@ -110,6 +117,13 @@ impl DeviceBuilder {
             service_secs,
             ..self
         }
+    }
+
+    /// Describes a kind of work that draws `watts` in place of the busy power, and usually takes
+    /// `secs`.
+    pub const fn activity(mut self, activity: Activity, watts: f64, secs: f64) -> Self {
+        self.activities[activity.number() as usize] = Some((watts, secs));
+        self
     }
 
     /// Adds a sleep state that draws `watts`, less than any before it. One is required.
@@ -157,6 +171,14 @@ impl DeviceBuilder {
         self
     }
 
+    /// The first wake from this state once `every_secs` have passed since the last refresh takes
+    /// `secs` and `joules` instead, as when a GNSS receiver loads its ephemeris again. So does the
+    /// first after a loss of power. It must take no less time or energy than the usual wake.
+    pub const fn refresh(mut self, every_secs: f64, secs: f64, joules: f64) -> Self {
+        self.last_state().refresh = Some((every_secs, secs, joules));
+        self
+    }
+
     /// This state costs `joules` more for each full `every_secs` of one stay. Default: nothing.
     pub const fn upkeep(mut self, every_secs: f64, joules: f64) -> Self {
         self.last_state().upkeep = Some((every_secs, joules));
@@ -179,7 +201,7 @@ impl DeviceBuilder {
     /// failure in a row up to `longest`.
     ///
     /// Default: from the slowest transition's time, but at least 10 ms; up to 64 times that, but at
-    /// least long enough to sleep through with profit.
+    /// least long enough to sleep through with profit. For a failed sleep, up to an hour.
     pub const fn back_off_secs(self, first: f64, longest: f64) -> Self {
         Self {
             back_off_secs: Some((first, longest)),
@@ -207,8 +229,9 @@ impl DeviceBuilder {
 
     /// How long to wait for a transition to be confirmed before calling it failed.
     ///
-    /// Default: a second more than eight times the slowest transition, doubled after each failure in
-    /// a row up to an hour, so that a wake which has become slow completes in the end.
+    /// Default: a second more than eight times the slowest transition, as stated or as lately
+    /// measured. It doubles after each failure in a row up to an hour, so that a wake which has
+    /// become slow completes in the end.
     pub const fn transition_timeout_secs(self, secs: f64) -> Self {
         Self {
             transition_timeout_secs: Some(secs),
@@ -241,14 +264,7 @@ impl DeviceBuilder {
             return Err(ConfigError::new("cycles_per_day", "must be at least 1"));
         }
 
-        let instant = Transition::INSTANT;
-        let mut above = SleepState {
-            power: idle,
-            entry: instant,
-            wake: instant,
-            cycle_energy: Energy::ZERO,
-            break_even: Duration::ZERO,
-        };
+        let mut above = SleepState::ideal(idle);
         let mut states = [above; MAX_SLEEP_STATES];
         let (mut depth, mut slowest) = (0, 0);
         while depth < self.count {
@@ -257,24 +273,22 @@ impl DeviceBuilder {
                 depth
             );
             states[depth] = above;
-            slowest = max(
-                slowest,
-                max(above.entry.time.as_micros(), above.wake.time.as_micros()),
-            );
+            slowest = max(slowest, above.entry.time.as_micros());
+            slowest = max(slowest, above.wake.time.as_micros());
+            slowest = max(slowest, above.refresh.wake.time.as_micros());
             depth += 1;
         }
-
-        let quirks = attempt!(self.quirks(&states));
+        let (late, late_depths) = attempt!(self.late_wakes(&states));
         let mut index = 0;
         while index < MAX_LATE_WAKES {
-            slowest = max(slowest, quirks.late[index].wake.time.as_micros());
+            slowest = max(slowest, late[index].wake.time.as_micros());
             index += 1;
         }
-        let payback = above.break_even.saturating_add(quirks.tail);
-        let needs_rules =
-            self.deepens_asleep || self.cycles_per_day.is_some() || !quirks.is_empty();
+        let usual = ActivityCost { busy, service };
+        let (activities, activity_count) = attempt!(self.activities(idle, usual));
+        let tail = attempt!(time(self.tail_secs, "tail_secs"));
+        let payback = above.break_even.saturating_add(tail);
         Ok(Device {
-            rules: Linked(if needs_rules { Some(&RULES) } else { None }),
             idle,
             busy,
             service,
@@ -293,7 +307,12 @@ impl DeviceBuilder {
             back_off: attempt!(self.back_off(slowest, payback)),
             has_custom_timeout: self.transition_timeout_secs.is_some(),
             has_custom_back_off: self.back_off_secs.is_some(),
-            quirks,
+            tail,
+            late,
+            late_depths,
+            late_count: self.late_count as u8,
+            activities,
+            activity_count,
         })
     }
 
@@ -303,7 +322,7 @@ impl DeviceBuilder {
             let first = slowest.saturating_mul(8).saturating_add(1_000_000);
             return Ok(Doubling {
                 first: Duration::from_micros(first),
-                longest: Duration::from_micros(max(first, 3_600_000_000)),
+                longest: Duration::from_micros(max(first, Doubling::HOUR.as_micros())),
             });
         };
         let first = attempt!(time(secs, FIELD));
@@ -337,50 +356,54 @@ impl DeviceBuilder {
         Ok(Doubling { first, longest })
     }
 
-    const fn quirks(&self, states: &[SleepState; MAX_SLEEP_STATES]) -> Result<Quirks, ConfigError> {
+    /// The late wakes, and the depth of each.
+    const fn late_wakes(
+        &self,
+        states: &[SleepState; MAX_SLEEP_STATES],
+    ) -> Result<([LateWake; MAX_LATE_WAKES], [u8; MAX_LATE_WAKES]), ConfigError> {
         if self.late_count > MAX_LATE_WAKES {
             let problem = "can be given at most four times for one device";
             return Err(ConfigError::new("late_wake", problem));
         }
-        let mut quirks = Quirks::NONE;
-        quirks.tail = attempt!(time(self.tail_secs, "tail_secs"));
-        let mut has_any = !quirks.tail.is_zero() || self.late_count > 0;
-
-        let (mut depth, mut largest) = (0, 0);
-        while depth < self.count && depth < MAX_SLEEP_STATES {
-            let figures = &self.states[depth];
-            let min_time = time(figures.min_time_secs, "min_time_secs");
-            quirks.min_time[depth] = attempt!(min_time, depth);
-            if let Some((every_secs, joules)) = figures.upkeep {
-                quirks.upkeep[depth] = attempt!(upkeep(every_secs, joules), depth);
-                largest = max(largest, quirks.upkeep[depth].energy.as_picojoules());
-            }
-            has_any |= figures.upkeep.is_some() || !quirks.min_time[depth].is_zero();
-            depth += 1;
-        }
-
-        let mut index = 0;
+        let mut before = LateWake {
+            after: Duration::ZERO,
+            wake: Transition::INSTANT,
+        };
+        let (mut late, mut depths, mut index) = ([before; MAX_LATE_WAKES], [0; MAX_LATE_WAKES], 0);
         while index < MAX_LATE_WAKES
             && let Some(figures) = &self.late[index]
         {
-            let before = if index > 0 && quirks.late_depths[index - 1] == figures.depth {
-                quirks.late[index - 1]
-            } else {
-                LateWake {
-                    after: Duration::ZERO,
-                    wake: states[figures.depth as usize % MAX_SLEEP_STATES].wake,
-                }
-            };
-            quirks.late[index] = attempt!(figures.check(&before), figures.depth);
-            quirks.late_depths[index] = figures.depth;
-            largest = max(largest, quirks.late[index].wake.energy.as_picojoules());
+            if index == 0 || depths[index - 1] != figures.depth {
+                before.after = Duration::ZERO;
+                before.wake = states[figures.depth as usize % MAX_SLEEP_STATES].wake;
+            }
+            before = attempt!(figures.check(&before), figures.depth);
+            (late[index], depths[index]) = (before, figures.depth);
             index += 1;
         }
-        if has_any {
-            quirks.code = Linked(Some(&CODE));
-            quirks.unit_bits = 32u32.saturating_sub(largest.leading_zeros()) as u8;
+        Ok((late, depths))
+    }
+
+    /// The activities, and how many there are up to the last that was described.
+    const fn activities(
+        &self,
+        idle: Power,
+        usual: ActivityCost,
+    ) -> Result<([ActivityCost; MAX_ACTIVITIES], u8), ConfigError> {
+        const FIELD: &str = "activity";
+        let (mut costs, mut count, mut index) = ([usual; MAX_ACTIVITIES], 0, 0);
+        while index < MAX_ACTIVITIES {
+            if let Some((watts, secs)) = self.activities[index] {
+                let busy = require!(Power::from_watts(watts), FIELD, BAD_POWER);
+                if busy.as_picowatts() < idle.as_picowatts() {
+                    return Err(ConfigError::new(FIELD, "must draw at least the idle power"));
+                }
+                let service = attempt!(time(secs, FIELD));
+                (costs[index], count) = (ActivityCost { busy, service }, index as u8 + 1);
+            }
+            index += 1;
         }
-        Ok(quirks)
+        Ok((costs, count))
     }
 }
 
@@ -415,8 +438,7 @@ impl StateFigures {
         let round_trip = self.entry_secs + self.wake_secs;
         let extra = (self.entry_joules + self.wake_joules - self.watts * round_trip).max(0.0);
         let payback = extra / (idle.as_watts() - power.as_watts());
-        Ok(SleepState {
-            power,
+        let mut state = SleepState {
             entry,
             wake,
             cycle_energy: attempt!(energy(extra, "wake_joules")),
@@ -425,7 +447,22 @@ impl StateFigures {
                 "sleep_watts",
                 "saves too little ever to repay a cycle"
             ),
-        })
+            min_time: attempt!(time(self.min_time_secs, "min_time_secs")),
+            ..SleepState::ideal(power)
+        };
+        if let Some((every_secs, joules)) = self.upkeep {
+            state.upkeep = Upkeep {
+                every: attempt!(interval(every_secs, "upkeep")),
+                energy: attempt!(energy(joules, "upkeep")),
+            };
+        }
+        if let Some((every_secs, secs, joules)) = self.refresh {
+            state.refresh = Refresh {
+                every: attempt!(interval(every_secs, "refresh")),
+                wake: attempt!(dearer_wake(secs, joules, wake, "refresh")),
+            };
+        }
+        Ok(state)
     }
 }
 
@@ -433,35 +470,41 @@ impl LateFigures {
     const fn check(&self, before: &LateWake) -> Result<LateWake, ConfigError> {
         const FIELD: &str = "late_wake";
         let after = attempt!(time(self.after_secs, FIELD));
-        let wake = Transition {
-            time: attempt!(time(self.secs, FIELD)),
-            energy: attempt!(energy(self.joules, FIELD)),
-        };
         if after.as_micros() <= before.after.as_micros() {
             let problem = "must apply after a longer sleep than the wake before it";
             return Err(ConfigError::new(FIELD, problem));
         }
-        if wake.time.as_micros() < before.wake.time.as_micros()
-            || wake.energy.as_picojoules() < before.wake.energy.as_picojoules()
-        {
-            let problem = "must take no less time or energy than the wake before it";
-            return Err(ConfigError::new(FIELD, problem));
-        }
+        let wake = attempt!(dearer_wake(self.secs, self.joules, before.wake, FIELD));
         Ok(LateWake { after, wake })
     }
 }
 
-const fn upkeep(every_secs: f64, joules: f64) -> Result<Upkeep, ConfigError> {
-    let every = attempt!(time(every_secs, "upkeep"));
-    if every.is_zero() {
-        let problem = "must have an interval of a microsecond or more";
-        return Err(ConfigError::new("upkeep", problem));
+const fn dearer_wake(
+    secs: f64,
+    joules: f64,
+    before: Transition,
+    field: &'static str,
+) -> Result<Transition, ConfigError> {
+    let (time, energy) = (attempt!(time(secs, field)), attempt!(energy(joules, field)));
+    if time.as_micros() < before.time.as_micros()
+        || energy.as_picojoules() < before.energy.as_picojoules()
+    {
+        let problem = "must take no less time or energy than the wake before it";
+        return Err(ConfigError::new(field, problem));
     }
-    let energy = attempt!(energy(joules, "upkeep"));
-    Ok(Upkeep { every, energy })
+    Ok(Transition { time, energy })
 }
 
-#[inline(never)] // Where firmware builds at run time, each copy of the conversion takes 200 bytes.
+const fn interval(secs: f64, field: &'static str) -> Result<Duration, ConfigError> {
+    let every = attempt!(time(secs, field));
+    if every.is_zero() {
+        let problem = "must have an interval of a microsecond or more";
+        return Err(ConfigError::new(field, problem));
+    }
+    Ok(every)
+}
+
+#[inline(never)] // Where firmware builds at run time, each copy takes 200 bytes.
 const fn time(secs: f64, field: &'static str) -> Result<Duration, ConfigError> {
     Ok(require!(Duration::from_secs_f64(secs), field, BAD_TIME))
 }

@@ -7,7 +7,6 @@ use crate::time::Duration;
 
 impl Limits {
     /// The time in which the budget earns `device` one sleep: zero if there is no budget.
-    #[inline]
     pub const fn cycle_period(&self, device: &Device) -> Duration {
         match self.own_cycle_period() {
             Some(period) => period,
@@ -16,7 +15,6 @@ impl Limits {
     }
 
     /// Whether the maximum wait allows `state`, on a device with no late wake or minimum time.
-    #[inline]
     pub fn allows(&self, state: &SleepState) -> bool {
         self.max_wait().is_none_or(|cap| state.round_trip() <= cap)
     }
@@ -30,11 +28,10 @@ impl Limits {
 
     /// Each depth of `device` that the maximum wait [allows](Self::allows_depth), shallowest first.
     pub fn allowed_depths<'a>(self, device: &'a Device) -> impl Iterator<Item = u8> + use<'a> {
-        (0..=device.deepest()).filter(move |&depth| self.allows_depth(device, depth))
+        (device.depths()).filter(move |&depth| self.allows_depth(device, depth))
     }
 
     /// How long the oldest request may be held while the device is in `state`.
-    #[inline]
     pub fn hold_in(&self, state: &SleepState) -> Duration {
         let cap = self.max_wait().unwrap_or(Duration::MAX);
         self.hold().min(cap - state.wake.time)
@@ -49,7 +46,7 @@ impl Limits {
         let cap = self.max_wait().unwrap_or(Duration::MAX);
         self.allowed_depths(device)
             .map(|depth| {
-                let held = self.hold() + device.wake_after(depth, Duration::MAX).time;
+                let held = self.hold() + device.dearest_wake(depth).time;
                 held.min(cap).max(device.longest_wait(depth))
             })
             .max()

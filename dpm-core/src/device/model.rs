@@ -1,12 +1,9 @@
 //! A checked description of a part.
 
-use super::quirks::{LateWake, Quirks, Upkeep};
-use crate::event::Sleep;
-use crate::layers::memory::Full;
-use crate::linked::Linked;
-use crate::sleep_state::{MAX_SLEEP_STATES, SleepState, Transition};
-use crate::state::State;
-use crate::status::Record;
+use crate::activity::{Activity, ActivityCost, MAX_ACTIVITIES};
+use crate::sleep_state::{
+    LateWake, MAX_LATE_WAKES, MAX_SLEEP_STATES, Refresh, SleepState, Transition, Upkeep,
+};
 use crate::time::Duration;
 use crate::units::{Energy, Power};
 use core::num::NonZeroU32;
@@ -26,15 +23,17 @@ use core::num::NonZeroU32;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-// What the manager reads most comes first, within reach of Thumb's short loads. C firmware
-// shares this layout: see `integers`.
+// C firmware keeps a device in flash with this layout: see `dpm_device_constant` in `dpm-c`.
 #[repr(C)]
 pub struct Device {
     pub(super) deepest: u8,
     pub(super) deepens_asleep: bool,
     pub(super) has_custom_timeout: bool,
     pub(super) has_custom_back_off: bool,
-    pub(crate) rules: LinkedRules,
+    pub(super) activity_count: u8,
+    pub(super) late_count: u8,
+    /// The state that each late wake belongs to.
+    pub(super) late_depths: [u8; MAX_LATE_WAKES],
     pub(super) cycles_per_day: Option<NonZeroU32>,
     pub(crate) cycle_period: Duration,
     pub(crate) transition_timeout: Doubling,
@@ -42,22 +41,11 @@ pub struct Device {
     pub(super) idle: Power,
     pub(super) busy: Power,
     pub(super) service: Duration,
+    pub(super) tail: Duration,
     pub(super) states: [SleepState; MAX_SLEEP_STATES],
-    pub(crate) quirks: Quirks,
+    pub(super) late: [LateWake; MAX_LATE_WAKES],
+    pub(super) activities: [ActivityCost; MAX_ACTIVITIES],
 }
-
-/// The manager's code for what few devices and few callers need. A device that needs it points to
-/// it, since a `const` constructor of a manager cannot look into its device.
-#[derive(Clone, Copy)]
-pub(crate) struct Rules {
-    pub bound: fn(&mut Record<Full>, &Device, Option<&Sleep>) -> bool,
-    pub changing: fn(&mut Record<Full>, &Device, State),
-    pub arriving: fn(&mut Record<Full>, bool),
-    pub leaving: fn(&mut Record<Full>, u32),
-    pub releasing: fn(&mut Record<Full>),
-}
-
-pub(crate) type LinkedRules = Linked<Rules>;
 
 /// A wait that doubles with each failure in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,13 +57,11 @@ pub(crate) struct Doubling {
 }
 
 impl Doubling {
-    #[inline(always)]
+    /// Where the defaults stop growing.
+    pub const HOUR: Duration = Duration::from_secs(3_600);
+
     pub fn after(&self, doublings: u8) -> Duration {
-        let mut wait = self.first;
-        for _ in 0..doublings {
-            wait = self.longest.min(wait + wait);
-        }
-        wait
+        (0..doublings).fold(self.first, |wait, _| self.longest.min(wait + wait))
     }
 }
 
@@ -95,6 +81,22 @@ impl Device {
         self.service
     }
 
+    /// What each activity takes, by its number, up to the last that was described.
+    pub fn activities(&self) -> &[ActivityCost] {
+        (self.activities.get(..self.activity_count.into())).unwrap_or_default()
+    }
+
+    /// What `activity` takes. With none, or one that was not described, that is the busy power and
+    /// the service time.
+    #[inline]
+    pub fn activity(&self, activity: Option<Activity>) -> ActivityCost {
+        let described = activity.and_then(|it| self.activities().get(usize::from(it.number())));
+        described.copied().unwrap_or(ActivityCost {
+            busy: self.busy,
+            service: self.service,
+        })
+    }
+
     /// The sleep states, by depth. There is at least one.
     pub const fn sleep_states(&self) -> &[SleepState] {
         self.states
@@ -105,7 +107,12 @@ impl Device {
     /// The sleep state at `depth`, or the deepest if there are not that many.
     #[inline]
     pub const fn sleep_state(&self, depth: u8) -> &SleepState {
-        &self.states[self.place(depth)]
+        let depth = if depth < self.deepest {
+            depth
+        } else {
+            self.deepest
+        };
+        &self.states[depth as usize % MAX_SLEEP_STATES]
     }
 
     /// The depth of the state that draws the least.
@@ -146,6 +153,15 @@ impl Device {
         self.back_off.after(failures.saturating_sub(1))
     }
 
+    /// The same for a sleep. Nobody waits for that, so by default the pause grows to an hour.
+    pub fn sleep_back_off(&self, failures: u8) -> Duration {
+        let mut back_off = self.back_off;
+        if !self.has_custom_back_off {
+            back_off.longest = back_off.longest.max(Doubling::HOUR);
+        }
+        back_off.after(failures.saturating_sub(1))
+    }
+
     /// The first and the longest pause after a failure, if they are not the defaults.
     pub fn custom_back_off(&self) -> Option<(Duration, Duration)> {
         let custom = self.back_off;
@@ -159,59 +175,91 @@ impl Device {
             .then_some(self.transition_timeout.first)
     }
 
-    /// Whether it has no tail, late wake, upkeep or minimum time asleep.
+    /// Whether it has no tail, late wake, refresh, upkeep or minimum time asleep.
     pub const fn is_ideal(&self) -> bool {
-        self.quirks.is_empty()
+        let (mut is_ideal, mut rest) = (self.late_count == 0, self.sleep_states());
+        while let [state, deeper @ ..] = rest {
+            is_ideal &= state.min_time.is_zero()
+                && state.upkeep.every.is_zero()
+                && state.refresh.every.is_zero();
+            rest = deeper;
+        }
+        is_ideal && self.tail.is_zero()
     }
 
     /// How long after the last service or wake no sleep can begin.
     pub const fn tail(&self) -> Duration {
-        self.quirks.tail
+        self.tail
     }
 
     /// How long after entry into the state at `depth` no wake can be commanded.
     pub const fn min_time(&self, depth: u8) -> Duration {
-        self.quirks.min_time[self.place(depth)]
+        self.sleep_state(depth).min_time
     }
 
     /// What the state at `depth` costs at intervals, beyond its power.
     pub const fn upkeep(&self, depth: u8) -> Option<Upkeep> {
-        self.quirks.upkeep(self.place(depth))
+        match self.sleep_state(depth).upkeep {
+            upkeep if upkeep.every.is_zero() => None,
+            upkeep => Some(upkeep),
+        }
+    }
+
+    /// The wake from the state at `depth` that falls due at intervals.
+    pub const fn refresh(&self, depth: u8) -> Option<Refresh> {
+        match self.sleep_state(depth).refresh {
+            refresh if refresh.every.is_zero() => None,
+            refresh => Some(refresh),
+        }
     }
 
     /// The upkeep of one stay in the state at `depth`, up to the 18 MJ that an [`Energy`] holds.
     /// [`upkeep_joules`](Self::upkeep_joules) has no such cap.
-    #[inline]
     pub fn upkeep_over(&self, depth: u8, stay: Duration) -> Energy {
-        self.quirks.upkeep_over(self.place(depth), stay)
+        let upkeep = &self.sleep_state(depth).upkeep;
+        upkeep.energy.times(upkeep.intervals(stay))
     }
 
     /// The same in joules, however long the stay.
-    #[inline]
     pub fn upkeep_joules(&self, depth: u8, stay: Duration) -> f64 {
-        (self.upkeep(depth)).map_or(0.0, |upkeep| {
-            upkeep.intervals(stay) as f64 * upkeep.energy.as_joules()
-        })
+        let upkeep = &self.sleep_state(depth).upkeep;
+        upkeep.intervals(stay) as f64 * upkeep.energy.as_joules()
     }
 
     /// The wakes that take the place of the usual one after long stays at `depth`, in order.
     pub fn late_wakes(&self, depth: u8) -> impl Iterator<Item = &LateWake> + Clone {
-        self.quirks.late_wakes(self.place(depth))
+        let depth = depth.min(self.deepest);
+        let all = (0..usize::from(self.late_count)).map(|index| index % MAX_LATE_WAKES);
+        all.filter(move |&index| self.late_depths[index] == depth)
+            .map(|index| &self.late[index])
     }
 
-    /// The wake that is commanded `slept` after entry into the state at `depth` has ended.
+    /// The wake that is commanded `slept` after entry into the state at `depth` has ended, if no
+    /// refresh is due. [`Context::wake_after`](crate::Context::wake_after) knows whether one is.
     #[inline]
     pub fn wake_after(&self, depth: u8, slept: Duration) -> Transition {
-        let late = self.quirks.late_wake(self.place(depth), slept);
-        *late.unwrap_or(&self.sleep_state(depth).wake)
+        let late = self.late_wakes(depth).filter(|late| late.after <= slept);
+        late.last()
+            .map_or(self.sleep_state(depth).wake, |late| late.wake)
+    }
+
+    /// The most that a wake from `depth` can take, late or with a refresh.
+    pub fn dearest_wake(&self, depth: u8) -> Transition {
+        (self.wake_after(depth, Duration::MAX)).or_dearer(self.sleep_state(depth).refresh.wake)
+    }
+
+    /// The wake after a loss of power: the most that a wake from any state can take.
+    pub fn cold_wake(&self) -> Transition {
+        (self.depths().map(|depth| self.dearest_wake(depth)))
+            .fold(Transition::INSTANT, Transition::or_dearer)
     }
 
     /// The longest stay at `depth` from which the device is awake by `ready`, where both count from
-    /// the end of entry. It is zero if there is none, and takes no account of the minimum time.
-    #[inline]
+    /// the end of entry. It is zero if there is none, and takes no account of the minimum time or of
+    /// a refresh.
     pub fn longest_stay(&self, depth: u8, ready: Duration) -> Duration {
         let usual = ready - self.sleep_state(depth).wake.time;
-        self.quirks.longest_stay(self.place(depth), ready, usual)
+        (self.late_wakes(depth)).fold(usual, |stay, late| stay.min(late.longest_stay(ready)))
     }
 
     /// The least time from a sleep at `depth` being commanded until the device is awake again.
@@ -222,32 +270,18 @@ impl Device {
 
     /// The longest wait of a request that is not held, if the device goes to `depth`.
     pub(crate) fn longest_wait(&self, depth: u8) -> Duration {
-        (self.shortest_sleep(depth)).max(self.wake_after(depth, Duration::MAX).time)
+        let state = self.sleep_state(depth);
+        let refreshing = state.entry.time + state.min_time + state.refresh.wake.time;
+        (self.shortest_sleep(depth).max(refreshing)).max(self.dearest_wake(depth).time)
     }
 
-    /// The upkeep of a stay and, if it `wakes`, what its wake takes beyond the usual.
-    #[inline]
-    pub(crate) fn surcharge(&self, depth: u8, stay: Duration, wakes: bool) -> u64 {
-        let usual = wakes.then_some(self.sleep_state(depth).wake.energy);
-        self.quirks.surcharge(self.place(depth), stay, usual)
+    /// Whether it can go deeper from `depth` without waking.
+    pub(crate) const fn can_deepen(&self, depth: u8) -> bool {
+        self.deepens_asleep && depth < self.deepest
     }
 
-    #[inline]
-    pub(crate) fn surcharge_picojoules(&self, surcharge: u64) -> u64 {
-        surcharge.wrapping_shl(self.quirks.unit_bits.into())
-    }
-
-    pub(crate) fn surcharge_joules(&self, surcharge: u64) -> f64 {
-        surcharge as f64 * self.surcharge_picojoules(1) as f64 / 1e12
-    }
-
-    #[inline]
-    const fn place(&self, depth: u8) -> usize {
-        let depth = if depth < self.deepest {
-            depth
-        } else {
-            self.deepest
-        };
-        depth as usize % MAX_SLEEP_STATES
+    /// Each depth, shallowest first.
+    pub(crate) fn depths(&self) -> core::ops::Range<u8> {
+        0..self.deepest.saturating_add(1)
     }
 }

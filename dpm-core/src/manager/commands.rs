@@ -2,27 +2,32 @@
 
 use super::power_manager::PowerManager;
 use crate::device::Device;
-use crate::layers::memory::Full;
-use crate::machine::{Machine, Next};
+use crate::event::Event;
 use crate::policy::Policy;
-use crate::state::{Command, Fault, State};
-use crate::status::{Action, Flag, NEVER};
+use crate::record::plan::{Action, Plan};
+use crate::record::retries::Direction;
+use crate::sleep_state::Transition;
+use crate::state::{Command, Fault, Next, State};
+use crate::status::NEVER;
 use crate::time::Instant;
 use core::borrow::Borrow;
 
-impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
+impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// Returns the command that is due as of the last report, if any, and when to
     /// [`advance`](Self::advance) and ask again. It is the cheapest way to poll.
-    #[inline]
     pub fn decide(&mut self) -> Next {
-        self.0.decide(Machine::act)
+        Next {
+            command: self.act(true),
+            poll_at: self.poll_at(),
+        }
     }
 
     /// [`poll`](Self::poll) and [`poll_at`](Self::poll_at) in one call.
-    #[inline]
     pub fn step(&mut self, now: Instant) -> Next {
-        self.0.record.follow(now);
-        self.decide()
+        Next {
+            command: self.poll(now),
+            poll_at: self.poll_at(),
+        }
     }
 
     /// Returns the command that is due at `now`, if any.
@@ -35,85 +40,106 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     /// As [`poll`](Self::poll), but unless `may_sleep`, a sleep that is due stays due.
-    #[inline]
     pub(crate) fn poll_if(&mut self, now: Instant, may_sleep: bool) -> Option<Command> {
-        let act = |machine: &mut Machine<P, D, Full>| {
-            let allowed =
-                may_sleep || !matches!(machine.status().action, Action::Sleep | Action::Release);
-            allowed.then(|| machine.act())?
-        };
-        self.0.record.follow(now);
-        self.0.poll(act, |command, _| command)
+        self.record.advance(now);
+        // A clock that has gone back has been reset.
+        self.record.reading = now;
+        self.act(may_sleep)
     }
 
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only
     /// a report can change anything. A command that is already due gives the time of the last call.
     pub fn poll_at(&self) -> Option<Instant> {
-        self.0.poll_at()
+        let due = self.record.plan.due().min(self.timer());
+        (due != NEVER).then(|| self.record.reading_at(due))
     }
 
     /// When the sleeping device is to be told to wake, [powered](Self::set_powered) or not; `None`
     /// if no wake is planned next.
     pub fn wake_at(&self) -> Option<Instant> {
-        let status = self.0.status();
-        let wakes = matches!(status.state, State::Asleep(_))
-            && matches!(status.action, Action::Wake | Action::Nothing)
-            && status.deadline != NEVER;
-        wakes.then(|| self.0.record.reading_at(status.deadline))
+        let Plan { action, at, .. } = self.record.plan;
+        matches!(action, Action::Wake | Action::WakeOncePowered).then(|| self.record.reading_at(at))
     }
-}
 
-impl<P: Policy, D: Borrow<Device>> Machine<P, D, Full> {
-    /// Does what is due, other than a first service.
-    #[inline(never)]
-    fn act(&mut self) -> Option<Command> {
-        if self.status().is(Flag::Restricted) || self.status().action == Action::TimeOut {
-            self.catch_up();
-            let status = &mut self.record.status;
-            let is_due = status.now >= status.deadline;
-            match status.action {
-                Action::Serve => return Some(self.serve()),
-                Action::Retry if is_due => {
-                    status.set(Flag::Retrying, true);
-                    return Some(self.serve());
-                }
-                _ if !is_due => return None,
-                _ => {}
-            }
+    /// What the wake in progress takes by the device's figures, or else what one would take if it
+    /// were commanded now. It counts late wakes, a refresh and a loss of power.
+    pub fn next_wake(&self) -> Transition {
+        let record = &self.record;
+        record.wake_at(self.device(), record.depth(), record.wake_commanded_at())
+    }
+
+    fn timer(&self) -> Instant {
+        let timer = self.policy.timer();
+        (timer.filter(|_| !self.record.is_timer_stalled)).unwrap_or(NEVER)
+    }
+
+    fn is_due(&self) -> bool {
+        self.record.plan.due() <= self.record.status.now
+    }
+
+    fn act(&mut self, may_sleep: bool) -> Option<Command> {
+        let now = self.record.status.now;
+        if self.policy.timer().is_some() && self.timer() <= now {
+            self.announce(Event::Timer);
+            self.record.is_timer_stalled = self.timer() <= now;
         }
-        self.start_transition()
+        let could_sleep = matches!(self.record.plan.action, Action::Sleep(_) | Action::Release);
+        if !self.is_due() || (could_sleep && !may_sleep) {
+            return None;
+        }
+        self.catch_up();
+        self.is_due().then(|| self.start())?
     }
 
     /// Does what is due and is no command.
-    #[cold]
-    #[inline(never)]
     fn catch_up(&mut self) {
-        let status = self.status();
-        match status.action {
-            Action::TimeOut if matches!(status.state, State::Waking(_)) => {
-                self.fail(Fault::WakeFailed)
-            }
-            Action::TimeOut => self.fail(Fault::SleepUnconfirmed),
-            Action::Release => {
+        let (Plan { action, at, .. }, now) = (self.record.plan, self.record.status.now);
+        match (action, self.state()) {
+            (Action::TimeOut, State::Waking(_)) => self.fail(Fault::WakeFailed),
+            (Action::TimeOut, _) => self.fail(Fault::SleepUnconfirmed),
+            (Action::Release, State::Idle) => {
                 // The idle time counts from the lock's end, however late this poll is.
-                let status = &mut self.record.status;
-                let now = status.now;
-                if status.state == State::Idle {
-                    status.now = status.deadline;
-                }
+                self.record.status.now = at;
                 self.end_lock();
                 self.record.status.now = now;
             }
+            (Action::Release, _) => self.end_lock(),
             // A sleep that comes late may no longer fit before an announced event or a retry.
-            Action::Sleep if status.now > status.deadline && self.record.has_date_to_keep() => {
-                self.replan()
-            }
-            Action::Start => self.replan(),
+            (Action::Sleep(_), _) if now > at && self.record.must_be_back() => self.replan(),
+            (Action::Ask, _) => self.replan(),
             _ => {}
         }
-        if let (Action::Rouse, Some(depth)) = (self.status().action, self.status().doubted()) {
+        if let (Action::WakeDoubted, Some(depth)) = (self.record.plan.action, self.record.doubted)
+            && self.is_due()
+        {
             self.fall_asleep(depth, false);
-            self.record.status.plan(Action::Wake, Instant::ZERO);
+            self.record.plan = Plan::new(Action::Wake, now);
         }
+    }
+
+    /// Starts what is planned, if that is a command.
+    fn start(&mut self) -> Option<Command> {
+        let Plan { action, cause, .. } = self.record.plan;
+        let (command, event, direction) = match action {
+            Action::Serve | Action::Retry => {
+                self.record.back_off.is_retrying = action == Action::Retry;
+                self.record.begin_service();
+                return Some(Command::Serve);
+            }
+            Action::Sleep(depth) => (Command::Sleep(depth), Event::Entering, Direction::Sleep),
+            Action::Wake => (Command::Wake, Event::Waking, Direction::Wake),
+            _ => return None,
+        };
+        if let Some(cause) = cause {
+            self.tell(Event::Overridden(cause));
+        }
+        let (record, device) = (&mut self.record, self.device.borrow());
+        match command {
+            Command::Sleep(depth) => record.begin_entry(device, depth),
+            _ => record.begin_wake(device),
+        }
+        record.plan_time_out(device, direction);
+        self.tell(event);
+        Some(command)
     }
 }

@@ -1,12 +1,13 @@
 //! The power manager: events in, commands and one deadline out.
 
 mod commands;
-mod format_1;
 mod locking;
+mod orders;
 mod power_manager;
 mod reports;
 mod requests;
 mod saving;
 mod settings;
+mod supply;
 
 pub use power_manager::PowerManager;

@@ -1,16 +1,13 @@
-//! The state machine with all its layers, and what can be asked of it.
+//! The manager, and what can be asked of it.
 
 use crate::context::Context;
 use crate::device::Device;
-use crate::layers::bounds::RULES;
-use crate::layers::memory::Full;
+use crate::event::Event;
 use crate::limits::Limits;
-use crate::linked::Linked;
-use crate::machine::Machine;
 use crate::policy::Policy;
+use crate::record::Full;
 use crate::state::{Fault, State};
 use crate::stats::Stats;
-use crate::status::{Flag, Record, Status};
 use crate::time::Instant;
 use core::borrow::Borrow;
 
@@ -29,7 +26,8 @@ use core::borrow::Borrow;
 /// has spoken. It counts requests; the queue that holds them is yours. For a plain timeout with no
 /// limits, a [`LeanManager`](crate::LeanManager) is smaller and faster.
 ///
-/// `D` is how the device is held: usually a reference into flash, but a `Device` will do.
+/// `D` is how the device is held: usually a reference into flash, but a `Device` will do. A
+/// reference to a manager coerces to one of `dyn Policy`, so that several can share their code.
 ///
 /// # Time
 ///
@@ -37,57 +35,65 @@ use core::borrow::Borrow;
 /// at that call. If [`poll`](Self::poll) sees the clock go back, it takes the clock to have been
 /// reset, and carries on with deadlines and learning intact; see also [`rebase`](Self::rebase).
 #[derive(Clone, Debug)]
-#[repr(transparent)]
-pub struct PowerManager<P, D = &'static Device>(pub(super) Machine<P, D, Full>);
+// The record comes first, so that its fields have the same small offsets under every policy.
+#[repr(C)]
+pub struct PowerManager<P: ?Sized, D = &'static Device> {
+    pub(super) record: Full,
+    pub(super) device: D,
+    pub(super) policy: P,
+}
 
 impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// A manager with default limits, whose device is idle at `now`.
     ///
-    /// If the device starts asleep, follow with [`found_asleep`](Self::found_asleep).
+    /// If the device starts asleep, follow with [`found_asleep`](Self::found_asleep), and if you do
+    /// not know, with [`set_unknown`](Self::set_unknown).
     pub const fn new(device: D, policy: P, now: Instant) -> Self {
-        let record = Record {
-            status: Status::new(Instant::ZERO),
-            layers: Full::new(now, Instant::ZERO),
-        };
-        Self(Machine {
-            record,
-            linked: Linked(None),
+        Self {
+            record: Full::new(now, Instant::ZERO),
             device,
             policy,
-        })
+        }
     }
+}
 
+impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// What the device is doing.
     pub fn state(&self) -> State {
-        self.0.status().state
+        self.record.status.state
+    }
+
+    /// Whether the device is known to be awake. At an [unknown](Self::set_unknown) start, and after
+    /// a sleep that was never confirmed, it counts as idle but may be asleep.
+    pub fn is_surely_awake(&self) -> bool {
+        self.state().is_awake() && self.record.doubted.is_none()
     }
 
     /// The requests that wait or are being served.
     pub fn pending(&self) -> u32 {
-        self.0.status().requests()
+        self.record.requests()
     }
 
     /// What went wrong with the last command, until one succeeds. A failed service shows for as long
     /// as its request is backing off.
     pub fn fault(&self) -> Option<Fault> {
-        let record = &self.0.record;
-        let backing_off = record.is_backing_off().then_some(Fault::ServiceFailed);
-        record.layers.failures.fault.or(backing_off)
+        let backing_off = self.record.back_off.is_running();
+        (self.record.retries.fault).or(backing_off.then_some(Fault::ServiceFailed))
     }
 
     /// The managed device.
     pub fn device(&self) -> &Device {
-        self.0.device.borrow()
+        self.device.borrow()
     }
 
     /// The limits in force.
     pub fn limits(&self) -> &Limits {
-        &self.0.record.layers.limits
+        &self.record.settings.limits
     }
 
     /// The policy, to ask it what it has learned.
     pub fn policy(&self) -> &P {
-        &self.0.policy
+        &self.policy
     }
 
     /// The totals so far.
@@ -97,27 +103,43 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
 
     /// [`Stats::total_attojoules`] as it will be at `now`, if nothing is reported first.
     pub fn attojoules(&self, now: Instant) -> u128 {
-        (self.stats()).attojoules_after(now - self.0.record.layers.reading)
+        (self.stats()).attojoules_after(now - self.record.reading)
     }
 
     /// The policy's view of the manager.
     pub fn context(&self) -> Context<'_> {
-        self.0.context()
+        Context::new(self.device(), &self.record.status, &self.record)
     }
 
-    #[inline(always)]
-    pub(super) fn link_rules(&mut self) {
-        self.0.linked = Linked(Some(&RULES));
+    pub(super) fn tell(&mut self, event: Event) {
+        let cx = Context::new(self.device.borrow(), &self.record.status, &self.record);
+        self.policy.on_event(event, &cx);
+        self.record.is_timer_stalled = false;
     }
 
-    /// Moves to `now`, for a call that may bend plans from here on. This links the code for that.
-    #[inline(always)]
-    pub(super) fn restrict(&mut self, now: Instant) -> &mut Record<Full> {
-        self.link_rules();
-        let record = &mut self.0.record;
-        record.advance(now);
-        record.status.set(Flag::Restricted, true);
-        record
+    /// Tells the policy, and plans afresh.
+    pub(super) fn announce(&mut self, event: Event) {
+        self.tell(event);
+        self.replan();
+    }
+
+    /// Asks the policy, and plans one action. Only news leads here, so extra polls change nothing.
+    pub(super) fn replan(&mut self) {
+        let (device, record) = (self.device.borrow(), &self.record);
+        let cx = Context::new(device, &record.status, record);
+        let may_sleep = match cx.state() {
+            State::Idle => cx.pending() == 0 || record.back_off.has_only_failed(),
+            State::Asleep(depth) => cx.pending() == 0 && device.can_deepen(depth),
+            // Work in progress cannot be interrupted, so the plan stands.
+            State::Busy | State::Entering(_) | State::Waking(_) => return,
+        };
+        let sleep = may_sleep.then(|| self.policy.sleep(&cx)).flatten();
+        if let State::Asleep(depth) = cx.state() {
+            let wake = self.policy.wake(&cx);
+            self.record.plan_asleep(device, depth, wake, sleep);
+        } else {
+            self.record.plan_idle(device, sleep);
+        }
     }
 }
 
@@ -147,7 +169,7 @@ mod tests {
             .build()
             .unwrap();
         let mut manager = PowerManager::new(device, Awake, Instant::ZERO);
-        manager.0.record.layers.totals.cycles[0] = u32::MAX;
+        manager.record.totals.cycles[0] = u32::MAX.into();
         for _ in 0..3 {
             manager.asleep(Instant::ZERO);
             manager.awake(Instant::ZERO);

@@ -1,21 +1,21 @@
 //! What goes into a manager about requests: that they have come, been served, or gone.
 
 use super::power_manager::PowerManager;
+use crate::activity::Activity;
 use crate::demand::{Demand, Waiting};
 use crate::device::Device;
 use crate::event::Event;
 use crate::policy::Policy;
+use crate::record::plan::Action;
 use crate::state::{Fault, Priority, QueueFull, State};
-use crate::status::{Action, Flag, Record};
 use crate::time::Instant;
 use core::borrow::Borrow;
 
-impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
+impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// Reports that a request has arrived.
     ///
     /// # Errors
     /// If a [capacity](Self::set_capacity) is set and reached. Do not queue the request.
-    #[inline]
     pub fn request(&mut self, now: Instant) -> Result<(), QueueFull> {
         self.request_with(now, Demand::NORMAL)
     }
@@ -23,21 +23,24 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// Reports that a request has arrived with a [`Priority`], or with a [`Demand`]. Serve the queue
     /// in the order of [`Waiting::rank`].
     ///
-    /// The wake comes early enough for each deadline, by the device's nominal times. One that the
-    /// device cannot meet wakes it at once.
+    /// The wake comes early enough for each deadline, by the device's nominal times, or by its
+    /// slowest recent wake if that was longer. One that the device cannot meet wakes it at once.
     ///
     /// # Errors
     /// If a [capacity](Self::set_capacity) is set and reached; an urgent request has one slot more.
-    #[inline]
     pub fn request_with(
         &mut self,
         now: Instant,
         demand: impl Into<Demand>,
     ) -> Result<(), QueueFull> {
-        let (demand, status) = (demand.into(), self.0.status());
-        let room = (status.capacity).saturating_add((demand.priority == Priority::Urgent).into());
-        if status.pending >= room && self.is_full(room) {
-            self.0.record.advance(now);
+        self.admit_if_room(now, demand.into())
+    }
+
+    fn admit_if_room(&mut self, now: Instant, demand: Demand) -> Result<(), QueueFull> {
+        let spare = demand.priority == Priority::Urgent;
+        let room = self.record.settings.capacity.saturating_add(spare.into());
+        if self.pending() >= room || self.record.status.pending == u32::MAX {
+            self.advance(now);
             self.count_lost(1);
             return Err(QueueFull);
         }
@@ -45,73 +48,74 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         Ok(())
     }
 
-    /// The lock that counts as pending takes no place in the queue.
-    #[cold]
-    #[inline]
-    fn is_full(&self, room: u32) -> bool {
-        self.pending() >= room || self.0.status().pending == u32::MAX
+    /// Says whether a request that has just arrived is to be skipped, and if so counts it. Ask this
+    /// before [`request_with`](Self::request_with), and do not report one that is skipped.
+    ///
+    /// Only an [optional](Demand::optional) request ever is. Of each source's, an evenly spread
+    /// share is served: the lesser of the [policy's](Policy::optional_share) and
+    /// [yours](Self::set_optional_share).
+    pub fn skips(&mut self, now: Instant, demand: Demand) -> bool {
+        if !demand.is_optional {
+            return false;
+        }
+        self.advance(now);
+        let share = self.policy.optional_share(&self.context());
+        let record = &mut self.record;
+        let share = share.min(record.settings.optional_share);
+        let is_skipped = !record.thinning.serves(demand.source, share);
+        if is_skipped {
+            record.totals.skipped = record.totals.skipped.saturating_add(1);
+            self.announce(Event::Skipped);
+        }
+        is_skipped
     }
 
     /// Counts a request that the queue has taken.
-    #[inline(always)]
     pub(crate) fn admit(&mut self, now: Instant, demand: Demand) {
-        if demand.deadline.is_some() {
-            self.link_rules();
-            if !self.state().is_awake() {
-                self.0.record.status.set(Flag::Restricted, true);
-            }
-        }
-        self.0.record.advance_quickly(now);
-        if self.0.status().is(Flag::Restricted) {
-            self.before_restricted_arrival(demand.deadline.is_none());
-        }
-        let machine = &mut self.0;
-        let record = &mut machine.record;
-        let now = record.status.now;
-        record.layers.totals.start_waits(now, 1);
+        self.advance(now);
+        self.before_use();
+        let record = &mut self.record;
+        record.note_untried(1);
         if !record.status.state.is_awake() {
-            record.hold(
-                machine.device.borrow(),
-                now,
-                demand,
-                record.status.requests(),
-            );
+            let since = record.status.now;
+            record.hold(self.device.borrow(), Waiting { since, demand });
         }
         if demand.deadline.is_some() || demand.source.is_some() {
-            // Its wait must not show in the totals before it is pending.
-            machine.record.layers.totals.end_waits(now, 1);
-            machine.tell(Event::Demand(demand));
-            machine.record.layers.totals.start_waits(now, 1);
+            self.tell(Event::Demand(demand));
         }
-        machine.arrive(demand.priority);
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn before_restricted_arrival(&mut self, is_undated: bool) {
-        self.before_use();
-        if let Some(rules) = self.0.linked.0 {
-            (rules.arriving)(&mut self.0.record, is_undated);
-        }
+        let arrival = self.record.status.begin_use(demand.priority);
+        self.announce(arrival);
     }
 
     /// Tells the policy if a limit has kept the device from the sleep that it wished for by now.
-    #[inline]
     pub(super) fn before_use(&mut self) {
-        let (machine, status) = (&self.0, self.0.status());
-        if let Some(cause) = status.cause
-            && status.action != Action::Wake
-            && status.pending == 0
-            && (machine.policy.sleep(&machine.context())).is_some_and(|sleep| sleep.at < status.now)
+        let (plan, cx) = (&self.record.plan, self.context());
+        if let (Some(cause), Action::Sleep(_) | Action::Nothing) = (plan.cause, plan.action)
+            && cx.pending() == 0
+            && (self.policy.sleep(&cx)).is_some_and(|sleep| sleep.at < cx.now())
         {
-            self.0.tell(Event::Overridden(cause));
+            self.tell(Event::Overridden(cause));
         }
     }
 
+    /// Says what the awake device is doing, so that the totals count that activity's power. `None`
+    /// is its usual busy or idle power.
+    ///
+    /// It holds until the state changes, as it does when a service begins or ends, or until the last
+    /// lock ends while the device is idle.
+    pub fn doing(&mut self, now: Instant, activity: Option<Activity>) {
+        self.advance(now);
+        self.record.activity = activity.filter(|_| self.state().is_awake());
+    }
+
+    /// What the device was last said to be [`doing`](Self::doing), while that holds.
+    pub fn activity(&self) -> Option<Activity> {
+        self.record.activity
+    }
+
     /// Reports that one request has been served.
-    #[inline]
     pub fn served(&mut self, now: Instant) {
-        self.0.record.advance_quickly(now);
+        self.advance(now);
         if self.state() == State::Busy || self.start_unasked(now) {
             self.finish(1);
         }
@@ -121,7 +125,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// Service shows that the device is awake, whatever the manager believed.
     pub fn served_batch(&mut self, now: Instant, count: u32) {
-        self.0.record.advance(now);
+        self.advance(now);
         if count == 0 && self.state() != State::Busy {
             self.awake(now);
         } else if self.state() == State::Busy || self.start_unasked(now) {
@@ -130,29 +134,18 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     /// Takes a service that was not commanded to have begun, if there was anything to serve.
-    #[inline(never)]
     fn start_unasked(&mut self, now: Instant) -> bool {
         self.awake(now);
         let has_work = self.pending() > 0;
         if has_work {
-            _ = self.0.serve();
+            self.record.begin_service();
         }
         has_work
     }
 
-    #[inline(always)]
     fn finish(&mut self, count: u32) {
-        let record = &mut self.0.record;
-        if record.status.is(Flag::Restricted) {
-            record.succeed();
-            if let Some(rules) = self.0.linked.0 {
-                (rules.leaving)(record, count);
-            }
-        }
-        let totals = &mut record.layers.totals;
-        totals.end_waits(record.status.now, count);
-        totals.served = totals.served.wrapping_add(count.into());
-        self.0.finish(count);
+        let took = self.record.end_service(count);
+        self.announce(Event::Served { count, took });
     }
 
     /// Reports that the service in progress has stopped, through no fault of the device or of the
@@ -160,10 +153,10 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// Call it after [`resume`](Self::resume) if the service did not outlive the manager's RAM.
     pub fn interrupted(&mut self, now: Instant) {
-        self.0.record.advance(now);
+        self.advance(now);
         if self.state() == State::Busy {
-            self.0.enter(State::Idle);
-            self.0.replan();
+            self.stop_service();
+            self.replan();
         }
     }
 
@@ -173,14 +166,15 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         if self.state() != State::Busy {
             return;
         }
-        let record = self.restrict(now);
-        record.note_done(1);
-        record.fail(Fault::ServiceFailed);
+        self.advance(now);
+        let record = &mut self.record;
+        let left = record.requests().saturating_sub(1);
+        record.back_off.note_done(record.status.now, 1, left);
+        record.undo(self.device.borrow(), Fault::ServiceFailed);
         self.count_lost(1);
-        self.0.enter(State::Idle);
-        self.0.tell(Event::Failed(Fault::ServiceFailed));
-        self.drop_requests(self.0.status().now, 1);
-        self.0.announce(Event::Withdrawn);
+        self.tell(Event::Failed(Fault::ServiceFailed));
+        self.record.drop_requests(1);
+        self.announce(Event::Withdrawn);
     }
 
     /// Reports that a request has left the queue unserved, because nobody wants it any more. It
@@ -195,9 +189,8 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         request: Waiting,
         rest: impl IntoIterator<Item = Waiting>,
     ) {
-        self.0.record.advance(now);
-        let Record { status, layers } = &self.0.record;
-        let (own_now, reading) = (status.now, layers.reading);
+        self.advance(now);
+        let (own_now, reading) = (self.record.status.now, self.record.reading);
         let on_own_clock = |waiting: Waiting| Waiting {
             since: own_now - (reading - waiting.since),
             ..waiting
@@ -211,10 +204,8 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
 
     /// What to queue with a request that arrives at `now`. It is on the manager's own clock, so it
     /// stays right if the caller's is set.
-    #[inline]
     pub(crate) fn stamp(&self, now: Instant, demand: Demand) -> Waiting {
-        let Record { status, layers } = &self.0.record;
-        let since = status.now + (now - layers.reading);
+        let since = self.record.status.now + (now - self.record.reading);
         Waiting { since, demand }
     }
 
@@ -225,39 +216,31 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
         request: Waiting,
         rest: impl Iterator<Item = Waiting>,
     ) {
-        self.0.record.advance(now);
-        // Any request with a deadline has linked the rules.
-        self.0.record.status.set(Flag::Restricted, true);
-        let now = self.0.status().now;
+        self.advance(now);
         match self.pending() {
             0 => return,
-            1 if self.state() == State::Busy => _ = self.0.enter(State::Idle),
+            1 => self.stop_service(),
             _ => {}
         }
-        self.drop_requests(request.since.min(now), 1);
+        let (record, device) = (&mut self.record, self.device.borrow());
+        let now = record.status.now;
+        let waited = (now - request.since).as_micros();
+        record.totals.latency = record.totals.latency.wrapping_sub(waited);
+        record.drop_requests(1);
 
-        let (record, device) = (&mut self.0.record, self.0.device.borrow());
         if !record.status.state.is_awake() {
-            record.clear_holds();
-            let mut known = 0;
-            for waiting in rest {
-                let since = waiting.since.min(now);
-                let status = &mut record.status;
-                if known == 0 || since < status.pending_since {
+            record.clear_backlog();
+            for Waiting { since, demand } in rest {
+                let (since, status) = (since.min(now), &mut record.status);
+                if record.backlog.count == 0 || since < status.pending_since {
                     status.pending_since = since;
                 }
-                record.hold(device, since, waiting.demand, known);
-                if waiting.demand.deadline.is_none() && record.status.is(Flag::SomeDated) {
-                    record.hold_among_dated(since);
-                }
-                known = known.saturating_add(1);
+                record.hold(device, Waiting { since, demand });
             }
             // Requests of unknown age are not held.
-            if known < record.status.requests() {
-                record.status.set(Flag::Urgent, true);
-            }
+            record.backlog.is_urgent |= record.backlog.count < record.requests();
         }
-        self.0.announce(Event::Withdrawn);
+        self.announce(Event::Withdrawn);
     }
 
     /// Corrects the number of pending requests, after a restart in which the queue outlived the
@@ -265,63 +248,57 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// Requests that have gone are counted as lost. New ones are of unknown age, so are not held.
     pub fn set_pending(&mut self, now: Instant, pending: u32) {
-        self.0.record.advance(now);
-        let (before, now) = (self.pending(), self.0.status().now);
+        self.advance(now);
+        let before = self.pending();
         if pending < before {
             self.count_lost(before - pending);
-            self.drop_requests(now, before - pending);
+            self.record.drop_requests(before - pending);
         } else if pending > before {
-            let record = &mut self.0.record;
+            let record = &mut self.record;
             let more = (pending - before).min(u32::MAX - record.status.pending);
-            record.layers.totals.start_waits(now, more);
-            (0..more.min(u8::MAX.into())).for_each(|_| record.note_untried());
-            let status = &mut record.status;
-            status.set_pending(status.pending + more);
-            status.set(Flag::Urgent, !status.state.is_awake());
+            record.note_untried(more);
+            record.status.set_pending(record.status.pending + more);
+            record.backlog.is_urgent = !record.status.state.is_awake();
         }
-        if pending == 0 && self.state() == State::Busy {
-            self.0.enter(State::Idle);
+        if pending == 0 {
+            self.stop_service();
         }
-        self.0.replan();
+        self.replan();
     }
 
     /// Counts requests that were turned away before the manager heard of them.
     pub fn count_lost(&mut self, count: u32) {
-        let lost = &mut self.0.record.layers.totals.lost;
-        *lost = lost.saturating_add(count);
+        self.record.totals.lost = self.record.totals.lost.saturating_add(count);
+    }
+
+    /// Counts requests whose service began after their deadline. Only the queue knows those.
+    pub fn count_late(&mut self, count: u32) {
+        self.record.totals.late = self.record.totals.late.saturating_add(count);
     }
 
     /// Gives each request that is backing off one attempt more, without a pause.
-    #[inline]
     pub(crate) fn try_all_again(&mut self) {
-        let record = &mut self.0.record;
-        if record.is_backing_off() {
-            record.layers.failures.untried = record.status.requests().try_into().unwrap_or(u8::MAX);
+        if self.record.back_off.is_running() {
+            self.record.back_off.untried = self.pending();
         }
     }
 
     /// Whether the service in progress may be one that was commanded before a resume.
     pub(crate) fn has_inherited_service(&self) -> bool {
-        self.0.status().is(Flag::Inherited) && self.state() == State::Busy
+        self.record.is_service_inherited && self.state() == State::Busy
     }
 
     pub(crate) fn last_reading(&self) -> Instant {
-        self.0.record.layers.reading
+        self.record.reading
     }
 
-    #[inline]
     pub(crate) fn disown_inheritance(&mut self) {
-        self.0.record.status.set(Flag::Inherited, false);
+        self.record.is_service_inherited = false;
     }
 
-    /// Takes away requests that were not served, with their waits counted up to `until`.
-    fn drop_requests(&mut self, until: Instant, count: u32) {
-        self.0.end_uses(count);
-        let record = &mut self.0.record;
-        record.layers.totals.end_waits(until, count);
-        if record.status.requests() == 0 {
-            record.clear_holds();
+    fn stop_service(&mut self) {
+        if self.state() == State::Busy {
+            self.record.enter(self.device.borrow(), State::Idle);
         }
-        record.note_gone();
     }
 }

@@ -1,18 +1,21 @@
 //! Saving a manager with its policy, and carrying on from what was saved.
 
-use super::format_1;
 use super::power_manager::PowerManager;
-use crate::layers::memory::Full;
-use crate::snapshot::frame::{self, Fingerprints, HEADER_BYTES, OVERHEAD_BYTES};
-use crate::snapshot::{BufferTooSmall, Persist, Reader, SnapshotError, Writer, max_bytes};
+use crate::device::Device;
+use crate::event::Event;
+use crate::policy::Policy;
+use crate::record::{Full, released};
+use crate::snapshot::frame::{self, Fingerprints, HEADER_BYTES};
+use crate::snapshot::{
+    BufferTooSmall, OVERHEAD_BYTES, Persist, Reader, SnapshotError, Writer, max_bytes,
+};
 use crate::state::State;
-use crate::status::{Flag, Record, Status};
-use crate::{Device, Event, Instant, Policy};
+use crate::time::Instant;
 use core::borrow::Borrow;
 
-impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
+impl<P: Policy + Persist + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// A buffer of this many bytes holds any snapshot of this manager.
-    pub const SNAPSHOT_BYTES: usize = OVERHEAD_BYTES + max_bytes::<Record<Full>>() + P::MAX_BYTES;
+    pub const SNAPSHOT_BYTES: usize = OVERHEAD_BYTES + max_bytes::<Full>() + P::MAX_BYTES;
 
     /// Writes a [snapshot](crate::snapshot) at the start of `buffer`, and returns that part.
     ///
@@ -50,33 +53,23 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
         if saved.policy != own.policy {
             return Err(SnapshotError::OtherPolicy);
         }
-        let Record { status, layers } = &self.0.record;
-        let settings = (layers.limits, status.capacity, status.is(Flag::Unpowered));
-        let (record, policy) = (&mut self.0.record, &mut self.0.policy);
+        let (record, device, policy) = (&mut self.record, self.device.borrow(), &mut self.policy);
+        let (settings, was_off) = (record.settings, record.is_off);
         Reader::read(body, format, &mut |input| {
-            if format == 1 {
-                input.migrate(|saved: format_1::Saved| *record = saved.migrate());
-            } else {
-                input.state(&mut record.status);
-                input.state(&mut record.layers);
-            }
+            released::read(input, device, record);
             policy.restore(input);
         })?;
 
-        let Record { status, layers } = record;
-        let is_unpowered;
-        (layers.limits, status.capacity, is_unpowered) = settings;
-        layers.reading = layers.reading.min(now);
-        status.set(Flag::Unpowered, is_unpowered);
-        status.set(Flag::Inherited, true);
-        // What was saved may need any rule.
-        self.link_rules();
+        (record.settings, record.reading) = (settings, record.reading.min(now));
+        record.is_service_inherited = true;
+        if was_off && record.resting.is_some() {
+            (record.is_off, record.is_cold) = (true, true);
+        }
         let has_changed = saved.settings != own.settings;
-        if has_changed || is_unpowered || format == 1 || self.0.status().awaits_power() {
-            self.0.record.status.set(Flag::Restricted, true);
-            if has_changed {
-                self.0.tell(Event::LimitsChanged);
-            }
+        if has_changed {
+            self.tell(Event::LimitsChanged);
+        }
+        if has_changed || format != frame::VERSION {
             self.follow_locks();
         }
         Ok(())
@@ -91,37 +84,36 @@ impl<P: Policy + Persist, D: Borrow<Device>> PowerManager<P, D> {
     /// # Errors
     /// As for [`resume`](Self::resume).
     pub fn restart(&mut self, now: Instant, snapshot: &[u8]) -> Result<(), SnapshotError> {
+        let (is_off, is_cold) = (self.record.is_off, self.record.is_cold);
         self.resume(now, snapshot)?;
-        self.0.enter(State::Idle);
-        let Record { status, layers } = &mut self.0.record;
-        layers.totals.end_waits(status.now, status.requests());
-        let (capacity, is_unpowered) = (status.capacity, status.is(Flag::Unpowered));
-        *status = Status::new(status.now);
-        status.capacity = capacity;
-        status.set(Flag::Unpowered, is_unpowered);
-        *layers = Full {
-            limits: layers.limits,
-            totals: layers.totals.clone(),
-            ..Full::new(now, status.now)
+        let record = &mut self.record;
+        record.enter(self.device.borrow(), State::Idle);
+        *record = Full {
+            is_off,
+            is_cold,
+            settings: record.settings,
+            totals: record.totals.clone(),
+            entry_overrun: record.entry_overrun,
+            wake_overrun: record.wake_overrun,
+            ..Full::new(now, record.status.now)
         };
-        self.0.announce(Event::Awake { took: None });
+        self.announce(Event::Awake { took: None });
         Ok(())
     }
 
     fn write(&self, body: &mut [u8], format: u8) -> (usize, Fingerprints) {
-        let (Record { status, layers }, device) = (&self.0.record, self.device());
+        let (settings, device) = (&self.record.settings, self.device());
         let mut out = Writer::new(body, format);
-        out.setting(&(layers.limits, status.capacity));
+        out.setting(&(settings.limits, settings.capacity, settings.wake_penalty));
+        out.setting(&(settings.is_powered, settings.may_wake));
         out.setting(&(device.cycle_period, device.transition_timeout()));
-        if let Some(back_off) = device.custom_back_off() {
-            out.setting(&back_off);
+        out.setting(&(device.custom_back_off(), device.tail()));
+        for (depth, state) in device.depths().zip(device.sleep_states()) {
+            out.setting(&(state.min_time, state.upkeep, state.refresh));
+            device.late_wakes(depth).for_each(|late| out.setting(late));
         }
-        if !device.is_ideal() {
-            out.setting(&device.quirks);
-        }
-        out.state(status);
-        out.state(layers);
-        self.0.policy.save(&mut out);
-        out.finish(device)
+        out.state(&self.record);
+        self.policy.save(&mut out);
+        out.finish(Some(device))
     }
 }

@@ -1,4 +1,4 @@
-//! What the caller may change while a manager runs: limits, goal, hints, power and the clock.
+//! What the caller may change while a manager runs: limits, goal, hints and the clock.
 
 use super::power_manager::PowerManager;
 use crate::context::Context;
@@ -8,35 +8,25 @@ use crate::event::Event;
 use crate::goal::Goal;
 use crate::limits::Limits;
 use crate::policy::Policy;
-use crate::status::Flag;
+use crate::share::Share;
 use crate::time::{Duration, Instant};
 use core::borrow::Borrow;
 
 impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// Starts with `limits` in place of the defaults.
     #[must_use]
-    #[inline(always)]
     pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.set_limits(self.0.record.layers.reading, limits);
+        self.set_limits(self.record.reading, limits);
         self
     }
+}
 
+impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// Replaces the limits, with effect at once: a sleep state that is now forbidden is left.
-    // Inlined, so that constant limits which only grant a hold link no code for the others.
-    #[inline(always)]
     pub fn set_limits(&mut self, now: Instant, limits: Limits) {
-        if limits.restricts() {
-            self.restrict(now);
-        }
-        let record = &mut self.0.record;
-        record.advance(now);
-        // The ages of the requests among those with deadlines are not known.
-        let is_mixed = record.status.is(Flag::SomeDated) && !record.status.is(Flag::AllDated);
-        if is_mixed && limits.hold() < record.layers.limits.hold() {
-            record.status.set(Flag::Urgent, true);
-        }
-        record.layers.limits = limits;
-        self.0.announce(Event::LimitsChanged);
+        self.advance(now);
+        self.record.settings.limits = limits;
+        self.announce(Event::LimitsChanged);
     }
 
     /// Says how many normal requests the queue holds, the one in service included; `None`, the
@@ -44,9 +34,9 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// The manager then ends a hold once the queue is half full, and refuses what does not fit.
     pub fn set_capacity(&mut self, now: Instant, capacity: Option<u32>) {
-        self.0.record.advance(now);
-        self.0.record.status.capacity = capacity.unwrap_or(u32::MAX);
-        self.0.announce(Event::LimitsChanged);
+        self.advance(now);
+        self.record.settings.capacity = capacity.unwrap_or(u32::MAX);
+        self.announce(Event::LimitsChanged);
     }
 
     /// Gives the policy a new goal. It keeps what it has learned.
@@ -54,12 +44,17 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// # Errors
     /// If the policy cannot pursue that kind of goal. The old one stays.
     pub fn set_goal(&mut self, now: Instant, goal: Goal) -> Result<(), ConfigError> {
-        let machine = &mut self.0;
-        machine.record.advance(now);
-        let cx = Context::new(machine.device.borrow(), &machine.record);
-        machine.policy.set_goal(goal, &cx)?;
-        machine.replan();
+        self.advance(now);
+        let cx = Context::new(self.device.borrow(), &self.record.status, &self.record);
+        self.policy.set_goal(goal, &cx)?;
+        self.replan();
         Ok(())
+    }
+
+    /// Has at most `share` of the optional requests served; see [`skips`](Self::skips). Default: all.
+    pub fn set_optional_share(&mut self, now: Instant, share: Share) {
+        self.advance(now);
+        self.record.settings.optional_share = share;
     }
 
     /// Announces a known event, `after` from `now`; zero withdraws the announcement. Of two events
@@ -69,38 +64,26 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     /// leave in time, and a policy may use the knowledge to sleep sooner. If the event is late, the
     /// device waits for an eighth of its break-even time.
     pub fn expect(&mut self, now: Instant, after: Duration) {
-        self.restrict(now);
-        let record = &mut self.0.record;
+        self.advance(now);
+        let record = &mut self.record;
         if after.is_zero() {
-            record.layers.expected = Instant::ZERO;
+            record.expected = Instant::ZERO;
         } else {
-            record.announce(self.0.device.borrow(), record.status.now + after);
+            record.announce(self.device.borrow(), record.status.now + after);
         }
-        self.0.replan();
-    }
-
-    /// Says whether the device has power, as a part on a switched rail may not. Default: it has.
-    ///
-    /// A sleeping device without power is given no command. [`wake_at`](Self::wake_at) says when it
-    /// will need some.
-    pub fn set_powered(&mut self, now: Instant, is_powered: bool) {
-        if self.0.status().is(Flag::Unpowered) == is_powered {
-            self.restrict(now).status.set(Flag::Unpowered, !is_powered);
-            self.0.replan();
-        }
+        self.replan();
     }
 
     /// Reports only the time, as when the alarm goes off, or so that the [totals](Self::stats) reach
     /// up to `now`.
-    #[inline]
     pub fn advance(&mut self, now: Instant) {
-        self.0.record.advance_quickly(now);
+        self.record.advance(now);
     }
 
     /// Says that the clock was set: it now reads `now`, and `elapsed` has passed since the last
     /// call. Deadlines, the cycle budget and learning carry over.
     pub fn rebase(&mut self, now: Instant, elapsed: Duration) {
-        self.0.record.layers.reading = now;
-        self.0.record.status.now += elapsed;
+        self.record.reading = now;
+        self.record.pass(elapsed);
     }
 }

@@ -6,9 +6,10 @@ use super::{BufferTooSmall, SnapshotError};
 use crc::{CRC_32_ISCSI, Crc, NoTable};
 
 const MAGIC: [u8; 3] = *b"dpm";
-pub const VERSION: u8 = 2;
+pub const VERSION: u8 = 3;
 const WORD: usize = 4;
 pub const HEADER_BYTES: usize = 5 * WORD;
+/// What a snapshot takes beyond the state in it.
 pub const OVERHEAD_BYTES: usize = HEADER_BYTES + WORD;
 
 /// A table would be faster, but costs 1 KiB of flash.

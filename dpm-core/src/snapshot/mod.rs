@@ -19,10 +19,13 @@
 
 pub mod array;
 mod codec;
+mod contents;
 pub(crate) mod frame;
 mod reader;
 mod writer;
 
+pub use contents::Contents;
+pub use frame::OVERHEAD_BYTES;
 pub use reader::Reader;
 pub use writer::Writer;
 
@@ -80,6 +83,33 @@ impl<P: Persist + ?Sized> Persist for &mut P {
     fn restore(&mut self, input: &mut Reader<'_>) {
         (**self).restore(input);
     }
+}
+
+/// Writes a snapshot of something that has no manager, such as a board's budget, at the start of
+/// `buffer`, and returns that part.
+///
+/// # Errors
+/// If it does not fit, which cannot happen in [`OVERHEAD_BYTES`] more than its `MAX_BYTES`.
+pub fn save<'a>(it: &impl Persist, buffer: &'a mut [u8]) -> Result<&'a [u8], BufferTooSmall> {
+    let body = buffer.get_mut(frame::HEADER_BYTES..).unwrap_or_default();
+    let mut out = Writer::new(body, frame::VERSION);
+    it.save(&mut out);
+    let (body_bytes, prints) = out.finish(None);
+    frame::seal(buffer, body_bytes, prints)
+}
+
+/// Restores what [`save`](save()) wrote.
+///
+/// # Errors
+/// If the snapshot is torn, corrupt, or of something else. Nothing is changed.
+pub fn restore(it: &mut impl Persist, snapshot: &[u8]) -> Result<(), SnapshotError> {
+    let (format, saved, body) = frame::open(snapshot)?;
+    let mut out = Writer::new(&mut [], format);
+    it.save(&mut out);
+    if saved.policy != out.finish(None).1.policy || saved.device != 0 {
+        return Err(SnapshotError::OtherPolicy);
+    }
+    Reader::read(body, format, &mut |input| it.restore(input))
 }
 
 /// The most bytes that a `T` takes in a snapshot.

@@ -34,6 +34,17 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Has `restore` read the start of `body`, and returns whether it could.
+    pub(crate) fn read_start(body: &'a [u8], format: u8, restore: impl FnOnce(&mut Self)) -> bool {
+        let mut input = Self {
+            rest: Some(body),
+            is_trial: false,
+            format,
+        };
+        restore(&mut input);
+        input.rest.is_some()
+    }
+
     /// The format of the snapshot, counted from 1.
     pub fn format(&self) -> u8 {
         self.format

@@ -2,7 +2,7 @@
 
 use super::codec::encode;
 use super::frame::{CRC, Fingerprints};
-use crate::Device;
+use crate::device::Device;
 use crc::{Digest, NoTable};
 use serde::Serialize;
 
@@ -63,9 +63,9 @@ impl<'a> Writer<'a> {
     }
 
     /// The length of the body, and the fingerprints.
-    pub(crate) fn finish(self, device: &Device) -> (usize, Fingerprints) {
+    pub(crate) fn finish(self, device: Option<&Device>) -> (usize, Fingerprints) {
         let prints = Fingerprints {
-            device: fingerprint(device),
+            device: device.map_or(0, fingerprint),
             policy: self.identity.finalize(),
             settings: self.settings.finalize(),
         };
@@ -80,7 +80,7 @@ impl core::fmt::Debug for Writer<'_> {
 }
 
 /// Covers the power model. The rating and the timeout are settings.
-fn fingerprint(device: &Device) -> u32 {
+pub(crate) fn fingerprint(device: &Device) -> u32 {
     let mut checksum = CRC.digest();
     let mut add = |bytes: &[u8]| checksum.update(bytes);
     let awake = (device.idle_power(), device.busy_power());

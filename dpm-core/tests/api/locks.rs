@@ -50,7 +50,9 @@ fn a_timed_lock_wakes_the_device_and_runs_out_unaided() {
     let mut rig = Rig::board();
     rig.until(at(50)).lock_for(at(50), CONSOLE, secs(100));
     rig.until(at(60)).lock_for(at(60), UPDATE, secs(1));
-    assert!(rig.until(at(100)).locks().eq([CONSOLE]));
+    assert_eq!(rig.manager.locks().count(), 2);
+    rig.until(at(100)).advance(at(100));
+    assert!(rig.manager.locks().eq([CONSOLE]));
     assert_eq!(rig.until(at(200)).locks().count(), 0);
     assert_eq!(rig.log[1..], [(at(50), Wake), (at(160), Sleep(0))]);
 }

@@ -157,7 +157,6 @@ impl Rig {
             Some((_, Command::Wake)) => self.manager.awake(now),
             None => {}
         }
-        let slept = now - self.manager.context().since();
         let Some(command) = self.manager.poll(now) else {
             return;
         };
@@ -165,7 +164,7 @@ impl Rig {
         let device = self.manager.device();
         let takes = match self.manager.state() {
             State::Entering(depth) => device.sleep_state(depth).entry.time,
-            State::Waking(depth) => device.wake_after(depth, slept).time,
+            State::Waking(_) => self.manager.next_wake().time,
             _ => device.service_time(),
         };
         match self.answer {

@@ -120,8 +120,8 @@ fn each_refusal_has_its_reason() {
         bytes
     };
     assert_eq!(refusal(board(), &[0xff; 512]), SnapshotError::NotASnapshot);
-    let later_format = [b"dpm\x03", &snapshot()[4..]].concat();
-    assert_eq!(refusal(board(), &later_format), SnapshotError::Version(3));
+    let later_format = [b"dpm\x04", &snapshot()[4..]].concat();
+    assert_eq!(refusal(board(), &later_format), SnapshotError::Version(4));
     assert_eq!(refusal(board(), &flipped(30)), SnapshotError::Corrupt);
     for other in [
         board().idle_watts(1.5),

@@ -1,14 +1,12 @@
 //! A device as a constant for the C library.
 
 use super::description::Description;
-use dpm_traits::{Duration, Limits, MAX_LATE_WAKES, Transition, integers};
+use dpm_traits::{Duration, Limits, Transition};
 use std::cell::Cell;
 
-/// As the depth of a late wake: this place is empty.
-const UNUSED: u8 = u8::MAX;
-
 impl Description {
-    /// A C header that defines this device as a `dpm_device_constant`, named after it in capitals.
+    /// A C header that defines this device as a `dpm_device_constant`, named after it in capitals,
+    /// and the number of each of its activities.
     ///
     /// The constant holds integers alone, with all that the builder works out from the figures, so
     /// firmware links neither floating point nor the builder's checks.
@@ -18,14 +16,25 @@ impl Description {
     /// assert!(modem.to_c().contains("static const dpm_device_constant NRF9160_DEVICE = {"));
     /// ```
     pub fn to_c(&self) -> String {
-        let fields = self.c_fields(&Checksum::default());
+        let (fields, device) = (self.c_fields(&Checksum::default()), identifier(&self.name));
+        let mut names: Vec<String> = Vec::new();
+        for activity in &self.activity_names {
+            let mut name = words(activity).join("_");
+            // Two names may differ only in what an identifier cannot hold.
+            while name.is_empty() || names.contains(&name) {
+                name.push('X');
+            }
+            names.push(name);
+        }
+        let activities: String = (names.iter().enumerate())
+            .map(|(number, name)| format!("#define {device}_{name} {number}\n"))
+            .collect();
         format!(
             "// Printed by `dpm devices --c`. To change a figure, edit the device file and print it again.\n\
              // The units are microseconds, picowatts and picojoules.\n\
              #pragma once\n\n\
              #include \"dpm.h\"\n\n\
-             static const dpm_device_constant {} = {{\n    {},\n}};\n",
-            identifier(&self.name),
+             static const dpm_device_constant {device} = {{\n    {},\n}};\n{activities}",
             fields.join(",\n    ")
         )
     }
@@ -59,8 +68,15 @@ impl Description {
         for (name, _) in flags.iter().filter(|(_, is_set)| *is_set) {
             fields.push(sum.field(name, 1));
         }
-        if integers::needs_limit_code(device) {
-            fields.push(sum.code("limit_code"));
+        let late: Vec<_> = depths()
+            .flat_map(|depth| device.late_wakes(depth).map(move |late| (depth, late)))
+            .collect();
+        if !device.activities().is_empty() {
+            fields.push(sum.field("activity_count", device.activities().len() as u64));
+        }
+        if !late.is_empty() {
+            fields.push(sum.field("late_count", late.len() as u64));
+            fields.push(sum.list("late_depths", late.iter().map(|it| it.0.into())));
         }
         if let Some(cycles) = device.cycles_per_day() {
             fields.push(sum.field("cycles_per_day", cycles.into()));
@@ -74,53 +90,42 @@ impl Description {
             sum.field("idle_pw", device.idle_power().as_picowatts()),
             sum.field("busy_pw", device.busy_power().as_picowatts()),
             time("service_us", device.service_time()),
+            time("tail_us", device.tail()),
         ]);
-        let states = device.sleep_states().iter().map(|state| {
-            vec![
+        let states = depths().zip(device.sleep_states()).map(|(depth, state)| {
+            let mut fields = vec![
                 sum.field("sleep_pw", state.power.as_picowatts()),
                 transition("entry", state.entry),
                 transition("wake", state.wake),
                 sum.field("cycle_pj", state.cycle_energy.as_picojoules()),
                 time("break_even_us", state.break_even),
-            ]
+                time("min_time_us", device.min_time(depth)),
+            ];
+            fields.extend(device.upkeep(depth).map(|it| {
+                let energy = sum.field("energy_pj", it.energy.as_picojoules());
+                format!(".upkeep = {{{}, {energy}}}", time("every_us", it.every))
+            }));
+            fields.extend(device.refresh(depth).map(|it| {
+                let wake = transition("wake", it.wake);
+                format!(".refresh = {{{}, {wake}}}", time("every_us", it.every))
+            }));
+            fields
         });
         fields.extend(array("states", states));
-
-        if !device.is_ideal() {
-            fields.push(sum.code("quirk_code"));
-            fields.push(sum.field("unit_bits", integers::unit_bits(device).into()));
-        }
-        let late: Vec<_> = depths()
-            .flat_map(|depth| device.late_wakes(depth).map(move |late| (depth, late)))
-            .collect();
-        let late_depths =
-            (0..MAX_LATE_WAKES).map(|index| late.get(index).map_or(UNUSED, |it| it.0));
-        fields.push(sum.list("late_depths", late_depths.map(u64::from)));
-        if !device.is_ideal() {
-            fields.push(time("tail_us", device.tail()));
-            let min_times = depths().map(|depth| device.min_time(depth).as_micros());
-            fields.push(sum.list("min_time_us", min_times));
-        }
-        if depths().any(|depth| device.upkeep(depth).is_some()) {
-            let upkeep = depths().map(|depth| {
-                let (every, energy) = (device.upkeep(depth))
-                    .map_or_else(Default::default, |it| (it.every, it.energy));
-                vec![
-                    time("every_us", every),
-                    sum.field("energy_pj", energy.as_picojoules()),
-                ]
-            });
-            fields.extend(array("upkeep", upkeep));
-        }
         let late_wakes = (late.iter())
             .map(|(_, late)| vec![time("after_us", late.after), transition("wake", late.wake)]);
         fields.extend(array("late_wakes", late_wakes));
+        let activities = device.activities().iter().map(|it| {
+            let busy = sum.field("busy_pw", it.busy.as_picowatts());
+            vec![busy, time("service_us", it.service)]
+        });
+        fields.extend(array("activities", activities));
         fields.push(format!(".checksum = {}", literal(sum.0.get())));
         fields
     }
 }
 
-/// Writes fields, and adds up their values. A pointer to code counts as one.
+/// Writes fields, and adds up their values.
 #[derive(Default)]
 struct Checksum(Cell<u64>);
 
@@ -137,11 +142,6 @@ impl Checksum {
     fn list(&self, name: &str, values: impl Iterator<Item = u64>) -> String {
         let values: Vec<_> = values.map(|value| self.add(value)).collect();
         format!(".{name} = {{{}}}", values.join(", "))
-    }
-
-    fn code(&self, name: &str) -> String {
-        self.add(1);
-        format!(".{name} = &dpm_{name}")
     }
 }
 
@@ -162,18 +162,24 @@ fn array(name: &str, items: impl Iterator<Item = Vec<String>>) -> Option<String>
     (!items.is_empty()).then(|| format!(".{name} = {{{{\n        {text},\n    }}}}"))
 }
 
-/// `name` is the user's text, so only its ASCII letters and digits are kept. The word `DEVICE` keeps
-/// the result apart from a vendor's macros, such as `NRF9160`.
+/// `text` is the user's, so only its ASCII letters and digits are kept.
+fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    (words
+        .filter(|word| !word.is_empty())
+        .map(str::to_ascii_uppercase))
+    .collect()
+}
+
+/// The word `DEVICE` keeps the result apart from a vendor's macros, such as `NRF9160`.
 fn identifier(name: &str) -> String {
     let file = name.rsplit(['/', '\\']).next().unwrap_or(name);
-    let stem = file
-        .strip_suffix(".toml")
-        .unwrap_or(file)
-        .to_ascii_uppercase();
-    let mut words: Vec<_> = stem.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-    words.retain(|word| !word.is_empty());
+    let mut words = words(file.strip_suffix(".toml").unwrap_or(file));
     let starts_with_digit = (words.first()).is_some_and(|word| word.starts_with(char::is_numeric));
-    words.insert(if starts_with_digit { 0 } else { words.len() }, "DEVICE");
+    words.insert(
+        if starts_with_digit { 0 } else { words.len() },
+        "DEVICE".into(),
+    );
     words.join("_")
 }
 

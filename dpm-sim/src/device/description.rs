@@ -12,6 +12,8 @@ pub struct Description {
     pub device: Device,
     /// What to call each sleep state, likewise.
     pub state_names: Vec<String>,
+    /// What to call each activity, by its number, likewise. They are in the order of the file.
+    pub activity_names: Vec<String>,
     /// How many requests its queue holds, if that is bounded.
     pub capacity: Option<u32>,
     /// Its supply, in volts, if that is given.

@@ -3,11 +3,11 @@
 use super::description::Description;
 use super::document;
 use super::figures::Figures;
-use super::schema::{File, Rating, State, Transition, Wakes};
+use super::schema::{self, File, Rating, State, Transition, Wakes};
 use crate::InputError;
 use crate::text::{printable, quoted};
 use dpm_log::input::Problem;
-use dpm_traits::{ConfigError, Device, DeviceBuilder};
+use dpm_traits::{Activity, ConfigError, Device, DeviceBuilder};
 use std::io::Read;
 use std::ops::Range;
 use toml::Spanned;
@@ -47,6 +47,7 @@ pub(crate) fn describe(
         name: document::title(file.name.as_deref(), name),
         device: device(file, &figures)?,
         state_names: state_names(file, &figures)?,
+        activity_names: Vec::from_iter(activities(file).map(|(name, _)| printable(name))),
         capacity: file.capacity.clone().map(Spanned::into_inner),
         supply_v: figures.supply_v,
     })
@@ -76,9 +77,37 @@ fn device(file: &File, figures: &Figures<'_>) -> Result<Device, Problem> {
     for state in file.sleep.get_ref() {
         builder = add_state(builder, state.get_ref(), figures)?;
     }
+    for (number, (name, activity)) in (0..).zip(activities(file)) {
+        let number = Activity::new(number).ok_or_else(|| {
+            figures.fault(
+                activity.busy.span(),
+                "a device can have at most four activities",
+            )
+        })?;
+        let key = |key| format!("{key} of the activity {}", quoted(name));
+        builder = builder.activity(
+            number,
+            figures.watts(&activity.busy, &key("busy"))?,
+            figures.seconds(&activity.service, &key("service"))?,
+        );
+        // The builder cannot say which activity is at fault, so each is tried as it is added.
+        if let Err(error) = builder.build()
+            && error.field() == "activity"
+        {
+            let cause = format!("the activity {} {}", quoted(name), error.problem());
+            return Err(figures.fault(activity.busy.span(), cause));
+        }
+    }
     builder
         .build()
         .map_err(|error| locate(file, figures, error))
+}
+
+/// In the order of the file, so that adding one at its end renumbers none.
+fn activities(file: &File) -> impl Iterator<Item = (&String, &schema::Activity)> {
+    let mut all = Vec::from_iter(&file.activities);
+    all.sort_by_key(|(_, activity)| activity.busy.span().start);
+    all.into_iter()
 }
 
 fn add_state(
@@ -98,6 +127,21 @@ fn add_state(
         builder = builder.upkeep(
             figures.seconds(&upkeep.every, "upkeep.every")?,
             figures.joules(&upkeep.energy, "upkeep.energy")?,
+        );
+    }
+    if let Some(refresh) = &state.refresh {
+        let (span, refresh) = (refresh.span(), refresh.get_ref());
+        let wake = Transition {
+            after: None,
+            time: refresh.time.clone(),
+            power: refresh.power.clone(),
+            energy: refresh.energy.clone(),
+        };
+        let (secs, joules) = cost(&wake, span, "refresh", figures)?;
+        builder = builder.refresh(
+            figures.seconds(&refresh.every, "refresh.every")?,
+            secs,
+            joules,
         );
     }
     if let Some(min_time) = &state.min_time {
@@ -227,6 +271,7 @@ fn locate(file: &File, figures: &Figures<'_>, error: ConfigError) -> Problem {
             ("a wake with an after", wake)
         }
         ("upkeep", Some(state)) => ("upkeep", span_of(&state.get_ref().upkeep)),
+        ("refresh", Some(state)) => ("refresh", span_of(&state.get_ref().refresh)),
         ("min_time_secs", Some(state)) => ("min_time", span_of(&state.get_ref().min_time)),
         ("tail_secs", _) => ("tail", span_of(&file.tail)),
         ("back_off_secs", _) => ("back_off", span_of(&file.back_off)),

@@ -4,6 +4,7 @@ use super::figures::Figure;
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use std::collections::BTreeMap;
 use std::fmt;
 use toml::Spanned;
 
@@ -26,6 +27,30 @@ pub(crate) struct File {
     #[serde(default)]
     pub deepens_asleep: bool,
     pub sleep: Spanned<Vec<Spanned<State>>>,
+    #[serde(default)]
+    pub activities: BTreeMap<String, Activity>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table [activities.NAME] with busy and service"
+)]
+pub(crate) struct Activity {
+    pub busy: Figure,
+    pub service: Figure,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table like { every = \"4 h\", time = \"29 s\", power = \"32 mA\" }"
+)]
+pub(crate) struct Refresh {
+    pub every: Figure,
+    pub time: Figure,
+    pub power: Option<Figure>,
+    pub energy: Option<Figure>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +74,7 @@ pub(crate) struct State {
     pub entry: Option<Spanned<Transition>>,
     pub wake: Spanned<Wakes>,
     pub upkeep: Option<Spanned<Upkeep>>,
+    pub refresh: Option<Spanned<Refresh>>,
     pub min_time: Option<Figure>,
 }
 

@@ -91,7 +91,7 @@ impl<'a> Dues<'a> {
         for depth in scenario.limits.allowed_depths(device) {
             let state = device.sleep_state(depth);
             let settling = state.entry.time + device.min_time(depth);
-            let wake = device.wake_after(depth, Duration::MAX).time;
+            let wake = device.dearest_wake(depth).time;
             forced = forced.max(settling + wake);
             held = held.max(settling.max(limits.hold_in(state)) + wake);
         }

@@ -6,7 +6,7 @@
 
 use super::rule::FixedRule;
 use crate::sim::{Scenario, Totals};
-use dpm_traits::{Duration, Instant, Priority};
+use dpm_traits::{Backlog, Duration, Instant, Waiting};
 use multiversion::multiversion;
 use rayon::prelude::*;
 use std::array::from_fn;
@@ -45,7 +45,9 @@ fn needs_simulation(scenario: &Scenario<'_>) -> bool {
     let is_cut_short =
         scenario.limits.max_wait().is_some() && (trace.has_deadlines() || !device.is_ideal());
     let is_open_loop = scenario.capacity.is_none() && !scenario.blocking;
-    order_matters || is_cut_short || !is_open_loop || trace.duration() > LONGEST_TRACE
+    // What a wake or a service costs then depends on more than the batch.
+    let has_memory = (0..=device.deepest()).any(|depth| device.refresh(depth).is_some());
+    order_matters || is_cut_short || has_memory || !is_open_loop || trace.duration() > LONGEST_TRACE
 }
 
 fn has_demands(scenario: &Scenario<'_>) -> bool {
@@ -154,7 +156,6 @@ fn replay(rules: &[FixedRule; LANES], scenario: &Scenario<'_>) -> [Totals; LANES
 
 /// A wake that the rule wants at `due`, brought forward as the manager does for the requests from
 /// `first` on. The device began to enter the state at `depth` at `sleep`.
-#[inline(never)]
 fn hastened(
     due: Instant,
     scenario: &Scenario<'_>,
@@ -163,26 +164,20 @@ fn hastened(
     first: usize,
 ) -> Instant {
     let Scenario { device, trace, .. } = *scenario;
-    let (rested, service) = (
-        sleep + device.sleep_state(depth).entry.time,
-        device.service_time(),
-    );
-    let (mut wake, mut latest, mut any_dated) = (due, Instant::ZERO + Duration::MAX, false);
-    for (ahead, &arrival) in (0u32..).zip(&trace.arrivals()[first..]) {
-        if arrival >= wake {
+    let rested = sleep + device.sleep_state(depth).entry.time;
+    let wake_for = |ready: Instant| rested + device.longest_stay(depth, ready - rested);
+    let (mut wake, mut backlog) = (due, Backlog::EMPTY);
+    for (index, &since) in trace.arrivals().iter().enumerate().skip(first) {
+        if since >= wake {
             break;
         }
-        let since = if arrival < rested { sleep } else { rested };
-        let wake_for = |ready: Instant| since + device.longest_stay(depth, ready - since);
-        let demand = trace.demand(first + ahead as usize);
-        latest = match demand.deadline.map(|deadline| arrival + deadline) {
-            _ if demand.priority == Priority::Urgent => arrival,
-            None => latest.min(arrival + scenario.limits.hold()),
-            Some(by) if !std::mem::replace(&mut any_dated, true) => latest.min(wake_for(by)),
-            Some(by) if wake_for(by) <= latest => wake_for(by).min(latest - service),
-            Some(by) => latest.min(wake_for(by - service * ahead)),
-        };
-        wake = wake.min(latest.max(arrival));
+        let demand = trace.demand(index);
+        backlog.add(device, Waiting { since, demand });
+        wake = wake.min(
+            backlog
+                .latest_wake(scenario.limits.hold(), wake_for)
+                .max(since),
+        );
     }
     wake
 }

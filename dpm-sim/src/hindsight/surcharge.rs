@@ -28,12 +28,17 @@ impl Surcharge {
         let cheapest_wake_j = |from: Duration| {
             let later = device.late_wakes(depth).filter(|late| late.after > from);
             let wakes = later.map(|late| above_sleep_j(late.wake));
-            wakes.fold(above_sleep_j(device.wake_after(depth, from)), f64::min)
+            let refresh = device
+                .refresh(depth)
+                .map(|refresh| above_sleep_j(refresh.wake));
+            wakes
+                .chain(refresh)
+                .fold(above_sleep_j(device.wake_after(depth, from)), f64::min)
         };
         let wake_j = cheapest_wake_j(Duration::ZERO);
         let cycle_j = above_sleep_j(state.entry) + wake_j;
         let shallower = depth.checked_sub(1).map(|depth| device.sleep_state(depth));
-        let slowest_wake = device.wake_after(depth, Duration::MAX).time;
+        let slowest_wake = device.dearest_wake(depth).time;
         Self {
             cycle_j,
             extra_stay_j: cycle_j.max(0.0) + (idle_w - watts) * device.tail().as_secs_f64(),

@@ -6,8 +6,6 @@ use dpm_traits::{Device, Duration, Instant, Report};
 pub(super) struct Hardware<'a> {
     device: &'a Device,
     depth: Option<u8>,
-    /// When the last entry ended.
-    asleep_since: Instant,
     work: Option<(Instant, Report)>,
 }
 
@@ -16,7 +14,6 @@ impl<'a> Hardware<'a> {
         Self {
             device,
             depth: None,
-            asleep_since: Instant::ZERO,
             work: None,
         }
     }
@@ -24,16 +21,14 @@ impl<'a> Hardware<'a> {
     #[inline]
     pub fn sleep(&mut self, now: Instant, depth: u8) {
         let entry = |depth| self.device.sleep_state(depth).entry.time;
-        self.asleep_since = now + (entry(depth) - self.depth.map_or(Duration::ZERO, entry));
+        let end = now + (entry(depth) - self.depth.map_or(Duration::ZERO, entry));
         self.depth = Some(depth);
-        self.work = Some((self.asleep_since, Report::Asleep));
+        self.work = Some((end, Report::Asleep));
     }
 
     #[inline]
-    pub fn wake(&mut self, now: Instant) {
-        let time = self.depth.take().map_or(Duration::ZERO, |depth| {
-            self.device.wake_after(depth, now - self.asleep_since).time
-        });
+    pub fn wake(&mut self, now: Instant, time: Duration) {
+        self.depth = None;
         self.work = Some((now + time, Report::Awake));
     }
 

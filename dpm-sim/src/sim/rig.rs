@@ -74,7 +74,7 @@ impl<'a, P: Policy> Rig<'a, P> {
         self.manager_due = Some(next.poll_at);
         match next.command {
             Some(Command::Sleep(depth)) => self.hardware.sleep(now, depth),
-            Some(Command::Wake) => self.hardware.wake(now),
+            Some(Command::Wake) => self.hardware.wake(now, self.manager.next_wake().time),
             Some(Command::Serve) => self.serve(now),
             None => {}
         }

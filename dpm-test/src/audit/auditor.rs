@@ -95,15 +95,13 @@ impl<'a> Auditor<'a> {
     pub fn in_order(&self) -> Vec<Pending> {
         let mut queue = self.queue.clone();
         queue.sort_by_key(|pending| {
-            let due = pending.due().filter(|_| !pending.is_urgent());
+            // One whose deadline has come is urgent from then on.
+            let urgent_at = match pending.is_urgent() {
+                true => Some(pending.arrival),
+                false => pending.due(),
+            };
             let is_begun = self.begun == Some(pending.request);
-            (
-                !is_begun,
-                pending.failures,
-                !pending.is_urgent(),
-                due.is_none(),
-                due,
-            )
+            (!is_begun, pending.failures, urgent_at.is_none(), urgent_at)
         });
         queue
     }
@@ -124,9 +122,18 @@ impl<'a> Auditor<'a> {
         device.sleep_state(depth).entry.time + stay + device.wake_after(depth, stay).time
     }
 
+    /// The same if a refresh is due.
+    pub fn longest_round_trip(&self, depth: u8) -> Duration {
+        let device = &self.case.device;
+        let settling = device.sleep_state(depth).entry.time + device.min_time(depth);
+        let refresh = device.refresh(depth).map(|it| settling + it.wake.time);
+        self.round_trip(depth).max(refresh.unwrap_or_default())
+    }
+
     pub fn is_too_slow(&self, depth: u8) -> bool {
         let slowest = self.case.device.wake_after(depth, Duration::MAX).time;
-        (self.limits.max_wait()).is_some_and(|cap| self.round_trip(depth).max(slowest) > cap)
+        (self.limits.max_wait())
+            .is_some_and(|cap| self.longest_round_trip(depth).max(slowest) > cap)
     }
 
     pub fn is_too_deep(&self, depth: u8) -> bool {

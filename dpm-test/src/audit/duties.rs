@@ -72,7 +72,7 @@ impl Auditor<'_> {
                 rest > device
                     .sleep_state(depth)
                     .break_even
-                    .max(self.round_trip(depth))
+                    .max(self.longest_round_trip(depth))
             });
         (is_free && pays).then_some(start)
     }
@@ -124,11 +124,11 @@ impl Auditor<'_> {
 
     /// The last wake from `depth` that ends by `ready`, by bisection; or else the first possible.
     fn latest_wake(&self, depth: u8, ready: Instant) -> Instant {
-        let (since, device) = (self.model.since, &self.case.device);
+        let since = self.model.since;
         let (mut in_time, mut too_late) = (0, (ready - since).as_micros().saturating_add(1));
         while too_late - in_time > 1 {
             let stay = Duration::from_micros(in_time.midpoint(too_late));
-            if since + stay + device.wake_after(depth, stay).time <= ready {
+            if since + stay + self.model.wake(depth, since + stay).time <= ready {
                 in_time = stay.as_micros();
             } else {
                 too_late = stay.as_micros();

@@ -228,6 +228,8 @@ impl Auditor<'_> {
     fn hear(&mut self, report: Report) -> Result<(), Violation> {
         let (before, now) = (self.model.state, self.model.now);
         let took = now - self.model.since;
+        let stated_wake =
+            (self.model.resting).map(|depth| self.model.wake(depth, self.model.since).time);
         if self
             .model
             .hear(report, !self.queue.is_empty() || self.is_lock_in_use)
@@ -255,9 +257,7 @@ impl Auditor<'_> {
             (State::Entering(depth), _) => {
                 self.undisturbed &= took <= device.sleep_state(depth).entry.time
             }
-            (State::Waking(depth), State::Idle)
-                if self.undisturbed && took <= device.wake_after(depth, self.model.slept).time =>
-            {
+            (State::Waking(_), State::Idle) if self.undisturbed && Some(took) <= stated_wake => {
                 let oldest = self.untried().find(|pending| pending.due().is_none());
                 let waited = oldest.map_or(Duration::ZERO, |oldest| now - oldest.arrival);
                 let stated = self.limits.worst_case_wait(device);
@@ -311,21 +311,7 @@ impl Auditor<'_> {
             "the manager has {counts:?}, not {:?}",
             own.counts
         );
-        // The manager rounds each stay's upkeep and late wake to 32 bits of the device's dearest.
-        let device = &self.case.device;
-        let dearest = (0..=device.deepest()).flat_map(|depth| {
-            let upkeep = device.upkeep(depth).map(|upkeep| upkeep.energy);
-            device
-                .late_wakes(depth)
-                .map(|late| late.wake.energy)
-                .chain(upkeep)
-        });
-        let stays = 4 * counts.cycles + u64::from(counts.faults);
-        let rounding = dearest
-            .max()
-            .map_or(0.0, |most| most.as_joules() / 2f64.powi(32))
-            * stays as f64;
-        let is_close = (joules - own.joules).abs() <= 1e-9 * own.joules + rounding;
+        let is_close = (joules - own.joules).abs() <= 1e-9 * own.joules;
         ensure!(
             is_close,
             Totals,

@@ -1,5 +1,7 @@
 //! Counted reasons to stay awake, or out of the deep states.
 
+use crate::status::NEVER;
+use crate::time::Instant;
 use serde::{Deserialize, Serialize};
 
 /// Why a lock is held: a number from 0 to 7, with a meaning of your choice.
@@ -43,29 +45,38 @@ pub enum LockError {
     TooMany,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Locks {
     pub by_reason: [u8; Reason::COUNT as usize],
     /// By the deepest state that each allows. One that allows all four states is not counted.
     pub by_depth: [u8; 3],
-    /// That of the timed lock.
-    pub timed_reason: Reason,
+    /// When the timed lock of each reason ends.
+    pub timed: [Instant; Reason::COUNT as usize],
 }
 
 impl Locks {
     pub const NONE: Self = Self {
         by_reason: [0; Reason::COUNT as usize],
         by_depth: [0; 3],
-        timed_reason: Reason::of::<0>(),
+        timed: [Instant::ZERO; Reason::COUNT as usize],
     };
 
     pub fn of_reason(&mut self, reason: Reason) -> &mut u8 {
         &mut self.by_reason[usize::from(reason.number())]
     }
 
-    #[inline]
-    pub fn keep_awake(&self) -> bool {
-        u64::from_ne_bytes(self.by_reason) != 0
+    pub fn timed_end(&mut self, reason: Reason) -> &mut Instant {
+        &mut self.timed[usize::from(reason.number())]
+    }
+
+    /// Until when they keep the device awake, if none is released.
+    pub fn end(&self) -> Instant {
+        if u64::from_ne_bytes(self.by_reason) != 0 {
+            return NEVER;
+        }
+        self.timed
+            .iter()
+            .fold(Instant::ZERO, |end, &it| end.max(it))
     }
 
     #[inline]
@@ -74,11 +85,15 @@ impl Locks {
         shallower.all(|&count| count == 0)
     }
 
-    /// The reasons with a count, and that of the timed lock if it is running.
-    pub fn reasons(self, is_timed: bool) -> impl Iterator<Item = Reason> {
-        let all = (0..Reason::COUNT).map(Reason).zip(self.by_reason);
-        all.filter(move |&(reason, count)| count > 0 || (is_timed && reason == self.timed_reason))
-            .map(|(reason, _)| reason)
+    pub fn limit_depth(&self) -> bool {
+        self.by_depth != [0; 3]
+    }
+
+    pub fn reasons(&self, now: Instant) -> impl Iterator<Item = Reason> + use<> {
+        let is_held: [bool; Reason::COUNT as usize] =
+            core::array::from_fn(|place| self.by_reason[place] > 0 || self.timed[place] > now);
+        let all = (0..Reason::COUNT).map(Reason).zip(is_held);
+        all.filter_map(|(reason, is_held)| is_held.then_some(reason))
     }
 }
 

@@ -1,0 +1,284 @@
+//! From the policy's wish to a plan that heeds limits, locks, deadlines, retries and the device.
+
+use super::full::Full;
+use super::plan::{Action, Plan};
+use super::retries::Direction;
+use crate::device::Device;
+use crate::event::{Override, Sleep};
+use crate::status::NEVER;
+use crate::time::{Duration, Instant};
+
+/// How early or late an announced event may come: an eighth of the break-even time.
+fn grace(device: &Device) -> Duration {
+    Duration::from_micros(device.break_even().as_micros() / 8 + 1)
+}
+
+impl Full {
+    /// Plans for an idle device. `wish` is the policy's, if nothing untried is pending.
+    pub(crate) fn plan_idle(&mut self, device: &Device, wish: Option<Sleep>) {
+        let now = self.status.now;
+        self.plan = if self.is_sleep_ordered {
+            Plan::new(Action::Sleep(device.deepest()), now)
+        } else if self.status.pending == 0 {
+            wish.map_or(Plan::NOTHING, |wish| self.bound_sleep(device, wish))
+        } else if self.requests() == 0 {
+            Plan::NOTHING
+        } else if self.back_off.has_only_failed() {
+            self.await_retry(device, wish)
+        } else {
+            Plan::new(Action::Serve, now)
+        };
+        // A device in doubt is told to sleep; if it is to be awake instead, it must be woken.
+        let sleeps = matches!(self.plan.action, Action::Sleep(_));
+        if self.doubted.is_some() && (!sleeps || self.plan.cause == Some(Override::Expected)) {
+            let (action, direction) = match self.settings.may_wake {
+                true => (Action::WakeDoubted, Direction::Wake),
+                false => (Action::Sleep(device.deepest()), Direction::Sleep),
+            };
+            let at = self.status.since + self.retries.pause(device, direction);
+            self.plan = Plan::new(action, at);
+        }
+        self.release_first();
+    }
+
+    /// Plans for a device that is asleep at `depth`, from the policy's wishes to wake and to go
+    /// deeper.
+    pub(crate) fn plan_asleep(
+        &mut self,
+        device: &Device,
+        depth: u8,
+        wake: Option<Instant>,
+        deeper: Option<Sleep>,
+    ) {
+        self.plan = self.bound_wake(device, depth, wake);
+        self.is_sleep_ordered &= self.settings.is_powered && device.can_deepen(depth);
+        if self.is_sleep_ordered {
+            self.plan = Plan::new(Action::Sleep(device.deepest()), self.status.now);
+        } else if !self.settings.is_powered {
+            self.await_power();
+        } else if let Some(wish) = deeper {
+            let deeper = self.bound_sleep(device, wish);
+            if deeper.at < self.plan.at {
+                self.plan = deeper;
+            }
+        }
+        self.release_first();
+    }
+
+    /// Plans to stop waiting for the transition that has just begun.
+    pub(crate) fn plan_time_out(&mut self, device: &Device, direction: Direction) {
+        let overrun = match direction {
+            Direction::Sleep => &self.entry_overrun,
+            Direction::Wake => &self.wake_overrun,
+        };
+        let timeout = self.retries.timeout(device, direction, overrun.worst());
+        self.plan = Plan::new(Action::TimeOut, self.status.now + timeout);
+    }
+
+    /// Ends the timed locks first, if they end no later than the plan is due.
+    fn release_first(&mut self) {
+        if !self.is_locked {
+            return;
+        }
+        let (now, end) = (self.status.now, self.locks.end());
+        if end != NEVER && end <= self.plan.at.max(now) {
+            self.plan = Plan::new(Action::Release, end.max(now));
+        }
+    }
+
+    /// Puts a sleep off for as long as the device must stay as it is, and makes it no deeper than it
+    /// may go.
+    fn bound_sleep(&self, device: &Device, wish: Sleep) -> Plan {
+        let (status, limits) = (&self.status, &self.settings.limits);
+        let mut plan = Plan::new(Action::Nothing, wish.at.max(status.now));
+        let pause = self.retries.pause(device, Direction::Sleep);
+        plan.delay(Override::Retry, status.since + pause);
+        if self.resting.is_none() {
+            let affordable = self.budget_empty_at + limits.cycle_period(device);
+            plan.delay(Override::Tail, status.since + device.tail());
+            plan.delay(Override::MinAwake, self.awake_since + limits.min_awake());
+            plan.delay(Override::CycleBudget, affordable);
+        }
+        let wanted = Some(wish.depth.min(device.deepest())).filter(|_| plan.at != NEVER);
+        let Some(mut depth) = wanted.and_then(|depth| self.fit(device, &mut plan, depth, None))
+        else {
+            return Plan { at: NEVER, ..plan };
+        };
+        if status.pending_since < self.expected {
+            let within = Some(self.expected - plan.at);
+            if let Some(shallower) = self.fit(device, &mut plan, depth, within) {
+                depth = shallower;
+            } else {
+                plan.cause = Some(Override::Expected);
+                plan.at = plan.at.max(self.expected + grace(device));
+            }
+        }
+        plan.action = Action::Sleep(depth);
+        plan
+    }
+
+    /// The deepest state up to `deepest` that is allowed, and can be left in under `within`. What
+    /// rules out a deeper one becomes the plan's cause.
+    fn fit(
+        &self,
+        device: &Device,
+        plan: &mut Plan,
+        deepest: u8,
+        within: Option<Duration>,
+    ) -> Option<u8> {
+        let shallowest = self.resting.map_or(0, |depth| depth.saturating_add(1));
+        (shallowest..deepest.saturating_add(1))
+            .rev()
+            .find(|&depth| {
+                let cause = self.forbids(device, depth).or_else(|| {
+                    let within = within?;
+                    (self.round_trip(device, depth, plan.at) >= within)
+                        .then_some(Override::Expected)
+                });
+                plan.cause = cause.or(plan.cause);
+                cause.is_none()
+            })
+    }
+
+    /// The least time from a sleep at `depth` being commanded at `at` until the device is awake.
+    fn round_trip(&self, device: &Device, depth: u8, at: Instant) -> Duration {
+        let state = device.sleep_state(depth);
+        let (settling, usual) = (
+            state.entry.time + state.min_time,
+            device.shortest_sleep(depth),
+        );
+        if self.refresh_due(device, depth) <= at + settling {
+            usual.max(settling + state.refresh.wake.time)
+        } else {
+            usual
+        }
+    }
+
+    /// What forbids the sleep state at `depth`, if anything.
+    #[inline]
+    pub(crate) fn forbids(&self, device: &Device, depth: u8) -> Option<Override> {
+        if !self.locks.allow(depth) {
+            Some(Override::Lock)
+        } else if !self.settings.limits.allows_depth(device, depth) {
+            Some(Override::MaxWait)
+        } else {
+            None
+        }
+    }
+
+    /// Waits for the end of the back-off: asleep, if that pays and the policy sleeps at all.
+    fn await_retry(&self, device: &Device, wish: Option<Sleep>) -> Plan {
+        let (at, retry_at) = (self.status.now, self.back_off.retry_at);
+        if wish.is_some_and(|wish| wish.at != NEVER) && !self.is_locked {
+            for depth in device.depths().rev() {
+                let plan = self.bound_sleep(device, Sleep { at, depth });
+                if let Action::Sleep(depth) = plan.action
+                    && retry_at - plan.at > device.sleep_state(depth).break_even
+                    && retry_at - plan.at > self.round_trip(device, depth, plan.at)
+                {
+                    return plan;
+                }
+            }
+        }
+        Plan::new(Action::Retry, retry_at)
+    }
+
+    /// Brings the wake forward as far as anything demands, and then puts it off for as long as the
+    /// device must stay asleep. Of the causes that demand it at once, the first is named.
+    fn bound_wake(&self, device: &Device, depth: u8, wish: Option<Instant>) -> Plan {
+        let (status, now) = (&self.status, self.status.now);
+        let at = match status.pending {
+            _ if !self.settings.may_wake => return Plan::NOTHING,
+            _ if self.is_wake_owed => now,
+            0 => status.early_wake(wish),
+            // The policy would wake for them at once.
+            _ if self.back_off.has_only_failed() => NEVER,
+            _ => wish.unwrap_or(NEVER),
+        };
+        let mut plan = Plan::new(Action::Wake, at);
+        if self.requests() > 0 && !self.back_off.has_only_failed() && now < plan.at {
+            let (cause, end) = self.end_of_hold(device);
+            plan.hasten(now, cause, end);
+            plan.hasten(now, Override::Hold, self.end_of_max_wait(device));
+        }
+        if self.back_off.is_running() {
+            let at = self.wake_for(device, self.back_off.retry_at);
+            plan.hasten(now, Override::Retry, at);
+        }
+        // A lock on the depth is there to keep something that a loss of power does not.
+        let is_locked = self.is_locked || (self.is_cold && self.locks.limit_depth());
+        if let Some(cause) = (is_locked.then_some(Override::Lock)).or(self.forbids(device, depth)) {
+            plan.hasten(now, cause, now);
+        } else if self.expected > now {
+            plan.hasten(
+                now,
+                Override::Expected,
+                self.wake_for(device, self.expected),
+            );
+        }
+        if plan.at == NEVER {
+            return Plan::NOTHING;
+        }
+
+        plan.at = plan.at.max(now);
+        let pause = self.retries.pause(device, Direction::Wake);
+        plan.delay(Override::Retry, status.since + pause);
+        if !self.is_cold {
+            plan.delay(Override::MinTime, status.since + device.min_time(depth));
+        }
+        plan
+    }
+
+    /// Keeps the planned wake back until the device has power.
+    fn await_power(&mut self) {
+        if self.plan.action != Action::Wake {
+            return;
+        }
+        self.plan.action = Action::WakeOncePowered;
+        // The rail is being raised for this wake. Were the policy to take it back, as it may when
+        // that costs energy, the rail would rise and fall over and over.
+        if self.plan.at <= self.status.now {
+            match self.requests() {
+                0 => self.is_wake_owed = true,
+                _ => self.backlog.is_urgent = true,
+            }
+        }
+    }
+
+    /// When the hold must end, and why. The maximum wait may end it sooner.
+    pub(crate) fn end_of_hold(&self, device: &Device) -> (Override, Instant) {
+        let (now, hold) = (self.status.now, self.settings.limits.hold());
+        if self.backlog.is_urgent {
+            (Override::Urgent, now)
+        } else if self.status.pending >= self.batch_limit() {
+            (Override::QueueFilling, now)
+        } else {
+            let wake_for = |ready| self.wake_for(device, ready);
+            (Override::Hold, self.backlog.latest_wake(hold, wake_for))
+        }
+    }
+
+    /// The latest wake that keeps the oldest request within the maximum wait.
+    pub(crate) fn end_of_max_wait(&self, device: &Device) -> Instant {
+        let cap = self.settings.limits.max_wait();
+        cap.map_or(NEVER, |cap| {
+            self.wake_for(device, self.status.pending_since + cap)
+        })
+    }
+
+    /// Keeps the sooner of `at` and an event that is still to come.
+    pub(crate) fn announce(&mut self, device: &Device, at: Instant) {
+        let (status, known) = (&self.status, self.expected);
+        // A use just before its time was that event, and this is the one after.
+        let came_early =
+            status.pending_since > Instant::ZERO && status.pending_since + grace(device) >= known;
+        if known <= status.now || came_early || at < known {
+            self.expected = at;
+        }
+    }
+
+    /// Whether the device must be awake at a known time: for an announced event, or for a retry.
+    pub(crate) fn must_be_back(&self) -> bool {
+        self.status.pending > 0 || self.status.pending_since < self.expected
+    }
+}
