@@ -89,7 +89,7 @@ impl Options {
 pub enum TimeJump {
     /// The clock started again: each run follows the last row of the run before.
     Reboot,
-    /// A counter of 16, 24 or 32 bits overflowed.
+    /// A counter of 16, 24 or 32 bits overflowed, at any usual rate.
     Wrap,
     /// The times are right as they are, and the rows are out of order.
     Sort,

@@ -6,10 +6,10 @@ use crate::counts::Interval;
 use crate::format::open;
 use crate::input::{InputError, Result, refuse};
 use crate::limits::MAX_REQUESTS;
-use crate::options::Options;
+use crate::options::{DateOrder, Options};
 use crate::requests::Requests;
 use crate::samples;
-use crate::table::{ConsoleTime, Kind, Row, Title};
+use crate::table::{Kind, Row, Title};
 use crate::text::{printable, seconds};
 use crate::time::Timeline;
 use crate::trace::Trace;
@@ -50,10 +50,13 @@ fn read_text(input: &mut dyn Read, cx: &Context) -> Result<Log> {
     let layout = Layout::detect(&sample)?;
     let mut time = TimeReader::new(&sample, &layout.taken())?;
     let taken = Vec::from_iter(layout.taken().into_iter().chain(time.column.columns()));
-    let mut timeline = Timeline::new(match sample.console {
-        Some(ConsoleTime::Dates(order)) => Some(order),
-        _ => cx.options.date_order,
-    });
+    // Android's logcat writes the month first, and no year.
+    let is_logcat = sample.is_console && matches!(sample.first(0), [_, _, b'-', _, _, b' ', ..]);
+    let mut timeline = Timeline::new(
+        cx.options
+            .date_order
+            .or(is_logcat.then_some(DateOrder::Mdy)),
+    );
     let (mut requests, mut row) = (Requests::default(), Row::default());
     let (mut line, mut width) = (0, 0);
     while next(&mut row)? {
@@ -81,7 +84,10 @@ fn read_text(input: &mut dyn Read, cx: &Context) -> Result<Log> {
         cx.warn("found dates but no time of day, so every request is at midnight");
     }
     cx.close_tallies();
-    let times = timeline.finish(time.clock, cx)?.into_iter().map(instant);
+    let times = timeline
+        .finish(time.clock, sample.is_console, cx)?
+        .into_iter()
+        .map(instant);
     let (trace, intervals) = requests.finish(times, &sample, &layout)?;
     samples::rule_out(trace.arrivals(), &sample, &taken)?;
     if let Some(gap) = trace.gaps().max().filter(|&gap| gap > Duration::DAY * 300) {

@@ -18,6 +18,8 @@ pub struct Requests {
     intervals: Vec<Interval>,
     /// For each row that has a time, whether it is in `requests` or `intervals`.
     are_kept: Vec<bool>,
+    /// How long before its row each request arrived, if the log says.
+    ages: Vec<Duration>,
     after_restart: bool,
 }
 
@@ -31,7 +33,7 @@ impl Requests {
         let (options, part) = (sample.cx.options, name(row, layout.part));
         let is_wanted = |only: &String| part.as_deref() == Some(only);
         let is_kept = !row.is_unmatched && options.only_part.as_ref().is_none_or(is_wanted);
-        if sample.console.is_none() && row.is_restart() {
+        if !sample.is_console && row.is_restart() {
             (sample.cx).tally(row.line, "skipped {rows} marking a restart");
             self.after_restart = true;
             return Ok(false);
@@ -59,7 +61,7 @@ impl Requests {
                 }
             }
         }
-        let is_timed = is_kept || sample.console.is_some();
+        let is_timed = is_kept || sample.is_console;
         self.are_kept.extend(is_timed.then_some(is_kept));
         Ok(is_timed)
     }
@@ -83,6 +85,7 @@ impl Requests {
         if source == Some(None) {
             tally("gave no source to {rows}, as 65,536 others had been named");
         }
+        self.ages.extend(span(row, sample, layout.age, "an age")?);
         tags.deadline = span(row, sample, layout.deadline, "a deadline")?;
         (tags.source, tags.part) = (source.flatten(), part);
         self.requests.push_tagged(request, tags);
@@ -129,8 +132,9 @@ impl Requests {
     ) -> Result<(Trace, Vec<Interval>)> {
         let times = times.zip(self.are_kept).filter(|(_, is_kept)| *is_kept);
         let starts = self.intervals.iter_mut().map(|row| &mut row.start);
+        let mut ages = self.ages.into_iter();
         for (slot, (time, _)) in starts.chain(self.requests.arrivals()).zip(times) {
-            *slot = time;
+            *slot = time - ages.next().unwrap_or_default();
         }
         if !self.intervals.is_empty() {
             let intervals = counts::cover(self.intervals, sample.cx)?;
@@ -164,7 +168,7 @@ fn describe(trace: &Trace, sample: &Sample, layout: &Layout) -> Result<()> {
             refuse!("no row has a {job} in {}", sample.name(column));
         }
     }
-    if sample.console.is_some() && options.pattern.is_none() && options.only_part.is_none() {
+    if sample.is_console && options.pattern.is_none() && options.only_part.is_none() {
         let mut sources =
             Vec::from_iter((0..trace.len()).filter_map(|index| trace.tags(index).source));
         sources.sort_by_key(|source| source.number());

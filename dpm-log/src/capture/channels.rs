@@ -196,12 +196,15 @@ impl Marker {
         }
     }
 
-    pub fn is_high(self, row: &Row) -> bool {
-        match (row.cell(self.0), self.1) {
-            // A spreadsheet drops the zeros in front.
-            (cell, Some(bit)) => cell.iter().nth_back(7 - bit) == Some(&b'1'),
-            ([b'H' | b'h' | b'T' | b't', ..], _) => true,
-            (cell, _) => Number::parse(cell, Some(DecimalMark::Point))
+    /// PPK2 writes `X` for a pin that changed within the sample, and so is not as it `was`.
+    pub fn is_high(self, row: &Row, was: bool) -> bool {
+        let cell = row.cell(self.0);
+        // A spreadsheet drops the zeros in front.
+        let packed = |bit: usize| cell.rchunks(1).nth(7 - bit).unwrap_or_default();
+        match self.1.map_or(cell, packed) {
+            b"X" | b"x" => !was,
+            [b'H' | b'h' | b'T' | b't', ..] => true,
+            level => Number::parse(level, Some(DecimalMark::Point))
                 .is_some_and(|level| level.value() > 0.5),
         }
     }

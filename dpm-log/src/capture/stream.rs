@@ -97,6 +97,7 @@ pub fn stream(
     };
 
     let (mut count, mut volts_sum, mut stopwatch) = (0.0, 0.0, Stopwatch::default());
+    let mut is_marked = false;
     let mut add = |row: &Row| -> Result<()> {
         let mut time_s = count / options.sample_rate.unwrap_or(1.0);
         if let Some(time) = &mut time {
@@ -107,6 +108,7 @@ pub fn stream(
             volts = voltage.read(row, &table)?.unwrap_or(volts);
         }
         (count, volts_sum) = (count + 1.0, volts_sum + volts);
+        is_marked = marker.is_some_and(|marker| marker.is_high(row, is_marked));
         let Some(value) = draw.read(row, &table)? else {
             cx.tally(row.line, "skipped {rows} with no reading");
             return Ok(());
@@ -114,7 +116,7 @@ pub fn stream(
         let sample = Sample {
             time_s,
             watts: if is_current { value * volts } else { value },
-            is_marked: marker.is_some_and(|marker| marker.is_high(row)),
+            is_marked,
         };
         take(sample, row.line)
     };

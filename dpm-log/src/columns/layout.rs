@@ -34,6 +34,8 @@ impl Numbers {
 pub struct Layout {
     pub service: Option<Numbers>,
     pub deadline: Option<Numbers>,
+    /// How long before its row a request arrived, in the lines of `Managed`.
+    pub age: Option<Numbers>,
     pub urgent: Option<usize>,
     pub source: Option<usize>,
     pub part: Option<usize>,
@@ -47,7 +49,7 @@ impl Layout {
     pub fn detect(sample: &Sample) -> Result<Self> {
         let (options, mut layout) = (sample.cx.options, Self::default());
         let called = |name: &str| sample.titled(|title| title.words == [name]);
-        let tag = sample.console.and(called("tag").pop());
+        let tag = called("tag").pop().filter(|_| sample.is_console);
         let needs_part = options.parts.len() > 1 || options.only_part.is_some();
         let part = sample.pick("part", &options.part_column, &called("part"))?;
         layout.part = (part.or(called("device").pop())).or(tag.filter(|_| needs_part));
@@ -71,6 +73,9 @@ impl Layout {
                 &options.deadline_column,
                 options.deadline_unit,
             )?;
+            let is_use =
+                called("uptime") == [0] && sample.titled(|title| title.text == "age_s") == [1];
+            layout.age = is_use.then(|| Numbers::new(sample, 1, None));
             let urgent = sample.titled(|title| title.is("urgent", "is"));
             layout.urgent = sample.pick("urgent", &options.urgent_column, &urgent)?;
             layout.source =
@@ -87,7 +92,7 @@ impl Layout {
 
     /// The columns that have a job.
     pub fn taken(&self) -> Vec<usize> {
-        let spans = self.service.iter().chain(&self.deadline);
+        let spans = self.service.iter().chain(&self.deadline).chain(&self.age);
         let numbers = spans.chain(&self.amounts).map(|numbers| numbers.column);
         let others = [self.urgent, self.source, self.part];
         numbers.chain(others.into_iter().flatten()).collect()

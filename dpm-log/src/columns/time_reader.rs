@@ -5,7 +5,7 @@ use super::time_column;
 use super::time_unit::{self, epoch};
 use crate::input::{Problem, Result, refuse};
 use crate::options::{DecimalMark, Separator, TimeUnit};
-use crate::table::{ConsoleTime, Kind, Number, Row, Sample, Title, why_not};
+use crate::table::{Kind, Number, Row, Sample, Title, why_not};
 use crate::text::{figure, quoted};
 use crate::time::{Clock, JOINT, Stamp};
 
@@ -32,7 +32,8 @@ impl<'a> TimeReader<'a> {
             .iter()
             .map(find)
             .collect::<Result<_>>()?;
-        if sample.console.is_some() && named.is_empty() {
+        let is_asked = !named.is_empty();
+        if sample.is_console && !is_asked {
             named = sample.titled(|title| title.text == "time");
         }
         let column = time_column::choose(sample, &named, taken)?;
@@ -44,8 +45,8 @@ impl<'a> TimeReader<'a> {
         }
         let (main, is_number, mut buffer) =
             (column.main(), column.kind == Kind::Number, Vec::new());
-        let unit = match (options.time_unit, sample.console) {
-            (Some(unit), _) | (_, Some(ConsoleTime::Uptime(unit))) => unit,
+        let unit = match options.time_unit.or(sample.unit) {
+            Some(unit) => unit,
             _ if !is_number || options.tick_rate.is_some() => TimeUnit::Seconds,
             _ => time_unit::detect(sample, main)?,
         };
@@ -60,17 +61,21 @@ impl<'a> TimeReader<'a> {
         sample.cx.say(format!("The time is {names}, {format}."));
 
         let is_epoch = epoch(&sample.values(main)).is_some_and(|(_, unit)| unit.nanos() == tick);
+        // Zephyr puts a comma before the microseconds.
+        let is_uptime = matches!(
+            sample.first(main),
+            [b'0', b'0', b':', b'0', ..] | [.., b'.', _, _, _, b',', _, _, _]
+        );
         let is_counter = sample.titles[main].has("uptime millis micros tick ticks")
-            || (sample.console.is_some() && sample.first(main).starts_with(b"00:00:"));
-        let clock = match sample.console {
+            || (sample.is_console && (is_number || is_uptime));
+        let clock = match is_number {
             _ if is_epoch => Clock::Absolute,
-            Some(ConsoleTime::Uptime(_)) => Clock::Uptime(tick),
             _ if is_counter || options.tick_rate.is_some() => Clock::Uptime(tick),
-            _ if !is_number => Clock::Cyclic,
-            Some(_) => Clock::Uptime(tick),
-            None => Clock::Relative(tick),
+            true => Clock::Relative(tick),
+            false => Clock::Cyclic,
         };
-        let lacks_date = named.is_empty() && !is_epoch && !column.is_dated();
+        let lacks_date =
+            !is_asked && !is_epoch && !column.is_dated() && !(sample.is_console && is_number);
         let lacks_zone =
             !is_number && options.time_zone.is_none() && !sample.titles[main].has("utc gmt");
         let mut unread = sample.which(|other| match is_zone(&sample.titles[other]) {

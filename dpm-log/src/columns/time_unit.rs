@@ -55,7 +55,7 @@ pub fn detect(sample: &Sample, column: usize) -> Result<TimeUnit> {
     let epoch = epoch(&values).filter(|_| !title.has("uptime tick ticks cycles jiffies"));
     let is_rounded = |cell: &[u8]| cell.len() < 12 && matches!(cell, [.., b'E' | b'e', b'+', _, _]);
     let are_all = |test: fn(&f64) -> bool| !values.is_empty() && values.iter().all(test);
-    let is_firmware = sample.console.is_some() || title.has("uptime") || title.ends_oddly();
+    let is_firmware = sample.is_console || title.has("uptime") || title.ends_oddly();
     // Firmware counts ticks or milliseconds. Seconds that someone typed start small, and stay so.
     let are_counted = sample.all(column, |cell| !cell.iter().any(|byte| b".,".contains(byte)));
     let may_be_ticks = are_all(|value| value.fract() == 0.0)
@@ -84,7 +84,7 @@ pub fn detect(sample: &Sample, column: usize) -> Result<TimeUnit> {
         refuse!(
             "{name} looks like dates or times of day without their separators; give a --time-format such as %H%M%S, or --time-unit if they are plain numbers"
         );
-    } else if are_all(|value| SERIAL_DAYS.contains(value)) && sample.console.is_none() {
+    } else if are_all(|value| SERIAL_DAYS.contains(value)) && !sample.is_console {
         refuse!(
             "{name} may hold seconds or a spreadsheet's serial dates; choose with --time-unit s|d"
         );

@@ -1,12 +1,12 @@
-//! Console logs: lines that start with a time, among others that do not.
+//! Console logs: lines of text with a time in them, among others that have none.
 
 use super::lines::lines;
+use super::scan::{Form, Found, Rule};
 use crate::context::Context;
-use crate::input::Result;
-use crate::options::{DateOrder, TimeUnit};
-use crate::table::ConsoleTime::{self, Any, Dates, Uptime};
-use crate::table::{Row, Rows};
-use crate::time::{Shapes, time_pattern};
+use crate::input::{Result, refuse};
+use crate::table::{Row, Rows, Title, leading_digits};
+use crate::text::{counted, quoted};
+use crate::time::time_pattern;
 use jiff::fmt::strtime::BrokenDownTime;
 use regex::bytes::Regex;
 use std::borrow::Cow;
@@ -14,44 +14,19 @@ use std::io::Read;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-/// Each format's name, how its lines start, and what its times are. Of two that fit as many lines,
-/// the first is taken. Without a group `tag`, the tag is the first word after these that has a colon.
-#[rustfmt::skip]
-const FORMATS: [(&str, &str, ConsoleTime); 16] = [
-    ("Zephyr", r"[^\d\[]* \[ (?<time> \d+:\d\d:\d\d\.\d{3}(?:,\d{3})? ) \] \ <", Uptime(TimeUnit::Seconds)),
-    ("ESP-IDF", r"\D*? [EWIDV]\ \( (?<time> \d+ ) \)\ ", Uptime(TimeUnit::Milliseconds)),
-    ("ESP-IDF", r"\D*? [EWIDV]\ \( (?<time> [\d-]*\ ?\d\d:[\d:.]+ ) \)\ ", Any),
-    ("Arduino-ESP32", r"\[\ * (?<time> \d+ ) \] \[[EWIDV]\] \[ (?<tag> [^:\]]+ )", Uptime(TimeUnit::Milliseconds)),
-    ("dmesg", r"(?: <\d+> | [a-z]+\ *:[a-z]+\ *:\ )? \[\ * (?<time> \d+\.\d{6} ) \] (?: \[\ *[TC]\d+\] )?", Uptime(TimeUnit::Seconds)),
-    ("defmt", r"(?<time> \d+\.\d{3,6} | \d+:\d\d:\d\d\.\d{3,6} ) \ \[? LEVEL \ *\]? \ ", Uptime(TimeUnit::Seconds)),
-    ("candump", r"\ * \( (?<time> \d[\d\ :.-]+ ) \) \ + \w+ \ + (?<tag> [[:xdigit:]]+ ) [\ \#]", Any),
-    ("logcat", r"(?<time> \d\d-\d\d\ \d\d:\d\d:\d\d\.\d+ ) (?: \ +\d+ )* \ [VDIWEF][\ /] (?<tag> [^:(]* )", Dates(DateOrder::Mdy)),
-    ("syslog", r"<\d+> (?:\d\ )? (?<time> DATE [T\ ] CLOCK ) \ ", Any),
-    ("a web server", r"\S+\ \S+\ \S+\ \[ (?<time> \d\d/[A-Z][a-z]{2}/\d{4}:[^\]]+ ) \]", Any),
-    ("Python's logging or dmesg", r"(?<time> \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d,(?:\d{3}|\d{6}) (?:[+-]\d\d:?\d\d)? ) [\ :] (?: -\ (?<tag>\S+)\ -\  )?", Any),
-    // From here on, the rows of a table may start in the same way.
-    ("timed lines", r"START (?<time> WEEKDAY MONTH\ +\d\d?\ [\d:.]+ (?:\ [AP]M)? (?:\ [A-Z]{3,4})? \ \d{4} ) END", Any),
-    ("timed lines", r"START (?<time> WEEKDAY? DATE [T_,\ ]+ CLOCK ) END", Any),
-    ("timed lines", r"START (?<time> \d+:\d\d:\d\d (?:[.,:]\d+(?:,\d{3})?)? (?:\ ?(?i:[ap]\.?m\.?))? (?:,?\ \d+[-/.]\d\d?[-/.]\d{2,4})? ) END", Any),
-    ("timed lines", r"START (?<time> \d+ (?:\.\d+)? (?:\ ?[mun]?s)? ) (?: [\])] | :\ | \ \[?LEVEL )", Any),
-    ("timed lines", r"\ * (?<time> \d+\.\d{6} ) \ ", Any),
-];
-const ESP_IDF: Format = Format::Known(1);
-const FIRST_TABLE_LIKE: usize = 11;
-
-static PATTERNS: LazyLock<[Regex; FORMATS.len()]> = LazyLock::new(|| {
-    FORMATS.map(|(_, pattern, _)| {
-        // Segger's RTT viewer puts its channel before each line.
-        let pattern = format!(r"^(?:\d\d>\ )? {pattern}")
-            .replace("START", r"(?: \[?LEVEL\ *\]? [\ |:]+ )? \ * [\[(]? \ *")
-            .replace("END", r"(?: [\])] | [:,;]? (?:\s|$) )")
-            .replace("LEVEL", "(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL)");
-        time_pattern(&pattern)
-    })
-});
+/// The cells of a row. The last is what stands before a time of day, if it may be a date.
+pub const TITLES: [&str; 3] = ["time", "tag", "date"];
 
 static CONTROLS: LazyLock<Regex> =
     LazyLock::new(|| time_pattern(r"\x1b\[[0-9;?]*[A-Za-z] | [\x00-\x08\x0b-\x1f] | \xef\xbb\xbf"));
+
+/// From a time to the end of a tag with no colon, as Arduino, candump, logcat and Python write them.
+static TO_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    time_pattern(
+        r"^(?: \]\[[EWIDV]\]\[ [^:\]]+ | \)\ +\w+\ +[[:xdigit:]]+[\ \#]
+        | (?:\ +\d+)* \ [VDIWEF][\ /] [^:(]+ [:(] | \ -\ \S+\ -\  )",
+    )
+});
 
 /// `text` without colour codes, NUL bytes and their like.
 pub fn plain(text: &[u8]) -> Cow<'_, [u8]> {
@@ -59,10 +34,9 @@ pub fn plain(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// How to find a line's time.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 pub enum Format {
-    /// A place in `FORMATS`.
-    Known(usize),
+    Found(Rule),
     /// Lines start with a time in `--time-format`.
     Given,
     /// `--match` has a group `time`.
@@ -70,58 +44,21 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that most lines of `head` have, and how many they are.
-    pub fn likeliest(head: &[u8], cx: &Context) -> Option<(Self, usize)> {
-        let lines = Vec::from_iter(head.split(|&byte| byte == b'\n').map(plain));
-        let count = |test: &dyn Fn(&[u8]) -> bool| lines.iter().filter(|line| test(line)).count();
-        // Times with no words after them are a table's.
-        let has_words = |rest: &[u8]| {
-            rest.iter()
-                .any(|&byte| byte.is_ascii_alphabetic() || byte == b'>')
-        };
-        let fits = |index: usize, line: &[u8]| {
-            let start = PATTERNS[index].find(line);
-            start.is_some_and(|start| index < FIRST_TABLE_LIKE || has_words(&line[start.end()..]))
-        };
-        let known = |index| (Self::Known(index), count(&|line| fits(index, line)));
-        let best = match cx.options.time_format {
-            Some(_) => Some((Self::Given, count(&|line| given_time(line, cx).is_some()))),
-            None => (0..FORMATS.len())
-                .rev()
-                .map(known)
-                .max_by_key(|best| best.1),
-        };
-        // Any long text has a line or two that start with a number.
-        let least = |format: Self| {
-            if format.is_table_like() {
-                lines.len() / 200
-            } else {
-                0
+    /// The time of `line`; or else what it has that looks like one, if anything.
+    pub fn time(&self, line: &[u8], cx: &Context) -> Result<Range<usize>, Option<Found>> {
+        match (self, &cx.options.time_format) {
+            (Self::Found(rule), _) => rule.time(line),
+            (Self::Given, Some(format)) => {
+                Ok(0..BrokenDownTime::parse_prefix(format, line).or(Err(None))?.1)
             }
-        };
-        best.filter(|&(format, count)| count > least(format))
-    }
-
-    pub fn is_table_like(self) -> bool {
-        !matches!(self, Self::Known(..FIRST_TABLE_LIKE))
-    }
-
-    pub fn name_and_time(self) -> (&'static str, ConsoleTime) {
-        match self {
-            Self::Known(index) => (FORMATS[index].0, FORMATS[index].2),
-            _ => ("timed lines", Any),
+            _ => Ok(0..0),
         }
     }
 }
 
-fn given_time(line: &[u8], cx: &Context) -> Option<Range<usize>> {
-    let format = cx.options.time_format.as_ref()?;
-    Some(0..BrokenDownTime::parse_prefix(format, line).ok()?.1)
-}
-
-/// Rows of a time and a tag.
-pub fn rows<'a>(input: impl Read + 'a, format: Format, cx: &'a Context) -> Rows<'a> {
-    let (mut next_line, mut shapes) = (lines(input), Shapes::default());
+/// The text of each plain line, with the place in the source that defmt puts on the next.
+pub fn entries<'a>(input: impl Read + 'a, cx: &'a Context) -> Rows<'a> {
+    let (mut next_line, mut ahead, mut has_ahead) = (lines(input), Row::default(), None);
     let mut next = move |row: &mut Row| {
         let is_line = next_line(row)?;
         if let Cow::Owned(text) = plain(&row.text) {
@@ -133,61 +70,135 @@ pub fn rows<'a>(input: impl Read + 'a, format: Format, cx: &'a Context) -> Rows<
         }
         Result::<_>::Ok(is_line)
     };
-    let mut time_and_tag = move |line: &[u8]| match format {
-        Format::Matched => Some((0..0, Some(0..0))),
-        Format::Given => Some((given_time(line, cx)?, None)),
-        Format::Known(index) => {
-            let groups = shapes.get(PATTERNS[index].find(line)?.as_bytes(), |shape| {
-                let found = PATTERNS[index].captures(shape)?;
-                let [time, tag] = ["time", "tag"].map(|name| Some(found.name(name)?.range()));
-                Some((time?, tag))
-            });
-            groups.clone()
-        }
-    };
-    // defmt names the module on the next line, so each line waits for that.
-    let (mut ahead, mut has_ahead, mut has_run) = (Row::default(), None, false);
     Box::new(move |row| {
-        while has_ahead.map_or_else(|| next(&mut ahead), Ok)? {
-            std::mem::swap(row, &mut ahead);
-            has_ahead = Some(next(&mut ahead)?);
-            let Some((time, mut tag)) = time_and_tag(&row.text) else {
-                cx.tally(row.line, "skipped {lines} with no time");
-                // Each wake from deep sleep is a boot, whose one line may be no earlier than the last.
-                if format == ESP_IDF
-                    && row.text.starts_with(b"rst:0x")
-                    && std::mem::take(&mut has_run)
-                {
-                    row.record.push_field(b"1");
-                    row.is_unmatched = true;
+        let is_entry = has_ahead.map_or_else(|| next(&mut ahead), Ok)?;
+        std::mem::swap(row, &mut ahead);
+        has_ahead = Some(is_entry && next(&mut ahead)?);
+        if let Some(place) = ahead.text.strip_prefix("└─".as_bytes()) {
+            row.text
+                .extend([b" (", place.trim_ascii_start(), b")"].concat());
+            has_ahead = None;
+        }
+        Ok(is_entry)
+    })
+}
+
+/// A row for each line that has a time. Of the lines that are `picked`, few may have another kind.
+pub fn rows<'a>(
+    input: impl Read + 'a,
+    format: Format,
+    picked: Option<Regex>,
+    cx: &'a Context,
+) -> Rows<'a> {
+    let (mut next, mut has_run) = (entries(input, cx), false);
+    let (mut timed, mut others, mut example) = (0, 0, None);
+    let is_millis = matches!(&format, Format::Found(rule) if rule.place.0 == Form::Millis);
+    Box::new(move |row| {
+        while next(row)? {
+            let is_picked = || {
+                picked
+                    .as_ref()
+                    .is_none_or(|pattern| pattern.is_match(&row.text))
+            };
+            match format.time(&row.text, cx) {
+                Ok(time) => {
+                    (timed, has_run) = (timed + usize::from(is_picked()), true);
+                    let (before, after) = (&row.text[..time.start], &row.text[time.end..]);
+                    let tag = if time.is_empty() { b"" } else { tag(after) };
+                    row.record
+                        .extend([&row.text[time], tag, stray_date(before)]);
                     return Ok(true);
                 }
-                continue;
-            };
-            has_run = true;
-            if let Some(place) = ahead.text.strip_prefix("└─".as_bytes()) {
-                let module = place.trim_ascii_start().split(|&byte| byte == b' ').next();
-                tag = module.map(|module| row.text.len() + 1..row.text.len() + 1 + module.len());
-                row.text.extend([b" ", place.trim_ascii_start()].concat());
-                has_ahead = None;
+                Err(Some(other)) if is_picked() => {
+                    cx.tally(
+                        row.line,
+                        "skipped {lines} whose time is cut short, or on another clock",
+                    );
+                    example.get_or_insert_with(|| {
+                        (
+                            row.line,
+                            quoted(&row.text[other.span]),
+                            pattern(other.place.0),
+                        )
+                    });
+                    others += 1;
+                }
+                Err(_) => cx.tally(row.line, "skipped {lines} with no time"),
             }
-            let tag = tag.map_or_else(|| first_tag(&row.text[time.end..]), |tag| &row.text[tag]);
-            row.record.extend([&row.text[time], tag]);
-            return Ok(true);
+            // Each wake from deep sleep is a boot, whose one line may be no earlier than the last.
+            if is_millis && row.text.starts_with(b"rst:0x") && std::mem::take(&mut has_run) {
+                row.record.push_field(b"1");
+                row.is_unmatched = true;
+                return Ok(true);
+            }
+        }
+        if let (Some((line, time, other)), Format::Found(rule)) = (&example, &format)
+            && (timed == 0 || (others > 2 && 4 * others > timed))
+        {
+            let (others, own) = (counted(others, "line"), pattern(rule.place.0));
+            refuse!(*line => "{others} have a time like {time}, and {timed} have one on another clock; pick the requests of one clock with --match, such as --match '{other}' for these or --match '{own}' for the others");
         }
         Ok(false)
     })
 }
 
-/// As `uplink` in `<inf> uplink: sent`, `usb` in `usb 1-1: reset`, or `cron` in `pi cron[7]: run`.
-fn first_tag(text: &[u8]) -> &[u8] {
-    let (words, mut name) = (text.split(|&byte| byte == b' '), &b""[..]);
-    for word in words.filter(|word| !word.is_empty()).take(5) {
+/// A regex for the lines that have a time of this `form`.
+fn pattern(form: Form) -> &'static str {
+    match form {
+        Form::Date(true) => r"\d{4}\D\d+\D\d+\D+\d+:\d\d",
+        Form::Date(false) => r"[a-z]\W+\d+\W[\d ]+:\d\d|(^|[^\d-])\d\d?[-/.]\d\d?\S* \d+:\d\d",
+        Form::Clock => r"(^|\D\W)\d+:\d\d:\d\d|^\W\d+:\d\d:\d\d",
+        Form::Millis => r"[EWIDV] \(\d+\)|\d\]\[[EWIDV]\]",
+        Form::Seconds => r"^\D*(?<time>\d+\.\d+)",
+        Form::Number(_) => r"^(\D*|.*?\s)(?<time>\d+)[^\d:.]",
+    }
+}
+
+/// The last word of `before`, if it is a weekday or could be part of a date.
+fn stray_date(before: &[u8]) -> &[u8] {
+    let mut words = before
+        .rsplit(|byte| b" []".contains(byte))
+        .filter(|word| !word.is_empty());
+    let word = words.next().unwrap_or_default();
+    let is_date = match (leading_digits(word), word.len()) {
+        (0, 3 | 4) => Title::new(word).has("mon tue wed thu fri sat sun"),
+        (0, _) => false,
+        (digits, length) if digits == length => {
+            (length < 3 || length == 4)
+                && words
+                    .next()
+                    .is_some_and(|month| month[0].is_ascii_lowercase())
+        }
+        (digits, _) => b"-/".contains(&word[digits]),
+    };
+    if is_date { word } else { b"" }
+}
+
+/// As `uplink` in `<inf> uplink: sent` or `sent (uplink src/uplink.rs:7)`, `usb` in `usb 1-1: reset`,
+/// or `cron` in `pi cron[7]: run`.
+fn tag(text: &[u8]) -> &[u8] {
+    let mut name = &b""[..];
+    if let [rest @ .., b'0'..=b'9', b')'] = text
+        && let Some(place) = rest.rsplit(|&byte| byte == b'(').next()
+        && place.windows(4).any(|part| part == b".rs:")
+    {
+        return place.split(|&byte| byte == b' ').next().unwrap_or(name);
+    } else if let Some(found) = TO_TAG.find(text) {
+        let mut words = found.as_bytes().rsplit(|byte| b" [/#:(".contains(byte));
+        return words
+            .find(|word| !matches!(word, [] | [b'-']))
+            .unwrap_or(name);
+    }
+    for word in text
+        .split(|&byte| byte == b' ')
+        .filter(|word| !word.is_empty())
+        .take(6)
+    {
         if word[0].is_ascii_alphabetic() {
             let end = word.iter().position(|byte| b"[(:".contains(byte));
             name = &word[..end.unwrap_or(word.len())];
         }
-        if word.len() > 1 && word.ends_with(b":") {
+        if word.len() > 1 && word.ends_with(b":") && !name.is_empty() {
             return name;
         }
     }

@@ -7,7 +7,9 @@ mod json;
 mod lines;
 mod matching;
 mod open;
+mod scan;
 mod separator;
+mod uses;
 
 pub use console::plain;
 pub use open::open;

@@ -9,5 +9,5 @@ mod title;
 pub use kind::Kind;
 pub use number::{Number, leading_digits, why_not};
 pub use row::{Row, Rows};
-pub use sample::{ConsoleTime, SAMPLED_ROWS, Sample};
+pub use sample::{SAMPLED_ROWS, Sample};
 pub use title::{Timelike, Title};

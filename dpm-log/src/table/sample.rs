@@ -6,30 +6,21 @@ use super::row::Row;
 use super::title::Title;
 use crate::context::Context;
 use crate::input::{Result, refuse};
-use crate::options::{DateOrder, DecimalMark, Separator, TimeUnit};
-use crate::text::{listed, quoted};
+use crate::options::{DecimalMark, Separator, TimeUnit};
+use crate::text::{listed, printable, quoted};
 use crate::time::Stamps;
 use std::ops::Range;
 
 pub const SAMPLED_ROWS: usize = 1_000;
-
-/// How a console writes its times.
-#[derive(Clone, Copy, PartialEq)]
-pub enum ConsoleTime {
-    /// A date, a time of day or a number, judged as in any table.
-    Any,
-    /// Likewise, in a known order.
-    Dates(DateOrder),
-    /// The time since the boot, as a clock or as a number of this unit.
-    Uptime(TimeUnit),
-}
 
 #[derive(Clone)]
 pub struct Sample<'a> {
     pub cx: &'a Context<'a>,
     pub stamps: Stamps,
     pub separator: Separator,
-    pub console: Option<ConsoleTime>,
+    pub is_console: bool,
+    /// The unit of times that are plain numbers, if their form gives it.
+    pub unit: Option<TimeUnit>,
     /// One for each column; a column with no title has an empty one.
     pub titles: Vec<Title>,
     /// What each column mostly holds.
@@ -45,7 +36,8 @@ impl<'a> Sample<'a> {
             cx,
             stamps: Stamps::new(cx.options),
             separator: Separator::Comma,
-            console: None,
+            is_console: false,
+            unit: None,
             titles: Vec::new(),
             kinds: Vec::new(),
             rows,
@@ -112,6 +104,7 @@ impl<'a> Sample<'a> {
     pub fn name(&self, column: usize) -> String {
         match self.titles[column].text.as_str() {
             "" => format!("column {} ({})", column + 1, quoted(self.first(column))),
+            title if self.is_console => format!("each line's {}", printable(title)),
             title => format!("column {} {}", column + 1, quoted(title)),
         }
     }

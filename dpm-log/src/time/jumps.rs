@@ -10,6 +10,11 @@ const SECOND: i64 = 1_000_000;
 /// A gap of five years is a clock being set.
 const LEAP: i64 = 5 * 365 * DAY;
 
+const TICK_RATES: [f64; 7] = [100.0, 128.0, 1e3, 1_024.0, 1e4, 32_768.0, 1e6];
+const CORE_MHZ: [u8; 16] = [
+    8, 16, 24, 32, 48, 64, 72, 80, 84, 96, 100, 120, 125, 160, 168, 240,
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clock {
     /// Full dates or epoch times, which mean the same in any order.
@@ -26,23 +31,23 @@ pub enum Clock {
 pub type Fault = (usize, String);
 
 /// Makes `times` one timeline, which only needs sorting.
-pub fn follow(times: &mut [i64], clock: Clock, cx: &Context) -> Result<(), Fault> {
-    let choice = cx.options.time_jump;
-    // An ESP32's second core logs the time 0 as it starts.
-    for row in (2..times.len()).filter(|_| matches!(clock, Clock::Uptime(_))) {
-        if times[row - 1] == 0
-            && times[row - 2] < 2 * SECOND
-            && is_jitter(times[row], times[row - 2] - times[row])
-        {
-            times[row - 1] = times[row - 2].max(0);
-        }
+pub fn follow(
+    times: &mut [i64],
+    clock: Clock,
+    is_console: bool,
+    cx: &Context,
+) -> Result<(), Fault> {
+    let (choice, mut leap) = (cx.options.time_jump, LEAP);
+    if is_console && choice != Some(TimeJump::Sort) {
+        mend(times, cx);
+        leap = absurd_gap(times, clock).unwrap_or(LEAP).min(LEAP);
     }
     match choice {
         Some(TimeJump::Sort) => {}
-        Some(TimeJump::Reboot) => join_runs(times, clock, cx),
+        Some(TimeJump::Reboot) => join_runs(times, clock, leap, cx),
         _ if times.is_sorted() => {}
-        _ => match counter(times, clock, choice.is_some()) {
-            Some(counter) => unwrap(times, counter, cx),
+        _ => match period(times, clock, choice.is_some()) {
+            Some(period) => unwrap(times, period, cx),
             None => rule_out_restarts(times, clock, choice.is_some())?,
         },
     }
@@ -50,18 +55,61 @@ pub fn follow(times: &mut [i64], clock: Clock, cx: &Context) -> Result<(), Fault
         let (count, longest) = (counted(steps_back(times).count(), "time"), span(longest));
         cx.warn(format!("sorted the rows, which were out of order: the time goes back {count}, by up to {longest}"));
     }
-    let leap = |row: usize| (times[row] - times[row - 1]).abs();
-    match (1..times.len()).find(|&row| leap(row) > LEAP) {
-        Some(row) if choice.is_none() && is_set_midway(times, clock) => {
+    let step = |row: usize| (times[row] - times[row - 1]).abs();
+    match (1..times.len()).find(|&row| step(row) >= leap) {
+        Some(row) if choice.is_none() && (leap < LEAP || is_set_midway(times, clock)) => {
             let advice = "close the gap with --time-jump reboot, or keep it with --time-jump sort";
-            let leap = span(leap(row));
+            let cause = "as when a clock is set or a line is cut";
             Err((
                 row,
-                format!("the time leaps by {leap}, as when a clock is set; {advice}"),
+                format!("the time leaps by {}, {cause}; {advice}", span(step(row))),
             ))
         }
         _ => Ok(()),
     }
+}
+
+/// Gives a line that is far out of step with both of its neighbours the time of the one before.
+fn mend(times: &mut [i64], cx: &Context) {
+    let stray = |three: &[i64]| {
+        (three[0] - three[1]).max(three[1] - three[2]).max(0) * i64::from(three[0] <= three[2])
+    };
+    let usual = times
+        .windows(4)
+        .filter(|four| four.is_sorted())
+        .map(|four| four[2] - four[1])
+        .max();
+    let far = usual
+        .filter(|_| 10 * steps_back(times).count() <= times.len())
+        .map_or(i64::MAX, |gap| gap.max(SECOND).saturating_mul(4));
+    let mut mended = 0;
+    for row in 2..times.len() {
+        let distance = stray(&times[row - 2..=row]);
+        // An ESP32's second core logs the time 0 as it starts.
+        if distance > far || (times[row - 1] == 0 && (1..2 * SECOND).contains(&distance)) {
+            times[row - 1] = times[row - 2];
+            mended += usize::from(distance > far);
+        }
+    }
+    if mended > 0 {
+        cx.warn(format!(
+            "took {} whose time is garbled to come with the line before",
+            counted(mended, "line")
+        ));
+    }
+}
+
+/// A gap that dwarfs all others, if it follows a first line that may have been cut, or comes as soon
+/// after the boot as a time of day is set.
+fn absurd_gap(times: &[i64], clock: Clock) -> Option<i64> {
+    let gaps = || (1..times.len()).map(|row| (times[row] - times[row - 1], row));
+    let (gap, row) = gaps()
+        .max()
+        .filter(|_| times.len() > 5 && clock != Clock::Absolute)?;
+    let next = gaps().filter(|other| other.1 != row).max()?.0;
+    let is_cut = row == 1 && gap > (times[times.len() - 1] - times[1]).max(600 * SECOND);
+    let is_set = clock == Clock::Uptime(1e3) && times[row - 1] < 600 * SECOND && gap > DAY / 24;
+    (gap / 20 > next && (is_cut || is_set)).then_some(gap)
 }
 
 /// Each row that is earlier than the one before, and by how much.
@@ -104,7 +152,7 @@ fn rule_out_restarts(times: &[i64], clock: Clock, wants_wrap: bool) -> Result<()
     };
     let advice = match clock {
         _ if wants_wrap => {
-            "which no counter of 16, 24 or 32 bits explains; see --time-jump reboot|sort"
+            "which no counter of a usual width and rate explains; see --time-jump reboot|sort"
         }
         Clock::Cyclic => {
             "which may be a new day or year, a reboot or a row out of order; add full dates, or give --time-jump reboot|sort"
@@ -119,11 +167,11 @@ fn rule_out_restarts(times: &[i64], clock: Clock, wants_wrap: bool) -> Result<()
     ))
 }
 
-fn join_runs(times: &mut [i64], clock: Clock, cx: &Context) {
+fn join_runs(times: &mut [i64], clock: Clock, leap: i64, cx: &Context) {
     let (mut previous, mut shift, mut reboots) = (times[0], 0i64, 0);
     for time in times {
         let step = previous - *time;
-        if step < -LEAP || (step > 0 && !is_jitter(*time, step)) {
+        if step <= -leap || (step > 0 && !is_jitter(*time, step)) {
             // An uptime says how long after the boot its row came.
             let counts_from_boot = step > 0 && *time < LEAP && clock != Clock::Cyclic;
             shift = shift.saturating_add(if counts_from_boot {
@@ -142,50 +190,57 @@ fn join_runs(times: &mut [i64], clock: Clock, cx: &Context) {
     }
 }
 
-/// The bits and the period of the counter whose overflows are the steps back. Unless the user
-/// `insists`, none of them may stand for an unusually long gap.
-fn counter(times: &[i64], clock: Clock, insists: bool) -> Option<(i32, i64)> {
+/// The period of the counter whose overflows are the steps back. Unless the user `insists`, none
+/// of them may stand for an unusually long gap.
+fn period(times: &[i64], clock: Clock, insists: bool) -> Option<i64> {
     let (Clock::Relative(tick) | Clock::Uptime(tick)) = clock else {
         return None;
     };
     let (least, most) = (*times.iter().min()?, *times.iter().max()?);
     let longest_gap = times.windows(2).map(|pair| pair[1] - pair[0]).max()?;
-    let fits = |&(bits, period): &(i32, i64)| {
-        let range = if least < 0 {
-            -period / 2..period / 2
-        } else {
-            0..period
+    let falls =
+        Vec::from_iter(steps_back(times).filter(|&(row, step)| !is_jitter(times[row], step)));
+    let fits = |&(period, is_likely): &(i64, bool)| {
+        let start = if least < 0 { -period / 2 } else { 0 };
+        let is_usual = |gap: i64| match insists {
+            true => gap / 4 <= longest_gap || gap <= period / 100,
+            false => gap <= period / 8 && gap / 2 <= longest_gap.max(period / 2_000),
         };
-        let is_usual = |gap: i64| gap <= period / 8 && gap / 2 <= longest_gap.max(period / 2_000);
-        // A reboot after a minute looks much like the overflow of 16 bits of milliseconds.
-        let is_credible = bits == 32 || longest_gap <= period / 8;
-        let is_overflow = |(row, step)| is_jitter(times[row], step) || is_usual(period - step);
-        range.contains(&least)
-            && range.contains(&most)
-            && steps_back(times).any(|(row, step)| !is_jitter(times[row], step))
-            && (insists || (is_credible && steps_back(times).all(is_overflow)))
+        // A reboot after a minute looks much like the overflow of a short period.
+        let is_credible =
+            is_likely || (longest_gap <= period / 8 && (falls.len() > 2 || period > 500 * SECOND));
+        (start <= least && most < start + period && !falls.is_empty())
+            && (insists || is_credible)
+            && falls.iter().all(|fall| is_usual(period - fall.1))
     };
-    // A count of microseconds or milliseconds may be printed as seconds.
-    let counters = [(16, tick), (24, tick), (32, tick), (32, 1e3), (32, 1e6)];
-    let periods =
-        counters.map(|(bits, tick)| (bits, (2f64.powi(bits) * tick / 1e3).round() as i64));
-    periods
+    let micros = |bits: i32, hertz: f64| (2f64.powi(bits) * 1e6 / hertz).round() as i64;
+    let own = [16, 24, 32].map(|bits| micros(bits, 1e9 / tick));
+    let own = own.map(|period| (period, period == own[2] || longest_gap <= period / 8));
+    // Ticks may be printed as seconds, and so may a core's cycles.
+    let ticks = TICK_RATES
+        .iter()
+        .flat_map(|&hertz| [16, 24, 32].map(|bits| micros(bits, hertz)));
+    let cycles = CORE_MHZ.map(|mhz| micros(32, f64::from(mhz) * 1e6));
+    let others = ticks
+        .chain(cycles)
+        .chain([DAY])
+        .map(|period| (period, period == micros(32, 1e6)));
+    let found = own
         .into_iter()
-        .filter(fits)
-        .min_by_key(|&(_, period)| period)
+        .find(fits)
+        .or_else(|| others.filter(fits).min());
+    Some(found?.0)
 }
 
-fn unwrap(times: &mut [i64], (bits, period): (i32, i64), cx: &Context) {
+fn unwrap(times: &mut [i64], period: i64, cx: &Context) {
     let (mut previous, mut overflows) = (times[0], 0);
     for time in times {
         overflows += i64::from(*time < previous && !is_jitter(*time, previous - *time));
         previous = *time;
-        *time = time
-            .saturating_add(period.saturating_mul(overflows))
-            .min(i64::MAX / 2);
+        *time = (time.saturating_add(period.saturating_mul(overflows))).min(i64::MAX / 2);
     }
-    let overflows = counted(overflows as usize, "overflow");
+    let (overflows, period) = (counted(overflows as usize, "overflow"), span(period));
     cx.warn(format!(
-        "took the time for a {bits}-bit counter, and followed it through {overflows}"
+        "followed the time through {overflows} of a counter that lasts {period}"
     ));
 }

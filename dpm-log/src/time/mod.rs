@@ -8,6 +8,5 @@ mod timeline;
 
 pub use calendar::days;
 pub use jumps::Clock;
-pub use shapes::Shapes;
 pub use stamp::{Dates, JOINT, Stamp, Stamps, time_pattern};
 pub use timeline::Timeline;

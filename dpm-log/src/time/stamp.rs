@@ -33,11 +33,12 @@ const CLOCK: &str = r"(?<clock> \d{1,4}:\d\d(?::\d\d)? | \d\d?\.\d\d(?:\.\d\d)? 
     (?: (?<offset> [+-]\d\d?(?::?\d\d)? | \ [+-](?:\d{4}|\d\d?:\d\d) ) (?:\ [A-Z]{3,5})? )?
     (?: \[[A-Z][^\ \]]*\] )?";
 
-/// `pattern` as a regex with the flags `x-u`, in which DATE, MONTH, WEEKDAY and CLOCK stand for those.
+/// `pattern` as a regex with the flags `x-u`, in which DATE, MONTH, WEEKDAY, DAYS and CLOCK stand for those.
 pub fn time_pattern(pattern: &str) -> Regex {
     let zones = Vec::from_iter(ZONES.split(' ').step_by(2)).join("|");
     let pattern = (pattern.replace("DATE", DATE).replace("CLOCK", CLOCK))
         .replace("ZONE", &zones)
+        .replace("DAYS", r"(?:\d{1,4} (?: : | d[.:\ ]? | \ days?,?\ ))")
         .replace("YEAR", r"(?:\d{4}|\d\d)")
         .replace(
             "MONTH",
@@ -52,7 +53,7 @@ pub fn time_pattern(pattern: &str) -> Regex {
 
 static STAMP: LazyLock<Regex> = LazyLock::new(|| {
     time_pattern(
-        r#"^[\[='"]* WEEKDAY? (?<date>DATE)?
+        r#"^[\[='"]* WEEKDAY? (?: (?<date>DATE) | (?<days>DAYS)?? )
         (?: (?<joint> [T_:@,\ -]* | \ at\  | (?:[T\ ][\d:.]+(?:\ ?AM|Z)?)?\| ) CLOCK )?
         (?: [,\ ]+ (?: (?<year>\d{4}) | WEEKDAY? (?<late>DATE) ) )? [\]'"]* $"#,
     )
@@ -89,6 +90,8 @@ impl Stamp {
 struct Parts {
     date: Range<usize>,
     year: Range<usize>,
+    /// Of an uptime.
+    days: Range<usize>,
     clock: Range<usize>,
     has_seconds: bool,
     fraction: Range<usize>,
@@ -111,6 +114,7 @@ impl Parts {
                 .or(found.name("late"))
                 .map_or(0..0, |date| date.range()),
             year: range("year"),
+            days: range("days"),
             clock: range("clock"),
             has_seconds: text("clock") == b"000000"
                 || text("clock").split(|&byte| byte != b'0').count() == 3,
@@ -144,9 +148,11 @@ impl Parts {
             }
         };
         let (fraction, decimals) = figures(&text[self.fraction.clone()]);
-        let seconds = (hour * 60 + minute) * 60 + second;
+        let days = figures(&text[self.days.clone()]).0;
+        let seconds = ((days * 24 + hour) * 60 + minute) * 60 + second;
         let nanos = seconds * 1_000_000_000 + fraction * 10i64.pow(9 - decimals);
-        (minute < 60 && second <= 60).then_some(nanos.into())
+        (minute < 60 && second <= 60 && (days == 0 || (hour < 24 && self.has_seconds)))
+            .then_some(nanos.into())
     }
 
     fn offset(&self, text: &[u8]) -> Option<i32> {

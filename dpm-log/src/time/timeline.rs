@@ -65,7 +65,7 @@ impl Timeline {
     }
 
     /// Each row's time. `clock` is what to take times with no date for.
-    pub fn finish(mut self, mut clock: Clock, cx: &Context) -> Result<Vec<i64>> {
+    pub fn finish(mut self, mut clock: Clock, is_console: bool, cx: &Context) -> Result<Vec<i64>> {
         let (options, times) = (cx.options, &mut self.times[..]);
         let has_years = self.calendar.has_years();
         let has_years = has_years.map(|has| has || options.year.is_some());
@@ -80,6 +80,9 @@ impl Timeline {
                 (_, true) => Clock::Absolute,
                 _ => Clock::Cyclic,
             };
+        }
+        if has_years.is_none() && clock == Clock::Cyclic && is_console && !is_time_of_day(times) {
+            clock = Clock::Uptime(1e3);
         }
         let is_undated = has_years.is_none() && clock == Clock::Cyclic;
         let is_local = self.has_offsets == Some(false) && (has_years.is_some() || is_undated);
@@ -100,7 +103,9 @@ impl Timeline {
             None if is_local && is_unexplained => rule_out_summer_time(times, has_years),
             None => Ok(()),
         };
-        if let Err((row, cause)) = settled.and_then(|()| jumps::follow(times, clock, cx)) {
+        if let Err((row, cause)) =
+            settled.and_then(|()| jumps::follow(times, clock, is_console, cx))
+        {
             let row = if is_newest_first {
                 times.len() - 1 - row
             } else {
@@ -123,6 +128,15 @@ fn time_zone(name: &str) -> Result<TimeZone> {
 
 fn civil(time: i64) -> DateTime {
     Offset::UTC.to_datetime(Timestamp::from_microsecond(time).unwrap_or_default())
+}
+
+/// An uptime may pass 24 hours, and a reboot takes it back to the first minute from any hour.
+fn is_time_of_day(times: &[i64]) -> bool {
+    let is_boot = |(row, step): (usize, i64)| times[row] < MINUTE && step < DAY - 120 * MINUTE;
+    times.iter().all(|&time| time <= DAY + MINUTE)
+        && !steps_back(times)
+            .filter(|step| step.1 > DAY / 2)
+            .any(is_boot)
 }
 
 fn pass_midnights(times: &mut [i64], cx: &Context) {

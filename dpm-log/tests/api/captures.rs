@@ -33,6 +33,8 @@ fn currents_take_the_supply() {
         "Time (ms),Current (u A)\n0,1000\n500,20000\n1000,1500\n",
         "Time,Channel A\n(s),(mA)\n0,1\n0.5,20\n1,1.5\n",
         "time,current\ns,mA\n0,1\n0.5,20\n1,1.5\n",
+        "Time (s),Current(mA) - channel 1\n0,1\n0.5,20\n1,1.5\n",
+        "# time,JS110-7.i\n0,1e-3\n0.5,2e-2\n1,1.5e-3\n",
         "time_s,draw\n0,1 mA\n0.5,0.02 A\n1,1500 µA\n",
         "Style,Standard\nCount,3\nIndex,Reading,Unit,Range,Date,Time,Fractional Seconds\n1,0.001,Amp DC,1,01/02/2024,23:59:59,.25\n\
          2,0.02,Amp DC,1,01/02/2024,23:59:59,.75\n3,0.0015,Amp DC,1,01/03/2024,00:00:00,.25\n",
@@ -52,6 +54,8 @@ fn a_voltage_or_a_power_needs_no_supply() {
         "#time,current,voltage,power,charge,energy\n20240131T235959.500000Z,0.001,2,0.002,1,2\n\
          20240201T000000.000000Z,0.02,2,0.04,2,4\n20240201T000000.500000Z,0.001,3,0.003,3,6\n",
         "#time,current,voltage,power,charge,energy\n0.5,0.001,2,0.002,1,2\n1.0,0.02,2,0.04,2,4\n1.5,0.001,3,0.003,3,6\n",
+        "# time,JS220-7.i,JS220-7.v\n0,0.001,2\n0.5,0.02,2\n1,0.001,3\n",
+        "# time,JS220-7.i,JS220-7.v,JS220-7.p\n0,9,2,0.002\n0.5,9,2,0.04\n1,9,3,0.003\n",
         "#TIME,CURRENT,VOLTAGE\n0.5,0.001,2\n1.0,0.02,2\n1.5,0.001,3\n",
         "voltage,current,#time\n2,0.001,0.5\n2,0.02,1.0\n3,0.001,1.5\n",
         "Timestamp (S),Arc ADC Current (A),Arc Main Current (A),Arc Main Voltage (V),Arc Main Energy (J)\n0,9,0.001,2,0\n0.5,9,0.02,,1\n1,9,0.001,3,2\n",
@@ -109,4 +113,24 @@ fn a_digital_channel_has_its_own_column_or_a_place_among_eight() {
             [false, true, false]
         );
     }
+}
+
+#[test]
+fn a_pin_that_changed_within_a_sample_is_an_edge() {
+    let pins = "0 X X 0 X 1 X 0 X 0".split(' ').enumerate();
+    let rows = String::from_iter(pins.map(|(ms, pin)| format!("{ms},1,0{pin}000000\n")));
+    let settle = |o: &mut Options| (o.supply, o.marker) = (Some(3.0), Some("D1".into()));
+    let (samples, _) = read(&format!("Timestamp(ms),Current(uA),D0-D7\n{rows}"), settle).unwrap();
+    let marks = Vec::from_iter(samples.iter().map(|sample| u8::from(sample.is_marked)));
+    assert_eq!(marks, [0, 1, 0, 0, 1, 1, 0, 0, 1, 0]);
+}
+
+#[test]
+fn a_binary_recording_is_told_how_to_export() {
+    assert!(read("PK\x03\x04\0", |_| {}).unwrap_err().contains(".ppk2"));
+    assert!(
+        read("jlsfmt\r\n \n \x1a", |_| {})
+            .unwrap_err()
+            .contains("pyjls csv")
+    );
 }

@@ -341,7 +341,7 @@ fn a_date_that_cannot_be_read_is_not_dropped() {
     assert_refused(&[
         (
             "mai 11 09:41:40 pi a: b\nmai 14 10:00:00 pi a: b\n",
-            "log.csv:2: column 2",
+            "log.csv:2: each line's date changes",
         ),
         (
             "jour,time\n1 févr. 2024,10:00:00\n3 févr. 2024,11:00:00\n",

@@ -1,7 +1,7 @@
 //! Console logs, with all that a console prints between their lines.
 
 use crate::support::*;
-use dpm_log::TimeUnit;
+use dpm_log::{TimeJump, TimeUnit};
 use dpm_traits::Duration;
 
 const NOISE: [&str; 4] = [
@@ -78,7 +78,7 @@ fn defmt() {
         UPTIMES,
         "app::radio",
     );
-    assert_console("TIME [WARN ] slow (app src/main.rs:7)", UPTIMES, "");
+    assert_console("TIME [WARN ] slow (app src/main.rs:7)", UPTIMES, "app");
     assert_console(
         "TIME DEBUG tick",
         ["00:00:09.000", "00:00:10.500", "00:01:11.000"],
@@ -213,4 +213,234 @@ fn a_table_is_not_taken_for_a_console() {
         &[0.0, 0.5],
         &["time_ms,line\n0,I (9) a: b\n500,I (10) a: b\n"],
     );
+}
+
+#[test]
+fn what_comes_before_the_time_does_not_matter() {
+    let zephyr = ["00:00:09.000,000", "00:00:10.500,000", "00:01:11.000,000"];
+    let prompt = "\x1b[1;32mrak4631:~$ \x1b[m\x1b[11D\x1b[J[TIME] <inf> lora: sent";
+    assert_console(prompt, zephyr, "lora");
+    assert_console("uart:~$ gnss start 3[TIME] <inf> gnss: on", zephyr, "gnss");
+    assert_console(
+        "esp32s3> I (TIME) mqtt: sent",
+        ["30", "1530", "62030"],
+        "mqtt",
+    );
+    assert_console("[node 7] TIME door: open", DATED, "door");
+    assert_console("gateway radio thread TIME door: open", DATED, "door");
+    assert_console("INFO main t=TIME door: open", UPTIMES, "door");
+    assert_console("TIME | INFO | door: open", DATED, "door");
+    assert_console("TIME\tINFO\tsent", UPTIMES, "");
+    assert_console("[TIME] gnss: fix at 12:00:07, 48.137154 N", UPTIMES, "gnss");
+    assert_console("TIME INFO sample 1,2,3", UPTIMES, "");
+
+    let tasks = [
+        "<idle>-0",
+        "Radio Rx Task 2-311",
+        "kworker/u8:1-47",
+        "irq/31-spi 0-88",
+    ];
+    let lines = (0..12).map(|row| {
+        let (task, cpu, time) = (tasks[row % 4], row % 3, 90.0 + 0.25 * row as f64);
+        format!("{task:>24} [00{cpu}] d.h1 {time:.6}: spi_message_start: len={row}\n")
+    });
+    let text = format!(
+        "# TASK-PID CPU# |||| TIMESTAMP FUNCTION\n{}",
+        String::from_iter(lines)
+    );
+    assert_times(
+        &Vec::from_iter((0..12).map(|row| 0.25 * f64::from(row))),
+        &[&text],
+    );
+}
+
+/// A line for each of `count` rows, and the times of requests that come every `step_s`.
+fn steady(count: u32, step_s: u32, line: impl Fn(u32) -> String) -> (String, Vec<f64>) {
+    let seconds = || (0..count).map(|row| row * step_s);
+    (
+        seconds().map(|second| line(second) + "\n").collect(),
+        seconds().map(f64::from).collect(),
+    )
+}
+
+fn clock(second: u32) -> String {
+    format!(
+        "{:02}:{:02}:{:02}",
+        second / 3_600,
+        second / 60 % 60,
+        second % 60
+    )
+}
+
+#[test]
+fn times_may_start_late() {
+    let (text, expected) = steady(8, 7, |second| {
+        format!("[2025-03-04 {}] app: sent", clock(second))
+    });
+    let before = "modem: waiting, signal 31\nBuilt Mar  1 2025 18:00:00\n".repeat(9_000);
+    assert_times(&expected, &[&(before + &text)]);
+}
+
+#[test]
+fn a_cut_line_moves_no_other() {
+    let (text, expected) = steady(40, 5, |second| {
+        format!("{}.250000 INFO sent", 86_000 + second)
+    });
+    let log = read(text.replace("\n86100.25", "\n00.25"), |_| {}).unwrap();
+    assert_eq!(seconds(&log)[21..], expected[21..]);
+    assert!(log.warnings[0].contains("garbled"));
+    assert_refused(&[(&text[2..], "log.csv:2: the time leaps by 23.9 h")]);
+
+    let (text, expected) = steady(9, 5, |second| {
+        format!("[{}.000,000] <inf> a: b", clock(50_000 + second))
+    });
+    let overrun = text.replacen("<inf> a: b\n", "<inf> a: b\n[13:5", 3);
+    assert_times(
+        &expected,
+        &[&format!("3:53:10.000,000] <inf> a: b\n{text}"), &overrun],
+    );
+
+    let (text, expected) = steady(9, 2, |second| {
+        format!("{:08} [net] INFO: poll", 1_000 * second)
+    });
+    let text = text.replace("06000 [net] INFO", "06000ap] DEBUG");
+    let found = times(&text, |o| o.time_unit = Some(TimeUnit::Milliseconds)).unwrap();
+    assert_eq!(found, [&expected[..3], &expected[4..]].concat());
+}
+
+#[test]
+fn an_uptime_may_gain_a_field_for_days() {
+    for joint in [":", "d ", "d.", " days, "] {
+        let (text, expected) = steady(60, 5_000, |second| match second / 86_400 {
+            0 => format!("{}.125 INFO sent", clock(second)),
+            days => format!("{days}{joint}{}.125 INFO sent", clock(second % 86_400)),
+        });
+        assert_times(&expected, &[&text]);
+    }
+}
+
+#[test]
+fn an_uptime_may_wrap_at_any_usual_width_and_rate() {
+    for (bits, hertz, step_s) in [
+        (32, 32_768, 900),
+        (24, 32_768, 4),
+        (32, 1_024, 30_000),
+        (32, 1_000_000, 30),
+        (32, 64_000_000, 1),
+    ] {
+        let micros = |second: u32| u64::from(second) * hertz % (1 << bits) * 1_000_000 / hertz;
+        let zephyr = |second| {
+            let (whole, part) = (micros(second) / 1_000_000, micros(second) % 1_000_000);
+            format!(
+                "[{}.{:03},{:03}] <inf> a: b",
+                clock(whole as u32),
+                part / 1_000,
+                part % 1_000
+            )
+        };
+        let defmt = |second| format!("{:.6} INFO sent", micros(second) as f64 / 1e6);
+        for (text, expected) in [steady(400, step_s, zephyr), steady(400, step_s, defmt)] {
+            for jump in [None, Some(TimeJump::Wrap)] {
+                let found = times(&text, |o| o.time_jump = jump).unwrap();
+                assert!(
+                    (found[399] - expected[399]).abs() < 1e-4,
+                    "{bits} bits at {hertz} Hz"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn two_clocks_are_refused_with_a_match_for_each() {
+    let forms: [fn(u32) -> String; 5] = [
+        |second| format!("I ({}) wifi: beacon", 1_000 * second + 40),
+        |second| format!("I ({}.000) app: sent", clock(40_000 + second)),
+        |second| {
+            format!(
+                "[2025-03-04 {}.000,000] <inf> app: sent",
+                clock(40_000 + second)
+            )
+        },
+        |second| format!("Mar  4 {} pi app: sent", clock(40_000 + second)),
+        |second| format!("{second}.000000 INFO sent"),
+    ];
+    for (first, second) in (0..5).flat_map(|first| (0..first).map(move |second| (first, second))) {
+        let ((one, short), (other, long)) =
+            (steady(6, 3, forms[first]), steady(9, 4, forms[second]));
+        let text = one + &other;
+        let error = times(&text, |_| {}).unwrap_err();
+        let found = error.split('\'').skip(1).step_by(2);
+        let found = found.map(|pattern| times(&text, |o| o.pattern = Some(pattern.into())));
+        assert_eq!(Vec::from_iter(found), [Ok(short), Ok(long)], "{error}");
+    }
+
+    let both = |second| {
+        format!(
+            "{}\n{}\n{}",
+            forms[0](second),
+            forms[1](second),
+            forms[0](second + 1)
+        )
+    };
+    let (text, expected) = steady(20, 9, both);
+    assert_eq!(
+        times(&text, |o| o.pattern = Some("sent".into())),
+        Ok(expected)
+    );
+}
+
+#[test]
+fn a_clock_that_is_set_late_loses_no_line_and_adds_no_gap() {
+    let (text, expected) = steady(12, 6, |second| match second {
+        ..30 => format!("INFO  | ??:??:?? {second} [Router] sent"),
+        _ => format!("INFO  | {} {second} [Router] sent", clock(61_000 + second)),
+    });
+    assert_refused(&[(&text, "--time-unit")]);
+    assert_eq!(
+        times(&text, |o| o.time_unit = Some(TimeUnit::Seconds)),
+        Ok(expected)
+    );
+
+    let set = |second| if second < 30 { second } else { second + 61_000 };
+    let (text, _) = steady(12, 6, |second| {
+        format!("I ({}.000) app: sent", clock(set(second)))
+    });
+    assert_refused(&[(&text, "log.csv:6: the time leaps by 16.9 h")]);
+    assert_eq!(
+        times(&text, |o| o.time_jump = Some(TimeJump::Reboot)).unwrap()[11],
+        60.0
+    );
+}
+
+#[test]
+fn a_running_number_is_not_the_time() {
+    let (text, expected) = steady(9, 3, |second| {
+        format!("{} {} [IP-task] sent", second / 3, 1_000 * second)
+    });
+    assert_eq!(times(&text, |o| o.tick_rate = Some(1e3)), Ok(expected));
+}
+
+#[test]
+fn the_lines_of_managed_parts_need_no_flags() {
+    let text = "\
+        0.000100 INFO boot\n\
+        9.100000 INFO dpm-use part=flash now=9100000us age=100000us service=40000us\n\
+        └─ dpm_runtime::trace @ src/trace.rs:40\n\
+        dpm-use part=modem now=64000000us age=62000000us service=500000us source=3 deadline=60000000us new=1\n\
+        dpm-use part=modem now=65000000us age=0us service=5\n\
+        [00:01:10.000,000] <inf> app: dpm-use part=modem now=70000000us age=0us urgent=1\r\n";
+    let log = read(text, |_| {}).unwrap();
+    assert_eq!(
+        (seconds(&log), sources(&log)),
+        (vec![0.0, 7.0, 68.0], vec!["3", "", ""])
+    );
+    assert_eq!(log.trace.part_names(), ["flash", "modem"]);
+    assert_eq!(
+        log.trace.request(0).service,
+        Some(Duration::from_millis(500))
+    );
+    assert_eq!(log.trace.tags(0).deadline, Some(Duration::from_secs(60)));
+    assert!(log.trace.request(2).urgent);
+    assert_refused(&[(&text.repeat(2), "--time-jump reboot")]);
 }
