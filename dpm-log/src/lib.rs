@@ -64,4 +64,4 @@ pub use input::InputError;
 pub use limits::MAX_REQUESTS;
 pub use options::{DateOrder, DecimalMark, Options, Separator, TimeJump, TimeUnit};
 pub use read::{Log, read};
-pub use trace::{Request, Tags, Trace, TraceBuilder};
+pub use trace::{Request, Tags, Trace, TraceBuilder, Work};

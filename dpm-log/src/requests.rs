@@ -6,7 +6,7 @@ use crate::format::plain;
 use crate::input::{Result, refuse};
 use crate::table::{Kind, Row, Sample};
 use crate::text::{listed, printable, quoted};
-use crate::trace::{Request, Tags, Trace, TraceBuilder};
+use crate::trace::{Request, Tags, Trace, TraceBuilder, Work};
 use dpm_traits::{Duration, Instant, Source};
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -80,7 +80,7 @@ impl Requests {
         if request.service.is_none() && layout.service.is_some_and(is_used) {
             tally("used the device's service time for {rows} with none");
         }
-        request.urgent = (layout.urgent).map_or(Ok(false), |column| truth(row, sample, column))?;
+        request.urgent = truth(row, sample, layout.urgent)?;
         let source = name(row, layout.source).map(|name| self.requests.source(&name));
         if source == Some(None) {
             tally("gave no source to {rows}, as 65,536 others had been named");
@@ -88,7 +88,10 @@ impl Requests {
         self.ages.extend(span(row, sample, layout.age, "an age")?);
         tags.deadline = span(row, sample, layout.deadline, "a deadline")?;
         (tags.source, tags.part) = (source.flatten(), part);
-        self.requests.push_tagged(request, tags);
+        let mut work = Work::default();
+        let activity = name(row, layout.activity).and_then(|name| self.requests.activity(&name));
+        (work.activity_name, work.optional) = (activity, truth(row, sample, layout.optional)?);
+        self.requests.push_work(request, tags, work);
         Ok(())
     }
 
@@ -154,6 +157,16 @@ fn describe(trace: &Trace, sample: &Sample, layout: &Layout) -> Result<()> {
         ("service time", service, trace.has_service_times()),
         ("mark of urgency", layout.urgent, trace.has_urgent()),
         ("deadline", deadline, trace.has_deadlines()),
+        (
+            "mark of optional work",
+            layout.optional,
+            trace.has_optional(),
+        ),
+        (
+            "activity",
+            layout.activity,
+            !trace.activity_names().is_empty(),
+        ),
         ("source", layout.source, trace.has_sources()),
         ("part", layout.part, has_parts),
     ] {
@@ -220,7 +233,10 @@ fn name(row: &Row, column: Option<usize>) -> Option<Cow<'_, str>> {
     (!composed.is_empty()).then(|| printable(&composed).into())
 }
 
-fn truth(row: &Row, sample: &Sample, column: usize) -> Result<bool> {
+fn truth(row: &Row, sample: &Sample, column: Option<usize>) -> Result<bool> {
+    let Some(column) = column else {
+        return Ok(false);
+    };
     let cell = row.cell(column);
     let is_word = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
     let is_true = "1 true t yes y 1.0 1,0".split(' ').any(is_word);

@@ -1,6 +1,6 @@
 //! The requests that a simulation replays.
 
-use dpm_traits::{Demand, Duration, Instant, Source};
+use dpm_traits::{Activity, Demand, Duration, Instant, Source};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -37,62 +37,69 @@ pub struct Tags {
     pub part: Option<u16>,
 }
 
+/// What kind of work a request is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Which of its device's activities it is, once [`Trace::with_activities`] has said so.
+    pub activity: Option<Activity>,
+    /// What the log calls that activity, from [`TraceBuilder::activity`].
+    pub activity_name: Option<u16>,
+    /// Whether it may be skipped.
+    pub optional: bool,
+}
+
 /// Requests in order of arrival, the first at time zero.
 ///
-/// A request takes 8 bytes. Service times and deadlines add 8 each, sources and parts 4 each, and
-/// urgency 1, but only in a trace that has them.
+/// A request takes 8 bytes, and each of its other fields takes room only in a trace that has them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     arrivals: Vec<Instant>,
-    // Each column ends at the last request that has a value in it.
-    services: Vec<Duration>,
-    urgent: Vec<bool>,
-    deadlines: Vec<Duration>,
-    sources: Vec<Option<Source>>,
-    parts: Vec<Option<u16>>,
-    source_names: Vec<String>,
-    part_names: Vec<String>,
+    services: Column<Option<Duration>>,
+    urgent: Column<bool>,
+    deadlines: Column<Option<Duration>>,
+    sources: Column<Option<Source>>,
+    parts: Column<Option<u16>>,
+    work: Column<Work>,
+    names: Names,
 }
 
-/// Stands for `None` in a column of durations, at half the size of an `Option`.
-const BLANK: Duration = Duration::MAX;
+/// A field of each request, up to the last that has other than the default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Column<T>(Vec<T>);
 
-#[inline]
-fn duration_at(column: &[Duration], index: usize) -> Option<Duration> {
-    column.get(index).copied().filter(|&span| span != BLANK)
-}
+impl<T: Copy + Default + PartialEq> Column<T> {
+    fn get(&self, index: usize) -> T {
+        self.0.get(index).copied().unwrap_or_default()
+    }
 
-/// Ends `column` with `value` at `index`, if there is a value.
-#[inline]
-fn put<T: Copy>(column: &mut Vec<T>, index: usize, value: Option<T>, blank: T) {
-    if let Some(value) = value {
-        column.resize(index, blank);
-        column.push(value);
+    /// `index` must be past any earlier one.
+    fn put(&mut self, index: usize, value: T) {
+        if value != T::default() {
+            self.0.resize(index, T::default());
+            self.0.push(value);
+        }
     }
 }
 
-#[inline]
-fn put_duration(column: &mut Vec<Duration>, index: usize, span: Option<Duration>) {
-    let longest = BLANK - Duration::from_micros(1);
-    put(column, index, span.map(|span| span.min(longest)), BLANK);
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Names {
+    sources: Vec<String>,
+    parts: Vec<String>,
+    activities: Vec<String>,
 }
 
 impl Trace {
     /// Ordinary requests at these times, sorted and shifted to start at zero.
     pub fn from_arrivals(arrivals: impl IntoIterator<Item = Instant>) -> Self {
-        Self {
-            arrivals: arrivals.into_iter().collect(),
-            ..Self::default()
-        }
-        .normalised()
+        Self::from_requests(arrivals.into_iter().map(Request::at))
     }
 
     /// These requests, sorted and shifted to start at zero. Ties keep their order.
     pub fn from_requests(requests: impl IntoIterator<Item = Request>) -> Self {
         let mut builder = TraceBuilder::default();
-        requests
-            .into_iter()
-            .for_each(|request| builder.push(request));
+        for request in requests {
+            builder.push(request);
+        }
         builder.finish()
     }
 
@@ -120,8 +127,8 @@ impl Trace {
     pub fn request(&self, index: usize) -> Request {
         Request {
             arrival: self.arrivals[index],
-            service: duration_at(&self.services, index),
-            urgent: self.urgent.get(index).is_some_and(|&urgent| urgent),
+            service: self.services.get(index),
+            urgent: self.urgent.get(index),
         }
     }
 
@@ -129,20 +136,24 @@ impl Trace {
     #[inline]
     pub fn tags(&self, index: usize) -> Tags {
         Tags {
-            deadline: duration_at(&self.deadlines, index),
-            source: self.sources.get(index).copied().flatten(),
-            part: self.parts.get(index).copied().flatten(),
+            deadline: self.deadlines.get(index),
+            source: self.sources.get(index),
+            part: self.parts.get(index),
         }
+    }
+
+    /// The activity of the request at `index`, and whether it is optional.
+    #[inline]
+    pub fn work(&self, index: usize) -> Work {
+        self.work.get(index)
     }
 
     /// What the request at `index` asks of a manager.
     #[inline]
     pub fn demand(&self, index: usize) -> Demand {
-        let mut demand = match self.urgent.get(index) {
-            Some(true) => Demand::URGENT,
-            _ => Demand::NORMAL,
-        };
-        let tags = self.tags(index);
+        let mut demand = [Demand::NORMAL, Demand::URGENT][usize::from(self.urgent.get(index))];
+        let (tags, work) = (self.tags(index), self.work(index));
+        (demand.activity, demand.is_optional) = (work.activity, work.optional);
         (demand.deadline, demand.source) = (tags.deadline, tags.source);
         demand
     }
@@ -154,12 +165,17 @@ impl Trace {
 
     /// The parts that requests name, in order of first mention.
     pub fn part_names(&self) -> &[String] {
-        &self.part_names
+        &self.names.parts
+    }
+
+    /// The activities that requests name, in order of first mention.
+    pub fn activity_names(&self) -> &[String] {
+        &self.names.activities
     }
 
     /// What the log calls `source`.
     pub fn source_name(&self, source: Source) -> Option<&str> {
-        let name = self.source_names.get(usize::from(source.number()));
+        let name = self.names.sources.get(usize::from(source.number()));
         name.map(String::as_str)
     }
 
@@ -182,27 +198,32 @@ impl Trace {
 
     /// Whether any request has its own service time.
     pub fn has_service_times(&self) -> bool {
-        !self.services.is_empty()
+        !self.services.0.is_empty()
     }
 
     /// Whether any request is urgent.
     pub fn has_urgent(&self) -> bool {
-        !self.urgent.is_empty()
+        !self.urgent.0.is_empty()
     }
 
     /// Whether any request has a deadline.
     pub fn has_deadlines(&self) -> bool {
-        !self.deadlines.is_empty()
+        !self.deadlines.0.is_empty()
     }
 
     /// Whether any request names its source.
     pub fn has_sources(&self) -> bool {
-        !self.sources.is_empty()
+        !self.sources.0.is_empty()
+    }
+
+    /// Whether any request may be skipped.
+    pub fn has_optional(&self) -> bool {
+        self.work.0.iter().any(|work| work.optional)
     }
 
     /// The arrival times of the urgent requests, in order.
     pub fn urgent_arrivals(&self) -> impl Iterator<Item = Instant> {
-        let flagged = self.arrivals.iter().zip(&self.urgent);
+        let flagged = self.arrivals.iter().zip(&self.urgent.0);
         flagged.filter_map(|(&arrival, &urgent)| urgent.then_some(arrival))
     }
 
@@ -225,50 +246,48 @@ impl Trace {
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
         let mut builder = TraceBuilder::default();
         for index in indices {
-            builder.push_tagged(self.request(index), self.tags(index));
+            builder.push_work(self.request(index), self.tags(index), self.work(index));
         }
-        Self {
-            source_names: self.source_names.clone(),
-            part_names: self.part_names.clone(),
-            ..builder.finish()
-        }
+        builder.trace.names = self.names.clone();
+        builder.finish()
     }
 
     /// The same requests, each with the deadline that `deadline` gives for its tags.
     #[must_use]
     pub fn with_deadlines(mut self, mut deadline: impl FnMut(Tags) -> Option<Duration>) -> Self {
-        let mut deadlines = Vec::new();
-        for index in 0..self.len() {
-            put_duration(&mut deadlines, index, deadline(self.tags(index)));
-        }
+        let mut deadlines = Column::default();
+        (0..self.len()).for_each(|index| deadlines.put(index, deadline(self.tags(index))));
         self.deadlines = deadlines;
+        self
+    }
+
+    /// The same requests, each named activity being what `activity` gives for the tags and the name.
+    #[must_use]
+    pub fn with_activities(
+        mut self,
+        mut activity: impl FnMut(Tags, &str) -> Option<Activity>,
+    ) -> Self {
+        for index in 0..self.work.0.len() {
+            let name = self.work(index).activity_name.map(usize::from);
+            if let Some(name) = name.and_then(|name| self.names.activities.get(name)) {
+                self.work.0[index].activity = activity(self.tags(index), name);
+            }
+        }
         self
     }
 
     fn normalised(mut self) -> Self {
         if !self.arrivals.is_sorted() {
-            self = self.sorted();
+            let mut order = Vec::from_iter(0..self.len());
+            order.sort_by_key(|&index| self.arrivals[index]);
+            return self.select(order);
         }
-        let origin = self
-            .arrivals
-            .first()
-            .map_or(Duration::ZERO, |&first| first - Instant::ZERO);
+        let origin = self.arrivals.first().copied().unwrap_or(Instant::ZERO);
         for arrival in &mut self.arrivals {
-            *arrival = *arrival - origin;
+            *arrival = Instant::ZERO + (*arrival - origin);
         }
         self.arrivals.shrink_to_fit();
         self
-    }
-
-    fn sorted(mut self) -> Self {
-        let is_tagged = self.has_deadlines() || self.has_sources() || !self.parts.is_empty();
-        if !self.has_service_times() && !self.has_urgent() && !is_tagged {
-            self.arrivals.sort_unstable();
-            return self;
-        }
-        let mut order: Vec<usize> = (0..self.len()).collect();
-        order.sort_unstable_by_key(|&index| (self.arrivals[index], index));
-        self.select(order)
     }
 }
 
@@ -276,43 +295,49 @@ impl Trace {
 #[derive(Debug, Default)]
 pub struct TraceBuilder {
     trace: Trace,
-    sources: HashMap<String, u16>,
-    parts: HashMap<String, u16>,
+    /// The numbers of sources, parts and activities.
+    numbers: [HashMap<String, u16>; 3],
 }
 
 impl TraceBuilder {
     /// Adds a request.
     #[inline]
     pub fn push(&mut self, request: Request) {
-        let (index, trace) = (self.trace.len(), &mut self.trace);
-        put_duration(&mut trace.services, index, request.service);
-        put(
-            &mut trace.urgent,
-            index,
-            request.urgent.then_some(true),
-            false,
-        );
-        trace.arrivals.push(request.arrival);
+        self.push_tagged(request, Tags::default());
     }
 
     /// Adds a request that may have a deadline, a source or a part.
     #[inline]
     pub fn push_tagged(&mut self, request: Request, tags: Tags) {
+        self.push_work(request, tags, Work::default());
+    }
+
+    /// Adds a request that may also be one of its device's activities, or optional.
+    #[inline]
+    pub fn push_work(&mut self, request: Request, tags: Tags, work: Work) {
         let (index, trace) = (self.trace.len(), &mut self.trace);
-        put_duration(&mut trace.deadlines, index, tags.deadline);
-        put(&mut trace.sources, index, tags.source.map(Some), None);
-        put(&mut trace.parts, index, tags.part.map(Some), None);
-        self.push(request);
+        trace.arrivals.push(request.arrival);
+        trace.services.put(index, request.service);
+        trace.urgent.put(index, request.urgent);
+        trace.deadlines.put(index, tags.deadline);
+        trace.sources.put(index, tags.source);
+        trace.parts.put(index, tags.part);
+        trace.work.put(index, work);
     }
 
     /// The source of this name, or `None` if 65,536 others have been named.
     pub fn source(&mut self, name: &str) -> Option<Source> {
-        number(name, &mut self.sources, &mut self.trace.source_names).map(Source::new)
+        number(name, &mut self.numbers[0], &mut self.trace.names.sources).map(Source::new)
     }
 
     /// The number of the part of this name, or `None` if 65,536 others have been named.
     pub fn part(&mut self, name: &str) -> Option<u16> {
-        number(name, &mut self.parts, &mut self.trace.part_names)
+        number(name, &mut self.numbers[1], &mut self.trace.names.parts)
+    }
+
+    /// The number of this name of an activity, or `None` if 65,536 others have been named.
+    pub fn activity(&mut self, name: &str) -> Option<u16> {
+        number(name, &mut self.numbers[2], &mut self.trace.names.activities)
     }
 
     /// The arrivals so far, in the order in which they were pushed.
@@ -334,51 +359,4 @@ fn number(name: &str, numbers: &mut HashMap<String, u16>, names: &mut Vec<String
     numbers.insert(name.into(), next);
     names.push(name.into());
     Some(next)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
-
-    #[test]
-    fn tags_follow_their_requests_through_sorting_and_selection() {
-        let mut builder = TraceBuilder::default();
-        let tags = Tags {
-            deadline: Some(Duration::from_secs(60)),
-            source: builder.source("alarm"),
-            part: builder.part("modem"),
-        };
-        builder.push_tagged(Request::at(Instant::from_secs(9)), tags);
-        builder.push(Request::at(Instant::from_secs(2)));
-        builder.push(Request::at(Instant::from_secs(5)));
-
-        let later = builder.finish().slice(1..3);
-        assert_eq!(later.arrivals(), [0, 4].map(Instant::from_secs));
-        assert_eq!([later.tags(0), later.tags(1)], [Tags::default(), tags]);
-        assert_eq!(later.source_name(tags.source.unwrap()), Some("alarm"));
-        assert!(later.has_deadlines() && !later.slice(0..1).has_deadlines());
-    }
-
-    proptest! {
-        #[test]
-        fn requests_keep_their_fields_and_ties_their_order(
-            rows in prop::collection::vec((5..25u64, prop::option::of(0..9u64), any::<bool>()), 1..40),
-        ) {
-            let mut requests: Vec<_> = rows
-                .into_iter()
-                .map(|(arrival, service, urgent)| Request {
-                    arrival: Instant::from_secs(arrival),
-                    service: service.map(Duration::from_millis),
-                    urgent,
-                })
-                .collect();
-            let trace = Trace::from_requests(requests.clone());
-
-            requests.sort_by_key(|request| request.arrival);
-            let origin = requests[0].arrival - Instant::ZERO;
-            requests.iter_mut().for_each(|request| request.arrival = request.arrival - origin);
-            prop_assert_eq!(trace.requests().collect::<Vec<_>>(), requests);
-        }
-    }
 }

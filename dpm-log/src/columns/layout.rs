@@ -37,6 +37,8 @@ pub struct Layout {
     /// How long before its row a request arrived, in the lines of `Managed`.
     pub age: Option<Numbers>,
     pub urgent: Option<usize>,
+    pub optional: Option<usize>,
+    pub activity: Option<usize>,
     pub source: Option<usize>,
     pub part: Option<usize>,
     /// The counts or rates to sum; none if each row is a request.
@@ -78,6 +80,8 @@ impl Layout {
             layout.age = is_use.then(|| Numbers::new(sample, 1, None));
             let urgent = sample.titled(|title| title.is("urgent", "is"));
             layout.urgent = sample.pick("urgent", &options.urgent_column, &urgent)?;
+            layout.optional = sample.titled(|title| title.is("optional", "is")).pop();
+            layout.activity = called("activity").pop();
             layout.source =
                 (sample.pick("source", &options.source_column, &called("source"))?).or(tag);
             sample.cx.say("Each row is one request.");
@@ -94,7 +98,13 @@ impl Layout {
     pub fn taken(&self) -> Vec<usize> {
         let spans = self.service.iter().chain(&self.deadline).chain(&self.age);
         let numbers = spans.chain(&self.amounts).map(|numbers| numbers.column);
-        let others = [self.urgent, self.source, self.part];
+        let others = [
+            self.urgent,
+            self.optional,
+            self.activity,
+            self.source,
+            self.part,
+        ];
         numbers.chain(others.into_iter().flatten()).collect()
     }
 }

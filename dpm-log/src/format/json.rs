@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 /// Fields that may be left out for longer than the sample lasts.
-const OPTIONAL: [&str; 5] = ["service_s", "deadline_s", "urgent", "source", "part"];
+const OPTIONAL: &str = "service_s deadline_s urgent optional activity source part";
 
 type Fields = BTreeMap<String, String>;
 
@@ -53,7 +53,7 @@ pub fn columns(head: &[u8], cx: &Context) -> Result<Vec<String>> {
         }
     }
     let mut names = Vec::from_iter(all.into_keys().take(MAX_COLUMNS));
-    for name in OPTIONAL.into_iter().chain(cx.options.columns()) {
+    for name in OPTIONAL.split(' ').chain(cx.options.columns()) {
         let stem = name.trim_end_matches("_s").to_lowercase();
         let is_like = |known: &String| known.to_lowercase().contains(&stem);
         let is_device = name == "part" && names.iter().any(|known| known == "device");

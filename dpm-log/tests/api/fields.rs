@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use dpm_log::{Options, TimeUnit};
-use dpm_traits::Duration;
+use dpm_traits::{Activity, Demand, Duration};
 
 #[test]
 fn service_times_and_urgency_stay_with_their_rows() {
@@ -148,4 +148,22 @@ fn a_column_of_currents_or_energies_is_named_as_unused() {
     let log = read(text, |_| {}).unwrap();
     assert_eq!(log.unused_draws, ["Charge (mC)"]);
     assert!(log.warnings[0].starts_with("did not use column 4"));
+}
+
+#[test]
+fn activities_and_optional_work_reach_the_demand() {
+    let receive = Activity::of::<1>();
+    for text in [
+        "time_s,activity,optional\n9,,\n2,rx,true\n5,tx,0\n",
+        "{\"time_s\":2,\"activity\":\"rx\",\"optional\":true}\n{\"time_s\":5,\"activity\":\"tx\"}\n{\"time_s\":9}\n",
+        "dpm-use part=a now=8us age=6us activity=rx optional=1\ndpm-use part=a now=9us age=4us activity=tx\ndpm-use part=a now=9us age=0us\n",
+    ] {
+        let trace = read(text, |_| {}).unwrap().trace;
+        assert_eq!(trace.activity_names(), ["rx", "tx"]);
+        let trace = trace.with_activities(|_, name| (name == "rx").then_some(receive));
+        let demands = [0, 1, 2].map(|index| trace.demand(index));
+        let optional = Demand::NORMAL.with_activity(receive).optional();
+        assert_eq!(demands, [optional, Demand::NORMAL, Demand::NORMAL]);
+    }
+    assert_refused(&[("time_s,optional\n0,1\n1,perhaps\n", "log.csv:3:")]);
 }

@@ -8,3 +8,4 @@ mod fields;
 mod harvests;
 mod support;
 mod tables;
+mod traces;
