@@ -1,6 +1,7 @@
 //! The clock of embassy-time.
 
-use crate::{Clock, blocking};
+use crate::asynch::Clock;
+use crate::blocking;
 use dpm_traits::Instant;
 use embassy_time::Timer;
 

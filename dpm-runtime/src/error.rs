@@ -13,8 +13,9 @@ pub enum Error<E> {
     /// `resume` failed, and another caller has its error.
     #[error("the part did not resume")]
     ResumeFailed,
-    /// `resume` took longer than the device's transition timeout. The next try is given longer.
-    #[error("the part did not resume in time")]
+    /// `resume`, or the `suspend` of `sleep_now`, took longer than the device's transition timeout.
+    /// The next try is given longer.
+    #[error("the part did not change state in time")]
     TimedOut,
     /// A rail above the part did not resume. That rail's `take_error` says why.
     #[error("the part's rail did not resume")]
@@ -22,9 +23,18 @@ pub enum Error<E> {
     /// Every place for a waiting caller is taken.
     #[error("too many callers are waiting for the part")]
     TooManyWaiters,
-    /// Blocking only: a guard is held, or the call has interrupted a transition.
+    /// Blocking only: a guard is held or a transition is under way, and the call cannot wait for it.
     #[error("the part is in use")]
     InUse,
+    /// The request was optional, and the goal cannot afford it. Nothing was woken.
+    #[error("the optional request was skipped")]
+    Skipped,
+    /// Wakes are forbidden, or the part is being put to sleep, and the caller could wait no longer.
+    #[error("the part may not be woken")]
+    WakesForbidden,
+    /// From `sleep_now`: `suspend` failed with this error.
+    #[error("the part did not suspend: {0:?}")]
+    Suspend(E),
 }
 
 /// The error of a standard trait's method that was called on a `Managed`.

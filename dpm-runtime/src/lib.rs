@@ -11,6 +11,7 @@
 //! use embassy_futures::select::{Either, select};
 //! # struct Modem;
 //! # impl Modem { async fn send(&mut self, _: &str) -> Result<(), ()> { Ok(()) } }
+//! # impl Modem { async fn pulse_wake_pin(&mut self) -> Result<(), ()> { Ok(()) } }
 //!
 //! static MODEM: Device = checked!(Device::builder()
 //!     .idle_watts(0.02).busy_watts(0.3).service_secs(0.1)
@@ -19,8 +20,9 @@
 //!
 //! impl Suspend for Modem {
 //!     type Error = ();
-//!     async fn suspend(&mut self, _depth: u8) -> Result<(), ()> { self.send("AT+CFUN=0").await }
-//!     async fn resume(&mut self) -> Result<(), ()> { self.send("AT+CFUN=1").await }
+//!     // In power saving mode (PSM) it stays registered with its network.
+//!     async fn suspend(&mut self, _depth: u8) -> Result<(), ()> { self.send("AT+CPSMS=1").await }
+//!     async fn resume(&mut self) -> Result<(), ()> { self.pulse_wake_pin().await }
 //! }
 //!
 //! async fn report(modem: Modem, clock: impl Clock) -> Result<(), Error<()>> {
@@ -50,6 +52,8 @@
 //! | manage one from a main loop or from interrupts | [`blocking`] |
 //! | take locks, change the goal, read totals, save a snapshot | [`Control`] |
 //! | power parts from a switched rail | `&rail` as the last argument of [`Managed::new`]; `LoadSwitch` |
+//! | choose the mutex; find out who drains the battery; log each use | [`WithMutex`]; [`WithTotals`]; [`WithLog`] |
+//! | manage a driver that has type states | [`ByValue`] |
 //! | keep a whole board to one mean power or battery life | [`Budget`] |
 //! | build another kind of `Managed`, or join plain managers | [`sans_io`], [`Tie`] |
 //!
@@ -59,9 +63,10 @@
 //! - `embedded-hal`: a `Managed` has its driver's `SpiDevice` and `I2c`; and `LoadSwitch`.
 //! - `embedded-io`: it has its driver's `Read` and `Write`.
 //! - `embedded-storage`: `Managed::into_flash` gives it its driver's `NorFlash`.
-//! - `defmt`: errors implement `defmt::Format`.
+//! - `defmt`: errors, totals and log lines implement `defmt::Format`.
 //!
-//! On a microcontroller, the firmware must provide a `critical-section`, as most HALs do.
+//! On a microcontroller, the firmware must provide a `critical-section`, as most HALs do. On Linux,
+//! macOS and Windows, the crate uses `std`'s mutex and threads in its place.
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -70,6 +75,7 @@ pub mod blocking;
 mod budget;
 mod consumer;
 mod control;
+mod driver;
 #[cfg(feature = "embassy-time")]
 mod embassy;
 mod error;
@@ -80,14 +86,18 @@ mod error;
 ))]
 mod forward;
 mod guard;
-mod lender;
-mod line;
+mod host;
+mod log_line;
+mod options;
 mod part;
+mod settings;
 #[cfg(feature = "embedded-hal")]
 mod switch;
+mod sync;
 mod tie;
+mod totals;
 
-pub use asynch::{Clock, Managed, Supply, Suspend};
+pub use asynch::{ByValue, Clock, Managed, Supply, Suspend};
 pub use budget::Budget;
 pub use consumer::Consumer;
 pub use control::Control;
@@ -96,14 +106,19 @@ pub use embassy::EmbassyClock;
 pub use error::{CallError, Error, RestartError};
 #[cfg(feature = "embedded-storage")]
 pub use forward::flash::ManagedFlash;
-pub use guard::Guard;
+pub use guard::{Guard, Lock};
+pub use log_line::LogLine;
+pub use options::{WithLog, WithMutex, WithTotals};
+pub use part::Holder;
 #[cfg(feature = "embedded-hal")]
 pub use switch::LoadSwitch;
+pub use sync::{DefaultMutex, NoopMutex, RawMutex};
 pub use tie::Tie;
+pub use totals::Total;
 
 pub mod sans_io {
     //! The state machine under both kinds of `Managed`, with no clock, no lock and no I/O.
 
-    pub use crate::line::{Place, Refusal};
-    pub use crate::part::{Found, Part, Work};
+    pub use crate::part::{Found, News, Order, Part, Place, Places, Refusal, Slot, Use, Work};
+    pub use crate::totals::Totals;
 }

@@ -1,6 +1,7 @@
 //! A rail that one pin turns on and off.
 
-use crate::{Suspend, blocking};
+use crate::asynch::Suspend;
+use crate::blocking;
 use dpm_traits::Duration;
 use embedded_hal::digital::{OutputPin, PinState};
 

@@ -1,7 +1,10 @@
 //! What joins a part's manager to that of the rail which powers it.
 
 use core::borrow::Borrow;
-use dpm_traits::{Device, Duration, Fault, Instant, Policy, PowerManager, Reason, State};
+use core::mem::replace;
+use dpm_traits::{
+    Device, Duration, Energy, Instant, Policy, PowerManager, Reason, State, Transition,
+};
 
 /// Keeps a rail awake for one part on it, and that part asleep until the rail is awake.
 ///
@@ -10,6 +13,10 @@ use dpm_traits::{Device, Duration, Fault, Instant, Policy, PowerManager, Reason,
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tie {
     holds: bool,
+    /// The part has been told that it has lost power.
+    is_cut: bool,
+    /// The rail has been told what that costs the part.
+    has_told_penalty: bool,
 }
 
 impl Tie {
@@ -18,14 +25,19 @@ impl Tie {
 
     /// A tie that does not yet hold its rail.
     pub const fn new() -> Self {
-        Self { holds: false }
+        Self {
+            holds: false,
+            is_cut: false,
+            has_told_penalty: false,
+        }
     }
 
     /// The longest that `rail` can take to be awake: when it is asked just as it begins to sleep.
     pub fn lead(rail: &Device) -> Duration {
         let longest = |(state, depth): (&dpm_traits::SleepState, u8)| {
             let late = rail.late_wakes(depth).map(|late| late.wake.time);
-            state.entry.time + rail.min_time(depth) + late.fold(state.wake.time, Duration::max)
+            let wakes = late.chain(rail.refresh(depth).map(|refresh| refresh.wake.time));
+            state.entry.time + rail.min_time(depth) + wakes.fold(state.wake.time, Duration::max)
         };
         let states = rail.sleep_states().iter().zip(0..=rail.deepest());
         states.map(longest).fold(Duration::ZERO, Duration::max)
@@ -41,8 +53,11 @@ impl Tie {
     /// Call it before the first poll and after each change to either manager, then poll both.
     /// `lead` is the sum of [`lead`](Self::lead) for the rail and every rail above it.
     ///
-    /// The part holds the rail from `lead` before its planned wake, so that deadlines are met,
-    /// until it is asleep again. Once it has let go, it goes no deeper.
+    /// - The part holds the rail from early enough to meet its deadlines, until it is asleep again.
+    ///   Once it has let go, it goes no deeper.
+    /// - It holds on while a lock on its depth, or its maximum wait, rules out a cold wake.
+    /// - While the rail is asleep the part draws nothing, and its next wake is cold. The rail's policy
+    ///   is told what that costs.
     pub fn update<P: Policy, D: Borrow<Device>, Q: Policy, E: Borrow<Device>>(
         &mut self,
         now: Instant,
@@ -50,24 +65,45 @@ impl Tie {
         rail: &mut PowerManager<Q, E>,
         lead: Duration,
     ) -> Option<Instant> {
-        self.update_or_keep(now, part, rail, lead, false)
+        self.set_cut(now, part, matches!(rail.state(), State::Asleep(_)));
+        self.hold(now, part, rail, lead, None)
     }
 
-    /// With `keep`, the rail is held even if the part is asleep.
-    pub(crate) fn update_or_keep<P: Policy, D: Borrow<Device>, Q: Policy, E: Borrow<Device>>(
+    pub(crate) fn set_cut<P: Policy, D: Borrow<Device>>(
+        &mut self,
+        now: Instant,
+        part: &mut PowerManager<P, D>,
+        is_cut: bool,
+    ) {
+        match (replace(&mut self.is_cut, is_cut), is_cut) {
+            (false, true) => part.lose_power(now),
+            (true, false) => part.regain_power(now),
+            _ => {}
+        }
+    }
+
+    /// Takes or releases the rail, as the part's manager needs unless `need` says otherwise.
+    pub(crate) fn hold<P: Policy, D: Borrow<Device>, Q: Policy, E: Borrow<Device>>(
         &mut self,
         now: Instant,
         part: &mut PowerManager<P, D>,
         rail: &mut PowerManager<Q, E>,
         lead: Duration,
-        keep: bool,
+        need: Option<bool>,
     ) -> Option<Instant> {
+        let cold = part.device().cold_wake();
+        if !replace(&mut self.has_told_penalty, true) {
+            add_penalty(now, rail, cold, part.device());
+        }
         let is_on = !matches!(part.state(), State::Asleep(_));
+        let is_impatient = part.limits().max_wait().is_some_and(|cap| cap < cold.time);
         let wake_at = part.wake_at();
-        let hold_at = wake_at.map(|at| at - lead);
+        // If the rail has not fallen yet, it still may, and the wake must then start sooner.
+        let hold_at = wake_at.map(|at| at - lead - (cold.time - part.next_wake().time));
         let has_come = |at: Option<Instant>| at.is_some_and(|at| at <= now);
+        let needs_rail = is_on || is_impatient || part.is_depth_locked() || has_come(hold_at);
 
-        match (self.holds, keep || is_on || has_come(hold_at)) {
+        match (self.holds, need.unwrap_or(needs_rail)) {
             (false, true) => self.holds = rail.lock(now, Self::REASON).is_ok(),
             (true, false) => {
                 _ = rail.unlock(now, Self::REASON);
@@ -75,7 +111,7 @@ impl Tie {
             }
             _ => {}
         }
-        let may_wake = self.holds && is_surely_awake(rail) && has_come(wake_at);
+        let may_wake = self.holds && rail.is_surely_awake() && has_come(wake_at);
         part.set_powered(now, is_on || may_wake);
 
         let next = if self.holds { wake_at } else { hold_at };
@@ -83,8 +119,21 @@ impl Tie {
     }
 }
 
-/// After a sleep that was never confirmed, a device counts as idle but may be asleep.
-#[inline]
-pub(crate) fn is_surely_awake<P: Policy, D: Borrow<Device>>(manager: &PowerManager<P, D>) -> bool {
-    manager.state().is_awake() && manager.fault() != Some(Fault::SleepUnconfirmed)
+/// Adds to the rail's penalty what a cold wake of `part` takes beyond its usual one.
+fn add_penalty<Q: Policy, E: Borrow<Device>>(
+    now: Instant,
+    rail: &mut PowerManager<Q, E>,
+    cold: Transition,
+    part: &Device,
+) {
+    let (usual, others) = (
+        part.sleep_state(part.deepest()).wake,
+        rail.context().wake_penalty(),
+    );
+    if cold != usual {
+        let time = others.time + (cold.time - usual.time);
+        let more = (cold.energy.as_picojoules()).saturating_sub(usual.energy.as_picojoules());
+        let energy = Energy::from_picojoules(others.energy.as_picojoules().saturating_add(more));
+        rail.set_wake_penalty(now, Transition { time, energy });
+    }
 }

@@ -1,8 +1,9 @@
 //! Where an async part gets its time, and its power.
 
-use crate::part::Part;
-use core::task::Waker;
-use dpm_traits::{Duration, Instant, Policy};
+use crate::host::{Async, Host, Time};
+use crate::sync::DefaultMutex;
+use core::convert::Infallible;
+use dpm_traits::Instant;
 
 /// An executor's time. With the feature `embassy-time`, `EmbassyClock` is one.
 pub trait Clock {
@@ -24,41 +25,39 @@ impl<C: Clock> Clock for &C {
 }
 
 /// The last argument of [`Managed::new`](crate::Managed::new): a [`Clock`], or `&rail` for a part
-/// that another `Managed` powers. That part shares the rail's clock.
+/// that another `Managed` powers. That part shares the rail's clock. Either can be wrapped in
+/// [`WithMutex`](crate::WithMutex), [`WithTotals`](crate::WithTotals) and [`WithLog`](crate::WithLog).
 ///
 /// Do not implement this; implement `Clock`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither an async `Clock` nor a reference to an async `Managed`"
 )]
-pub trait Supply {
-    #[doc(hidden)]
-    type Clock: Clock;
+pub trait Supply: Host<Async, Clock: Clock> {}
 
-    #[doc(hidden)]
-    fn clock(&self) -> &Self::Clock;
+#[diagnostic::do_not_recommend]
+impl<C: Host<Async, Clock: Clock>> Supply for C {}
 
-    /// The longest wait for all the rails from here up.
-    #[doc(hidden)]
-    fn lead(&self) -> Duration {
-        Duration::ZERO
+impl<C: Clock> Time<Async> for C {
+    const HAS_WAITERS: bool = true;
+
+    fn now(&self) -> Instant {
+        Clock::now(self)
     }
 
-    /// Joins `part` to this rail. While it waits for the rail, `runner` is to be woken with news.
-    #[doc(hidden)]
-    #[inline]
-    fn power<P: Policy, const N: usize>(
-        &self,
-        _part: &mut Part<P, N>,
-        _runner: Option<&Waker>,
-    ) -> Option<Instant> {
-        None
-    }
+    fn set_alarm(&self, _: impl FnOnce() -> Option<Instant>) {}
 }
 
-impl<C: Clock> Supply for C {
+impl<C: Clock> Host<Async> for C {
     type Clock = C;
+    type Rail = Infallible;
+    type Mutex = DefaultMutex;
+    type Tally = ();
 
     fn clock(&self) -> &C {
         self
+    }
+
+    fn rail(&self) -> Option<&Infallible> {
+        None
     }
 }

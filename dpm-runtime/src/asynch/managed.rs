@@ -1,44 +1,44 @@
 //! A driver that async tasks share, and that sleeps between their uses.
 
-use super::clock::{Clock, Supply};
-use super::host::{Async, Wakers};
+use super::clock::Supply;
 use super::suspend::Suspend;
-use crate::control::{Arrival, Control};
+use crate::control::Control;
+use crate::driver::{self, Denial, Driver};
 use crate::error::Error;
 use crate::guard::Guard;
-use crate::lender::Loan;
-use crate::line::Place;
-use crate::part::{Part, Work};
+use crate::host::{Async, Host};
+use crate::part::{Order, Part, Place, Work};
 use core::convert::Infallible;
 use core::fmt;
-use core::future::poll_fn;
 use core::marker::PhantomData;
 use core::ops::Deref;
-use core::pin::pin;
-use core::task::{Context, Poll, Waker};
-use dpm_traits::{Demand, Duration, Instant, Policy, PowerManager};
+use dpm_traits::{Demand, Duration, Instant, Policy, PowerManager, QueueFull};
 use embassy_futures::select::{Either, select};
-use embassy_futures::yield_now;
 
 /// A driver `T` that sleeps when policy `P` says so, and wakes for its callers.
 ///
 /// Callers [`get`](Self::get) the driver, one at a time. One task must [`run`](Self::run) the
 /// transitions. It derefs to [`Control`], for locks, goals, statistics and snapshots.
 ///
-/// - `C` is a [`Clock`], or `&` the `Managed` rail that powers this part.
+/// - `C` is a [`Clock`](crate::Clock), or `&` the `Managed` rail that powers this part.
 /// - `N` callers can wait, and one more that called `get`.
 /// - `Tag` is that of the [`Suspend`] implementation.
 ///
-/// It fits a `static`, and needs no heap. The crate's front page has an example.
+/// It fits a `static`, and needs no heap. Parts with the same `P` and `N` share their code. The
+/// crate's front page has an example.
+#[repr(C)]
 pub struct Managed<T: Suspend<Tag>, P, C: Supply, const N: usize = 4, Tag = ()> {
-    pub(crate) control: Control<T, T::Error, P, Async<C>, N>,
+    control: Control<P, Async, C, N>,
+    pub(crate) driver: Driver<C::Mutex, T, T::Error>,
     tag: PhantomData<fn() -> Tag>,
 }
+
+type Got<'a, T, M, E> = Result<Guard<'a, T, M>, Error<E>>;
 
 impl<T: Suspend<Tag>, P: Policy, C: Supply, Tag> Managed<T, P, C, 4, Tag> {
     /// Puts `manager` in charge of `driver`, with places for four callers to wait in.
     ///
-    /// `supply` is a [`Clock`], or `&rail` for a part that another `Managed` powers.
+    /// `supply` is a [`Clock`](crate::Clock), or `&rail` for a part that another `Managed` powers.
     pub const fn new(driver: T, manager: PowerManager<P>, supply: C) -> Self {
         Self::with_waiters(driver, manager, supply)
     }
@@ -47,47 +47,50 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, Tag> Managed<T, P, C, 4, Tag> {
 impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C, N, Tag> {
     /// As [`new`](Managed::new), with the `N` places that the type names.
     pub const fn with_waiters(driver: T, manager: PowerManager<P>, supply: C) -> Self {
-        let part = Part::starting(manager, T::STARTS_ASLEEP, T::WAKES_WITH_RAIL);
+        let start = driver::start(T::STARTS_ASLEEP, T::STARTS_AWAKE);
         Self {
-            control: Control::new(driver, part, Async(supply), Wakers::new()),
+            control: Control::new(
+                Part::new(manager).starting(start, T::WAKES_WITH_RAIL),
+                supply,
+            ),
+            driver: Driver::new(driver),
             tag: PhantomData,
         }
     }
 
     /// Waits for the driver, and wakes the part at once if it is asleep. It is served before
-    /// callers that have a deadline.
+    /// callers whose deadline has not come.
     ///
     /// # Errors
-    /// If the wake that it waits for fails, or too many callers wait.
+    /// If the wake that it waits for fails, times out or is forbidden, or too many callers wait.
     ///
     /// # Cancel safety
     /// Dropping the future withdraws the request.
-    pub fn get(&self) -> impl Future<Output = Got<'_, T, T::Error, P, C, N>> {
+    pub fn get(&self) -> impl Future<Output = Got<'_, T, Self, T::Error>> {
         self.get_with(Demand::URGENT)
     }
 
     /// As [`get`](Self::get), but goes with any wake before `deadline` from now. If there is none,
     /// the part is woken in time to be awake by then, or sooner if the policy finds that cheaper.
     ///
+    /// If that wake times out, it waits for the next try, even past its deadline.
+    ///
     /// # Errors
-    /// As for `get`.
+    /// As for `get`, but only the device's longest timeout counts.
     pub fn get_within(
         &self,
         deadline: impl Into<Duration>,
-    ) -> impl Future<Output = Got<'_, T, T::Error, P, C, N>> {
+    ) -> impl Future<Output = Got<'_, T, Self, T::Error>> {
         self.get_with(Demand::within(deadline.into()))
     }
 
-    /// As [`get`](Self::get), for any [`Demand`]: say, one that names its source.
+    /// As [`get`](Self::get), for any [`Demand`]: say, one that names its source or its activity.
     ///
     /// # Errors
-    /// As for `get`.
-    pub fn get_with(&self, demand: Demand) -> impl Future<Output = Got<'_, T, T::Error, P, C, N>> {
-        let mut caller = Caller {
-            control: &self.control,
-            place: None,
-        };
-        poll_fn(move |cx| caller.poll(demand, cx.waker()))
+    /// As for `get`; and at once, if the demand is optional and is skipped.
+    pub async fn get_with(&self, demand: Demand) -> Got<'_, T, Self, T::Error> {
+        let answer = self.control.acquire(demand).await;
+        self.guard(answer)
     }
 
     /// Suspends and resumes the part, for ever. Run it in exactly one task, which may do other
@@ -96,103 +99,88 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// # Cancel safety
     /// If this is dropped during a transition, the next call starts that transition again.
     pub async fn run(&self) -> Infallible {
+        // Takes hold of the part's rail, before that can decide to sleep.
+        self.control.state();
         loop {
-            // A request that arrives just as a timeout ends gets in before the sleep. And other
-            // tasks get their turn even if transitions take no time.
-            let now = self.clock().now();
-            if self.peek(|locked| locked.part.is_awake() && locked.wakers.is_runner_due(now)) {
-                yield_now().await;
-            }
-            match poll_fn(|cx| Poll::Ready(self.step(cx))).await {
-                (Some((work, transition)), _) => self.carry_out(work, transition).await,
-                (None, alarm) => self.rest(alarm).await,
+            let work = self.control.next_work().await;
+            // Declared first, so that it reports after the driver is back.
+            let mut transition = Transition {
+                control: &self.control,
+                has_succeeded: None,
+            };
+            let Some(mut driver) = self.driver.lender.lend() else {
+                continue;
+            };
+            let obey = async {
+                match work {
+                    Work::Suspend(depth) => driver.suspend(depth).await,
+                    Work::Resume => driver.resume().await,
+                }
+            };
+            if let Either::First(outcome) = select(obey, self.control.time_out()).await {
+                transition.has_succeeded = Some(self.driver.record(outcome));
             }
         }
+    }
+
+    /// Puts the part to sleep, whatever its policy, limits and locks say, and completes when it is.
+    /// If it is a rail, the parts on it go first; one whose `suspend` fails is switched off anyway.
+    ///
+    /// It waits for guards, which are told that they are [`wanted`](Guard::wanted). Until it is done,
+    /// callers fare as under [`forbid_wakes`](Control::forbid_wakes). Call that too if the part is to
+    /// stay asleep.
+    ///
+    /// # Errors
+    /// If this part's `suspend` fails or times out.
+    pub async fn sleep_now(&self) -> Result<(), Error<T::Error>> {
+        let is_asleep = self.control.obey(Order::Sleep).await;
+        self.driver.sleep_result(is_asleep)
+    }
+
+    /// As [`sleep_now`](Self::sleep_now), but first serves the callers that are waiting for this part
+    /// or for any on it. Those who come later do not put it off.
+    ///
+    /// # Errors
+    /// As for `sleep_now`.
+    pub async fn serve_and_sleep(&self) -> Result<(), Error<T::Error>> {
+        let is_asleep = self.control.obey(Order::Serve).await;
+        self.driver.sleep_result(is_asleep)
+    }
+
+    /// The driver's last error that no caller has had: from `suspend`, or from a `resume` that only
+    /// a lock or a part on this rail waited for.
+    pub fn take_error(&self) -> Option<T::Error> {
+        self.driver.take_error()
     }
 
     /// Gives the driver back, awake or asleep.
     pub fn into_inner(self) -> T {
-        self.control.into_driver()
+        self.driver.lender.into_inner()
     }
 
-    #[expect(clippy::type_complexity)]
-    fn step(
-        &self,
-        cx: &Context<'_>,
-    ) -> (
-        Option<(Work, Transition<'_, T, T::Error, P, C, N>)>,
-        Option<Instant>,
-    ) {
-        self.turn(|locked, now, section| {
-            locked.wakers.set_runner(cx.waker());
-            let work = locked.wakers.mending.step(&mut locked.part, now)?;
-            let transition = Transition {
-                driver: self.lend(section),
-                control: &self.control,
-                outcome: None,
-            };
-            Some((work, transition))
-        })
-    }
-
-    async fn carry_out(&self, work: Work, mut transition: Transition<'_, T, T::Error, P, C, N>) {
-        let Some(driver) = transition.driver.as_deref_mut() else {
-            return;
-        };
-        let obey = async {
-            match work {
-                Work::Suspend(depth) => driver.suspend(depth).await,
-                Work::Resume => driver.resume().await,
-            }
-        };
-        if let Either::First(outcome) = select(obey, self.time_out()).await {
-            transition.outcome = Some(outcome);
-        }
-    }
-
-    /// Completes when the transition has taken too long.
-    async fn time_out(&self) {
-        loop {
-            let look = |cx: &mut Context<'_>| {
-                Poll::Ready(self.turn(|locked, now, _| {
-                    locked.wakers.set_runner(cx.waker());
-                    locked.wakers.mending.has_timed_out(&mut locked.part, now)
-                }))
-            };
-            match poll_fn(look).await {
-                (true, _) => return,
-                (false, alarm) => self.rest(alarm).await,
-            }
-        }
-    }
-
-    /// Completes at `alarm`, or when the task is next woken.
-    async fn rest(&self, alarm: Option<Instant>) {
-        let mut timer = pin!(alarm.map(|alarm| self.clock().wait_until(alarm)));
-        let mut has_waited = false;
-        poll_fn(|cx| {
-            let mut is_due = || {
-                let timer = timer.as_mut().as_pin_mut();
-                timer.is_some_and(|timer| timer.poll(cx).is_ready())
-            };
-            if core::mem::replace(&mut has_waited, true) || is_due() {
-                Poll::Ready(())
-            } else {
-                Poll::Pending
-            }
-        })
-        .await;
-    }
-
-    fn clock(&self) -> &C::Clock {
-        self.host.0.clock()
+    fn guard(&self, answer: Result<(), Denial>) -> Got<'_, T, Self, T::Error> {
+        Ok(Guard::new(self.driver.lend(answer)?, self))
     }
 }
 
-type Got<'a, T, E, P, C, const N: usize> =
-    Result<Guard<'a, T, Control<T, E, P, Async<C>, N>>, Error<E>>;
+impl<'a, T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag>
+    Guard<'a, T, Managed<T, P, C, N, Tag>>
+{
+    /// Completes when the guard [`is_wanted`](Self::is_wanted). It does not borrow the guard, so a
+    /// listener can wait for this and for its driver together, and then [`give_way`](Self::give_way).
+    pub fn wanted(&self) -> impl Future<Output = ()> + use<'a, T, P, C, N, Tag> {
+        let monitor = &Self::managed(self).control.monitor;
+        async move { monitor.until(&|locked| locked.part.is_wanted()).await }
+    }
 
-impl<'a, T, E, P: Policy, C: Supply, const N: usize> Guard<'a, T, Control<T, E, P, Async<C>, N>> {
+    /// Ends this use, and waits for another turn behind those who wait.
+    ///
+    /// # Errors
+    /// As for [`Managed::get`].
+    pub fn give_way(self) -> impl Future<Output = Result<Self, Error<T::Error>>> {
+        self.line_up_again(Part::give_way)
+    }
+
     /// Reports that this use has failed, and waits for another turn after the device's back-off.
     ///
     /// Other callers go first meanwhile, and the part sleeps through the back-off if that pays. To
@@ -200,117 +188,63 @@ impl<'a, T, E, P: Policy, C: Supply, const N: usize> Guard<'a, T, Control<T, E, 
     ///
     /// # Errors
     /// As for [`Managed::get`].
-    pub fn retry(self) -> impl Future<Output = Got<'a, T, E, P, C, N>> {
-        let control = self.into_owner();
-        let place = control.update(Part::retry).ok();
-        let mut caller = Caller { control, place };
-        poll_fn(move |cx| match place {
-            Some(_) => caller.poll(Demand::NORMAL, cx.waker()),
-            None => Poll::Ready(Err(Error::TooManyWaiters)),
-        })
+    pub fn retry(self) -> impl Future<Output = Result<Self, Error<T::Error>>> {
+        self.line_up_again(Part::retry)
     }
-}
 
-/// One call of `get`. It gives up its place when dropped.
-struct Caller<'a, T, E, P: Policy, C: Supply, const N: usize> {
-    control: &'a Control<T, E, P, Async<C>, N>,
-    place: Option<Place>,
-}
-
-impl<'a, T, E, P: Policy, C: Supply, const N: usize> Caller<'a, T, E, P, C, N> {
-    fn poll(&mut self, demand: Demand, waker: &Waker) -> Poll<Got<'a, T, E, P, C, N>> {
-        let control = self.control;
-        let (answer, _) = control.turn(|locked, now, section| {
-            let place = match self.place {
-                Some(place) => place,
-                None => match control.arrive(&mut locked.part, now, section, demand)? {
-                    Arrival::Served(driver) => return Poll::Ready(Ok(driver)),
-                    Arrival::Waits(place) => place,
-                },
+    fn line_up_again(
+        self,
+        end_use: fn(&mut Part<P, N>, Instant) -> Result<Place, QueueFull>,
+    ) -> impl Future<Output = Result<Self, Error<T::Error>>> {
+        let managed = Self::into_managed(self);
+        let caller = managed
+            .end_stretch(end_use)
+            .map(|place| managed.in_line(place));
+        async move {
+            let answer = match caller {
+                Ok(mut caller) => caller.answer().await,
+                Err(QueueFull) => Err(Denial::NoPlace),
             };
-            if locked.part.is_next(place)
-                && let Some(answer) = control.take(locked, now, section, place)
-            {
-                self.place = None;
-                locked.wakers.forget_caller(place);
-                return Poll::Ready(answer);
-            }
-            self.place = Some(place);
-            locked.wakers.set_caller(place, waker);
-            Poll::Pending
-        });
-        answer.map_ok(|driver| control.guard(driver))
-    }
-}
-
-impl<T, E, P: Policy, C: Supply, const N: usize> Drop for Caller<'_, T, E, P, C, N> {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(place) = self.place {
-            self.control.turn(|locked, now, _| {
-                locked.wakers.forget_caller(place);
-                locked.part.withdraw(now, place);
-            });
+            managed.guard(answer)
         }
     }
 }
 
-/// The runner's hold on the driver. It reports when dropped, so that `run` can be dropped too.
-struct Transition<'a, T, E, P: Policy, C: Supply, const N: usize> {
-    driver: Option<Loan<'a, T>>,
-    control: &'a Control<T, E, P, Async<C>, N>,
+/// The runner's use of the driver. It reports when dropped, so that `run` can be dropped too.
+struct Transition<'a, P: Policy, C: Supply, const N: usize> {
+    control: &'a Control<P, Async, C, N>,
     /// `None` if it was cut short.
-    outcome: Option<Result<(), E>>,
+    has_succeeded: Option<bool>,
 }
 
-impl<T, E, P: Policy, C: Supply, const N: usize> Drop for Transition<'_, T, E, P, C, N> {
+impl<P: Policy, C: Supply, const N: usize> Drop for Transition<'_, P, C, N> {
     fn drop(&mut self) {
-        self.driver = None;
-        self.control.turn(|locked, now, _| {
-            let has_succeeded = self.outcome.take().map(|outcome| locked.record(outcome));
-            (locked.wakers.mending).finish(&mut locked.part, now, has_succeeded);
+        self.control.turn(|part, now| match self.has_succeeded {
+            Some(has_succeeded) => part.finish(now, has_succeeded),
+            None => part.abandon(now),
         });
     }
 }
 
-impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Supply
+impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Host<Async>
     for &Managed<T, P, C, N, Tag>
 {
     type Clock = C::Clock;
+    type Rail = Control<P, Async, C, N>;
+    type Mutex = C::Mutex;
+    type Tally = ();
 
     fn clock(&self) -> &C::Clock {
-        Managed::clock(self)
+        self.control.host.clock()
     }
 
-    fn lead(&self) -> Duration {
-        self.control.lead() + self.host.0.lead()
-    }
-
-    #[inline(never)]
-    fn power<Q: Policy, const M: usize>(
-        &self,
-        part: &mut Part<Q, M>,
-        runner: Option<&Waker>,
-    ) -> Option<Instant> {
-        let lead = Supply::lead(self);
-        let join = self.turn(|rail, now, _| {
-            let next = part.join(now, &mut rail.part, lead);
-            let must_wait = part.awaits_rail() && !rail.part.is_awake();
-            let listens = must_wait || part.would_wake_with_rail();
-            let is_left_out =
-                listens && runner.is_some_and(|runner| !rail.wakers.add_child(runner));
-            if must_wait && is_left_out {
-                // The rail has no room for one more waker, so this part looks again by itself.
-                return Instant::earliest(next, Some(now + lead.max(Duration::from_millis(1))));
-            }
-            next
-        });
-        join.0
+    fn rail(&self) -> Option<&Self::Rail> {
+        Some(&self.control)
     }
 }
 
 impl<T: Suspend<Tag>, P, C: Supply, const N: usize, Tag> Deref for Managed<T, P, C, N, Tag> {
-    type Target = Control<T, T::Error, P, Async<C>, N>;
+    type Target = Control<P, Async, C, N>;
 
     fn deref(&self) -> &Self::Target {
         &self.control

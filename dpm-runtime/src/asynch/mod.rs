@@ -1,11 +1,12 @@
 //! `Managed` for async code.
 
+mod by_value;
 mod clock;
-mod host;
 mod managed;
-mod mending;
 mod suspend;
+mod waiting;
 
+pub use by_value::ByValue;
 pub use clock::{Clock, Supply};
 pub use managed::Managed;
 pub use suspend::Suspend;

@@ -1,17 +1,19 @@
 //! A blocking driver that sleeps between its uses.
 
-use super::clock::{Blocking, Clock, Supply};
+use super::clock::{Clock, Supply};
 use super::suspend::Suspend;
-use crate::control::{Arrival, Control};
+use crate::control::{Control, InLine, blocking_alarm};
+use crate::driver::{self, Denial, Driver};
 use crate::error::Error;
 use crate::guard::Guard;
-use crate::lender::Loan;
-use crate::line::Place;
-use crate::part::{Part, Work};
+use crate::host::{Blocking, Host, Rail};
+use crate::part::{Order, Part, Work};
+use crate::settings::Standing;
+use crate::sync::platform::{Exclusion, HAS_THREADS};
 use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Deref;
-use dpm_traits::{Demand, Duration, Instant, Policy, PowerManager, Source};
+use dpm_traits::{Demand, Duration, Instant, Policy, PowerManager, Priority, Source};
 
 /// A blocking driver `T` that sleeps when policy `P` says so, and wakes for its callers.
 ///
@@ -22,10 +24,16 @@ use dpm_traits::{Demand, Duration, Instant, Policy, PowerManager, Source};
 /// - `Tag` is that of the [`Suspend`] implementation.
 ///
 /// It fits a `static`, and needs no heap. Interrupts stay on while the driver works.
+#[repr(C)]
 pub struct Managed<T: Suspend<Tag>, P, C: Supply, const N: usize = 2, Tag = ()> {
-    pub(crate) control: Control<T, T::Error, P, Blocking<C>, N>,
+    control: Control<P, Blocking, C, N>,
+    pub(crate) driver: Driver<C::Mutex, T, T::Error>,
+    /// Lets threads into `get` one at a time, so that any number of them need only one place.
+    door: Exclusion,
     tag: PhantomData<fn() -> Tag>,
 }
+
+type Got<'a, T, M, E> = Result<Guard<'a, T, M>, Error<E>>;
 
 impl<T: Suspend<Tag>, P: Policy, C: Supply, Tag> Managed<T, P, C, 2, Tag> {
     /// Puts `manager` in charge of `driver`, with places for two [`Ticket`]s.
@@ -36,25 +44,29 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, Tag> Managed<T, P, C, 2, Tag> {
     }
 }
 
-type Got<'a, T, E, P, C, const N: usize> =
-    Result<Guard<'a, T, Control<T, E, P, Blocking<C>, N>>, Error<E>>;
-
 impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C, N, Tag> {
     /// As [`new`](Managed::new), with the `N` places that the type names.
     pub const fn with_waiters(driver: T, manager: PowerManager<P>, supply: C) -> Self {
-        let part = Part::starting(manager, T::STARTS_ASLEEP, T::WAKES_WITH_RAIL);
+        let start = driver::start(T::STARTS_ASLEEP, T::STARTS_AWAKE);
         Self {
-            control: Control::new(driver, part, Blocking(supply), ()),
+            control: Control::new(
+                Part::new(manager).starting(start, T::WAKES_WITH_RAIL),
+                supply,
+            ),
+            driver: Driver::new(driver),
+            door: Exclusion::NEW,
             tag: PhantomData,
         }
     }
 
     /// Returns the driver, having resumed the part and its rails if they were asleep.
     ///
+    /// On Linux, macOS and Windows it waits while another thread has the driver.
+    ///
     /// # Errors
-    /// If a resume fails, or the driver is in use.
-    #[inline]
-    pub fn get(&self) -> Got<'_, T, T::Error, P, C, N> {
+    /// If a resume fails or is forbidden, or if the driver is in use by this thread or by the code
+    /// that this call has interrupted.
+    pub fn get(&self) -> Got<'_, T, Self, T::Error> {
         self.get_now(Demand::URGENT)
     }
 
@@ -62,7 +74,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     ///
     /// # Errors
     /// As for `get`.
-    pub fn get_from(&self, source: Source) -> Got<'_, T, T::Error, P, C, N> {
+    pub fn get_from(&self, source: Source) -> Got<'_, T, Self, T::Error> {
         self.get_now(Demand::URGENT.with_source(source))
     }
 
@@ -80,15 +92,17 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
         self.get_with(Demand::within(deadline.into()))
     }
 
-    /// As [`get_within`](Self::get_within), for any [`Demand`]: say, one that names its source.
+    /// As [`get_within`](Self::get_within), for any [`Demand`]: say, one that names its source or its
+    /// activity.
     ///
     /// # Errors
-    /// As for `get_within`.
+    /// As for `get_within`; or if the demand is optional and is skipped.
     pub fn get_with(&self, demand: Demand) -> Result<Ticket<'_, T, P, C, N, Tag>, Error<T::Error>> {
-        let place = self.update(|part, now| part.enqueue(now, demand));
+        self.admit(demand).or(Err(Error::Skipped))?;
+        let place = self.turn(|part, now| part.enqueue(now, demand));
         Ok(Ticket {
             managed: self,
-            place: place.or(Err(Error::TooManyWaiters))?,
+            caller: self.in_line(place.or(Err(Error::TooManyWaiters))?),
         })
     }
 
@@ -98,88 +112,134 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// those too, or see [`Clock::set_alarm`]. An early call does nothing, and a late one acts at
     /// once. It polls the part's rails as well.
     pub fn poll(&self) -> Option<Instant> {
-        match self.drive(None) {
-            Turn::Wait(alarm) => alarm,
-            _ => None,
+        self.drive();
+        match self.host.rail() {
+            Some(_) => self.outlook().alarm,
+            None => self.peek(blocking_alarm),
         }
+    }
+
+    /// Puts the part to sleep, whatever its policy, limits and locks say. Tickets stay in line, so
+    /// first `get` any that are to be served. Call [`forbid_wakes`](Control::forbid_wakes) too if the
+    /// part is to stay asleep.
+    ///
+    /// A rail cannot reach the drivers of the parts on it, so give them all as `parts`, in any order.
+    /// They go first; one whose `suspend` fails is switched off anyway.
+    ///
+    /// # Errors
+    /// If this part's `suspend` fails; or a guard is held, or a part that was not given is awake.
+    pub fn sleep_now(&self, parts: &[&dyn AnyManaged]) -> Result<(), Error<T::Error>> {
+        let _standing = Standing(&self.control);
+        // Each round settles one more level of rails. One is for a rail whose state is unknown.
+        for _ in 0..parts.len() + 2 {
+            self.turn(|part, now| part.order(now, Order::Sleep));
+            parts.iter().for_each(|part| _ = part.poll());
+            self.outwait_while(Part::is_in_use);
+            self.drive();
+            if let Some(is_asleep) = self.peek(Part::order_outcome) {
+                return self.driver.sleep_result(is_asleep);
+            }
+        }
+        Err(Error::InUse)
+    }
+
+    /// The driver's last error that no caller has had: from `suspend`, or from a `resume` that only
+    /// a lock or a part on this rail waited for.
+    pub fn take_error(&self) -> Option<T::Error> {
+        self.driver.take_error()
     }
 
     /// Gives the driver back, awake or asleep.
     pub fn into_inner(self) -> T {
-        self.control.into_driver()
+        self.driver.lender.into_inner()
     }
 
-    #[inline]
-    fn get_now(&self, demand: Demand) -> Got<'_, T, T::Error, P, C, N> {
-        let (arrival, _) = self.turn(|locked, now, section| {
-            if locked.part.is_in_use() || self.host.0.is_interrupted() {
-                return Err(Error::InUse);
-            }
-            self.arrive(&mut locked.part, now, section, demand)
-        });
-        let driver = match arrival? {
-            Arrival::Served(driver) => driver,
-            Arrival::Waits(place) => loop {
-                match self.drive(Some(place)) {
-                    Turn::Answer(answer) => break answer?,
-                    Turn::Wait(Some(alarm)) => self.host.0.clock().wait_until(alarm),
-                    _ => {}
-                }
+    fn get_now(&self, demand: Demand) -> Got<'_, T, Self, T::Error> {
+        let acquire = || self.control.acquire(demand, &|| self.drive());
+        self.guard(
+            if self.is_used_here() || !self.host.rail().is_none_or(Rail::outwait) {
+                self.turn(|part, _| part.note_turned_away());
+                Err(Denial::InUse)
+            } else if HAS_THREADS {
+                self.door.with(acquire)
+            } else {
+                acquire()
             },
+        )
+    }
+
+    fn guard(&self, answer: Result<(), Denial>) -> Got<'_, T, Self, T::Error> {
+        Ok(Guard::new(self.driver.lend(answer)?, self))
+    }
+
+    /// Carries out at most one transition of each rail, and then of the part. One at most, so that a
+    /// part which bounces awake cannot trap the main loop.
+    fn drive(&self) {
+        if self.host.rail().is_some() {
+            // Lets the part take hold of its rail first.
+            self.state();
+            self.host.drive_rails();
+        }
+        let Some(work) = self.control.step() else {
+            return;
         };
-        Ok(self.guard(driver))
+        let has_succeeded = self.driver.lender.lend().is_some_and(|mut driver| {
+            self.driver.record(match work {
+                Work::Suspend(depth) => driver.suspend(depth),
+                Work::Resume => driver.resume(),
+            })
+        });
+        self.control.finish(has_succeeded);
+    }
+}
+
+/// What does not depend on the driver.
+impl<P: Policy, C: Supply, const N: usize> Control<P, Blocking, C, N> {
+    fn step(&self) -> Option<Work> {
+        self.turn(Part::step)
     }
 
-    #[inline(always)]
-    fn step(part: &mut Part<P, N>, now: Instant) -> Option<Work> {
-        match part.step(now) {
-            None if T::WAKES_WITH_RAIL => part.mend_once(),
-            work => work,
-        }
+    fn finish(&self, has_succeeded: bool) {
+        self.turn(|part, now| part.finish(now, has_succeeded));
     }
 
-    /// Carries out at most one transition, and then answers the caller, if there is one and it need
-    /// not wait. One at most, so that a part which bounces awake cannot trap the main loop.
-    #[inline(never)]
-    fn drive(&self, caller: Option<Place>) -> Turn<'_, T, T::Error> {
-        if C::IS_RAIL {
-            // Lets the part take hold of its rail, and the rail wake, before the part's own turn.
-            self.update(|_, _| ());
-            self.host.0.poll_rails();
-        }
-        let mut outcome = None;
+    /// Returns when the caller's use has begun.
+    fn acquire(&self, demand: Demand, drive: &dyn Fn()) -> Result<(), Denial> {
+        let Some(mut caller) = self.arrive(demand)? else {
+            return Ok(());
+        };
         loop {
-            let (turn, alarm) = self.turn(|locked, now, section| {
-                if let Some(outcome) = outcome.take() {
-                    let has_succeeded = locked.record(outcome);
-                    locked.part.finish(now, has_succeeded);
-                } else if let Some(work) = Self::step(&mut locked.part, now) {
-                    return self
-                        .lend(section)
-                        .map_or(Turn::Wait(None), |driver| Turn::Work(work, driver));
-                }
-                match caller.and_then(|place| self.take(locked, now, section, place)) {
-                    Some(answer) => Turn::Answer(answer),
-                    None if locked.part.is_in_transition() => Turn::Wait(None),
-                    None => Turn::Wait(locked.part.poll_at()),
-                }
+            drive();
+            let rails = self.host.rail().map(Rail::outlook).unwrap_or_default();
+            let (mut alarm, mut is_in_use) = (None, false);
+            let answer = caller.take(|part, _| {
+                (alarm, is_in_use) = (part.poll_at(), part.is_in_use());
+                true
             });
-            outcome = Some(match turn {
-                Turn::Work(Work::Suspend(depth), mut driver) => driver.suspend(depth),
-                Turn::Work(Work::Resume, mut driver) => driver.resume(),
-                Turn::Wait(_) if C::IS_RAIL => {
-                    return Turn::Wait(Instant::earliest(alarm, self.host.0.alarm()));
-                }
-                turn => return turn,
-            });
+            if let Some(answer) = answer {
+                return answer;
+            } else if is_in_use || rails.is_in_transition {
+                let may_go_on = self.outwait_while(Part::is_in_use) && self.outwait();
+                may_go_on.then_some(()).ok_or(Denial::InUse)?;
+            } else if let Some(alarm) = Instant::earliest(alarm, rails.alarm) {
+                self.host.clock().wait_until(alarm);
+            }
         }
     }
 }
 
-enum Turn<'a, T, E> {
-    Work(Work, Loan<'a, T>),
-    Answer(Result<Loan<'a, T>, Error<E>>),
-    Wait(Option<Instant>),
+/// A blocking [`Managed`] of any type, for a list of parts.
+pub trait AnyManaged {
+    /// [`Managed::poll`].
+    fn poll(&self) -> Option<Instant>;
+}
+
+impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> AnyManaged
+    for Managed<T, P, C, N, Tag>
+{
+    fn poll(&self) -> Option<Instant> {
+        Self::poll(self)
+    }
 }
 
 /// A place in line for a blocking [`Managed`]. Dropping it withdraws the request.
@@ -205,44 +265,35 @@ enum Turn<'a, T, E> {
 #[must_use = "the request is withdrawn when the ticket is dropped"]
 pub struct Ticket<'a, T: Suspend<Tag>, P: Policy, C: Supply, const N: usize = 2, Tag = ()> {
     managed: &'a Managed<T, P, C, N, Tag>,
-    place: Place,
+    caller: InLine<'a, P, Blocking, C, N>,
 }
 
 impl<'a, T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Ticket<'a, T, P, C, N, Tag> {
-    /// Whether [`get`](Self::get) would return at once: the part is awake and free, or the wake has
-    /// failed.
+    /// Whether [`get`](Self::get) would return at once: the part is awake and free, or the ticket has
+    /// been refused.
     pub fn is_ready(&self) -> bool {
-        self.managed.update(|part, _| part.is_ready(self.place))
+        (self.caller.place).is_some_and(|place| self.managed.turn(|part, _| part.is_ready(place)))
     }
 
     /// Returns the driver. If the ticket is not ready, this is [`Managed::get`].
     ///
     /// # Errors
-    /// If the wake that it waited for has failed, or as for `Managed::get`.
-    pub fn get(self) -> Got<'a, T, T::Error, P, C, N> {
-        let Self { managed, place } = self;
-        let (answer, _) =
-            managed.turn(|locked, now, section| managed.take(locked, now, section, place));
-        match answer {
-            Some(answer) => {
-                // Its place is free, and may be somebody else's by now.
-                core::mem::forget(self);
-                answer.map(|driver| managed.guard(driver))
-            }
-            None => {
-                drop(self);
-                managed.get()
-            }
-        }
-    }
-}
-
-impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Drop
-    for Ticket<'_, T, P, C, N, Tag>
-{
-    fn drop(&mut self) {
-        let place = self.place;
-        self.managed.update(|part, now| part.withdraw(now, place));
+    /// If the wake that it waited for has failed or was forbidden, or as for `Managed::get`.
+    pub fn get(self) -> Got<'a, T, Managed<T, P, C, N, Tag>, T::Error> {
+        let (
+            Self {
+                managed,
+                mut caller,
+            },
+            mut demand,
+        ) = (self, Demand::URGENT);
+        let answer = caller.take(|part, place| {
+            demand = part.demand(place).unwrap_or(demand);
+            true
+        });
+        drop(caller);
+        (demand.priority, demand.deadline) = (Priority::Urgent, None);
+        answer.map_or_else(|| managed.get_now(demand), |answer| managed.guard(answer))
     }
 }
 
@@ -254,42 +305,29 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> fmt::Debug
     }
 }
 
-impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Supply
+impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Host<Blocking>
     for &Managed<T, P, C, N, Tag>
 {
     type Clock = C::Clock;
-
-    const IS_RAIL: bool = true;
+    type Rail = Control<P, Blocking, C, N>;
+    type Mutex = C::Mutex;
+    type Tally = ();
 
     fn clock(&self) -> &C::Clock {
-        self.host.0.clock()
+        self.control.host.clock()
     }
 
-    fn lead(&self) -> Duration {
-        self.control.lead() + self.host.0.lead()
+    fn rail(&self) -> Option<&Self::Rail> {
+        Some(&self.control)
     }
 
-    #[inline(never)]
-    fn power<Q: Policy, const M: usize>(&self, part: &mut Part<Q, M>) -> Option<Instant> {
-        let lead = Supply::lead(self);
-        self.update(|rail, now| part.join(now, rail, lead))
-    }
-
-    fn poll_rails(&self) {
-        self.poll();
-    }
-
-    fn alarm(&self) -> Option<Instant> {
-        Instant::earliest(self.turn(|_, _, _| ()).1, self.host.0.alarm())
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.peek(|locked| locked.part.is_in_transition()) || self.host.0.is_interrupted()
+    fn drive_rails(&self) {
+        self.drive();
     }
 }
 
 impl<T: Suspend<Tag>, P, C: Supply, const N: usize, Tag> Deref for Managed<T, P, C, N, Tag> {
-    type Target = Control<T, T::Error, P, Blocking<C>, N>;
+    type Target = Control<P, Blocking, C, N>;
 
     fn deref(&self) -> &Self::Target {
         &self.control

@@ -39,5 +39,5 @@ mod managed;
 mod suspend;
 
 pub use clock::{Clock, Supply};
-pub use managed::{Managed, Ticket};
+pub use managed::{AnyManaged, Managed, Ticket};
 pub use suspend::Suspend;

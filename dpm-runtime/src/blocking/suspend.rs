@@ -6,18 +6,21 @@ use core::fmt::Debug;
 ///
 /// # For implementers
 ///
-/// Each method returns once the part has reached its new state. An error means that the part is as
-/// it was before. Nothing can interrupt a blocking call, so one that can hang must time itself out.
-/// On a rail, `resume` must expect a part that has lost power.
+/// Each method returns once the part has reached its new state, which it may be in already. An error
+/// means that the part is as it was before. Nothing can interrupt a blocking call, so one that can
+/// hang must time itself out. On a rail, `resume` must expect a part that has lost power.
 ///
 /// `Tag` is for another crate's driver, as in the [async trait](crate::Suspend#another-crates-driver).
 pub trait Suspend<Tag = ()> {
     /// What the hardware can fail with.
     type Error: Debug;
 
-    /// Whether the part is in its deepest state when `Managed` gets it. If so, or if a reset can
-    /// leave it there, set this: the first caller then resumes it.
+    /// Whether the part is surely in its deepest state when `Managed` gets it, after any kind of reset.
     const STARTS_ASLEEP: bool = false;
+
+    /// Whether it is surely awake then. With neither, its state is unknown: it is resumed before its
+    /// first use, and suspended if it has none.
+    const STARTS_AWAKE: bool = false;
 
     /// Whether the part is awake when it gets power. If so, set this: it is then suspended again
     /// whenever its rail comes on for another part.

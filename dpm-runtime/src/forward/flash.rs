@@ -50,7 +50,7 @@ macro_rules! flash {
             /// Adds the driver's `NorFlash` traits.
             pub fn into_flash(mut self) -> ManagedFlash<Self> {
                 ManagedFlash {
-                    capacity: self.control.driver_mut().capacity(),
+                    capacity: self.driver.lender.get_mut().capacity(),
                     managed: self,
                 }
             }

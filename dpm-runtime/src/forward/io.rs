@@ -1,5 +1,5 @@
 //! embedded-io's `Read` and `Write`. `read_exact` and `write_all` are one use each, so that nothing
-//! comes in the middle of a message.
+//! comes in the middle of a message. An empty buffer is no use at all.
 
 use super::macros::{error_type, implement, methods};
 use crate::error::CallError;
@@ -17,12 +17,20 @@ error_type!(embedded_io::ErrorType);
 macro_rules! streams {
     ($kind:ident, $io:ident $(, $async:tt, $await:tt)?) => {
         implement!($kind: $io::Read {
-            methods!($kind: fn read(buffer: &mut [u8]) -> usize;);
+            $($async)? fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Self::Error> {
+                if buffer.is_empty() {
+                    return Ok(0);
+                }
+                self.get()$(.$await)??.read(buffer)$(.$await)?.map_err(CallError::Driver)
+            }
 
             $($async)? fn read_exact(
                 &mut self,
                 buffer: &mut [u8],
             ) -> Result<(), ReadExactError<Self::Error>> {
+                if buffer.is_empty() {
+                    return Ok(());
+                }
                 let mut driver = self.get()$(.$await)?.map_err(CallError::Power)?;
                 driver.read_exact(buffer)$(.$await)?.map_err(|error| match error {
                     ReadExactError::UnexpectedEof => ReadExactError::UnexpectedEof,
@@ -31,11 +39,21 @@ macro_rules! streams {
             }
         });
         implement!($kind: $io::Write {
-            methods!($kind:
-                fn write(bytes: &[u8]) -> usize;
-                fn write_all(bytes: &[u8]) -> ();
-                fn flush() -> ();
-            );
+            $($async)? fn write(&mut self, bytes: &[u8]) -> Result<usize, Self::Error> {
+                if bytes.is_empty() {
+                    return Ok(0);
+                }
+                self.get()$(.$await)??.write(bytes)$(.$await)?.map_err(CallError::Driver)
+            }
+
+            $($async)? fn write_all(&mut self, bytes: &[u8]) -> Result<(), Self::Error> {
+                if bytes.is_empty() {
+                    return Ok(());
+                }
+                self.get()$(.$await)??.write_all(bytes)$(.$await)?.map_err(CallError::Driver)
+            }
+
+            methods!($kind: fn flush() -> (););
         });
     };
 }

@@ -187,6 +187,7 @@ static BOUNCER: Managed<Bouncer, FixedTimeout, fn() -> Instant> = Managed::new(
 
 impl Suspend for Bouncer {
     type Error = ();
+    const STARTS_AWAKE: bool = true;
 
     fn suspend(&mut self, _: u8) -> Result<(), ()> {
         BOUNCES.fetch_add(1, Ordering::Relaxed);

@@ -136,6 +136,7 @@ fn a_part_that_wakes_with_its_rail_is_suspended_each_time_that_comes_on_for_anot
     struct Eager<'a>(Driver<'a>);
     impl Suspend for Eager<'_> {
         type Error = Broken;
+        const STARTS_AWAKE: bool = true;
         const WAKES_WITH_RAIL: bool = true;
 
         async fn suspend(&mut self, depth: u8) -> Result<(), Broken> {
@@ -161,8 +162,8 @@ fn a_part_that_wakes_with_its_rail_is_suspended_each_time_that_comes_on_for_anot
         rig.log(),
         [
             "100 rail resumes",
-            "102 eager suspends",
             "102 other",
+            "102 eager suspends",
             "113 rail suspends"
         ]
     );

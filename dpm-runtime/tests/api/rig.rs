@@ -136,6 +136,7 @@ impl Driver<'_> {
 
 impl Suspend for Driver<'_> {
     type Error = Broken;
+    const STARTS_AWAKE: bool = true;
 
     async fn suspend(&mut self, depth: u8) -> Result<(), Broken> {
         self.wait(self.begin_suspend(depth)).await
@@ -148,6 +149,7 @@ impl Suspend for Driver<'_> {
 
 impl blocking::Suspend for Driver<'_> {
     type Error = Broken;
+    const STARTS_AWAKE: bool = true;
 
     fn suspend(&mut self, depth: u8) -> Result<(), Broken> {
         self.block(self.begin_suspend(depth))

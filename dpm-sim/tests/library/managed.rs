@@ -25,6 +25,8 @@ impl Camera<'_> {
 impl Suspend for Camera<'_> {
     type Error = Infallible;
 
+    const STARTS_AWAKE: bool = true;
+
     async fn suspend(&mut self, depth: u8) -> Result<(), Infallible> {
         let takes = CAMERA.sleep_state(depth).entry.time;
         self.change(State::Entering(depth), takes).await

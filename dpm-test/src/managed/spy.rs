@@ -149,6 +149,7 @@ impl<T: Suspend<Tag>, Tag> Suspend for Spy<'_, T, Tag> {
     type Error = Option<T::Error>;
 
     const STARTS_ASLEEP: bool = T::STARTS_ASLEEP;
+    const STARTS_AWAKE: bool = T::STARTS_AWAKE;
     const WAKES_WITH_RAIL: bool = T::WAKES_WITH_RAIL;
 
     async fn suspend(&mut self, depth: u8) -> Result<(), Self::Error> {
@@ -180,6 +181,7 @@ impl Model {
 impl Suspend for Model {
     type Error = Infallible;
 
+    const STARTS_AWAKE: bool = true;
     const WAKES_WITH_RAIL: bool = true;
 
     async fn suspend(&mut self, _: u8) -> Result<(), Infallible> {

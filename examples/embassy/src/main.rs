@@ -57,6 +57,8 @@ impl Modem {
 impl Suspend for Modem {
     type Error = Infallible;
 
+    const STARTS_AWAKE: bool = true;
+
     async fn suspend(&mut self, _depth: u8) -> Result<(), Infallible> {
         self.spend("entering", 100, "asleep").await;
         Ok(())

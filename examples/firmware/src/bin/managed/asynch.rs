@@ -14,6 +14,8 @@ use dpm_traits::Instant;
 impl Suspend for Camera {
     type Error = Infallible;
 
+    const STARTS_AWAKE: bool = true;
+
     async fn suspend(&mut self, _: u8) -> Result<(), Infallible> {
         self.change(SUSPENDED, ENTRY)
     }

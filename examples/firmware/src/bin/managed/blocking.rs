@@ -10,6 +10,8 @@ use dpm_traits::Instant;
 impl Suspend for Camera {
     type Error = Infallible;
 
+    const STARTS_AWAKE: bool = true;
+
     fn suspend(&mut self, _: u8) -> Result<(), Infallible> {
         self.change(SUSPENDED, ENTRY)
     }

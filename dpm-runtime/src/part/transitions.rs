@@ -1,0 +1,183 @@
+//! When a part is suspended and resumed, and what follows if that fails or is cut short.
+
+use super::line::{Places, Refusal};
+use super::state::{Part, User};
+use core::borrow::Borrow;
+use dpm_traits::{Command, Device, Instant, Policy, Priority, State, Waiting};
+
+/// A transition for the owner of a [`Part`] to carry out, and then to [`finish`](Part::finish).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Work {
+    /// Enter the sleep state of this depth.
+    Suspend(u8),
+    /// Wake.
+    Resume,
+}
+
+impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
+    /// Returns the transition that is due at `now`, if any. That has the driver from then on.
+    pub fn step(&mut self, now: Instant) -> Option<Work> {
+        self.advance(now);
+        self.enforce_ban();
+        if self.is_in_transition() || !self.may_poll() {
+            return None;
+        }
+        if self.is_sleep_owed() {
+            self.owes_sleep = false;
+            self.manager.sleep_now(now);
+        }
+        let work = match self.unfinished() {
+            Some(work) => work,
+            None => match self.manager.poll(now)? {
+                Command::Sleep(depth) => Work::Suspend(depth),
+                Command::Wake => Work::Resume,
+                // A retry's turn has come.
+                Command::Serve => return None,
+            },
+        };
+        self.user = User::Transition;
+        Some(work)
+    }
+
+    /// When to call [`step`](Self::step) next, if nothing else is called first. During a transition,
+    /// when to ask [`has_timed_out`](Self::has_timed_out).
+    pub fn poll_at(&self) -> Option<Instant> {
+        let own = if !self.is_in_transition() && !self.may_poll() {
+            None
+        } else if self.is_sleep_owed() || self.unfinished().is_some() {
+            Some(self.now)
+        } else {
+            self.manager.poll_at()
+        };
+        Instant::earliest(Instant::earliest(own, self.next_refusal()), self.rail.alarm)
+    }
+
+    /// Ends the transition. A resume that has not succeeded refuses every caller that waits.
+    pub fn finish(&mut self, now: Instant, has_succeeded: bool) {
+        if !self.is_in_transition() {
+            return;
+        }
+        self.advance(now);
+        let is_resume = matches!(self.manager.state(), State::Waking(_));
+        if !has_succeeded {
+            self.manager.transition_failed(now);
+            if is_resume {
+                self.give_up_wake(Refusal::Failed);
+            }
+        } else if is_resume {
+            (self.is_unknown, self.owes_sleep) = (false, self.orders.is_to_sleep());
+            self.manager.awake(now);
+        } else {
+            self.is_unknown = false;
+            self.count_fall();
+            self.manager.asleep(now);
+        }
+        self.put_down();
+    }
+
+    /// Whether the transition in progress has taken too long. If so, stop it and call
+    /// [`abandon`](Self::abandon).
+    ///
+    /// A wake that has timed out refuses the callers that have no deadline. The others wait for the
+    /// next try, unless this one had the device's longest timeout.
+    pub fn has_timed_out(&mut self, now: Instant) -> bool {
+        self.advance(now);
+        self.enforce_ban();
+        if !self.is_in_transition() {
+            return false;
+        }
+        self.manager.advance(now);
+        let (state, cx) = (self.manager.state(), self.manager.context());
+        let was_last_try = cx.now() - cx.since() >= cx.device().transition_timeout_after(u8::MAX);
+        let has_timed_out = self.manager.poll(now).is_some() || self.manager.state() != state;
+        match state {
+            State::Waking(_) if has_timed_out && was_last_try => {
+                self.give_up_wake(Refusal::TimedOut)
+            }
+            State::Waking(_) if has_timed_out => self.put_off_wake(Refusal::TimedOut),
+            _ => {}
+        }
+        has_timed_out
+    }
+
+    /// Ends a transition that was cut short, and so has left the part in any state. Unless it had
+    /// timed out, the next [`step`](Self::step) starts it again.
+    pub fn abandon(&mut self, now: Instant) {
+        if self.is_in_transition() {
+            self.advance(now);
+            self.is_unknown = true;
+            self.count_fall();
+            self.put_down();
+        }
+    }
+
+    pub(super) fn give_up_wake(&mut self, refusal: Refusal) {
+        self.history.failures = self.history.failures.wrapping_add(1);
+        self.refuse(refusal, |_, _| false);
+    }
+
+    pub(super) fn put_off_wake(&mut self, refusal: Refusal) {
+        self.history.time_outs = self.history.time_outs.wrapping_add(1);
+        self.refuse(refusal, |request, _| request.demand.deadline.is_some());
+    }
+
+    /// The transition that the manager has commanded, if nobody is carrying it out.
+    pub(super) fn unfinished(&self) -> Option<Work> {
+        match self.manager.state() {
+            _ if self.is_in_use() => None,
+            State::Entering(depth) => Some(Work::Suspend(depth)),
+            State::Waking(_) => Some(Work::Resume),
+            _ => None,
+        }
+    }
+
+    /// Whether the part could do what the manager may command.
+    fn may_poll(&self) -> bool {
+        // The tie keeps a sleeping part from commands. Any other must wait here for its rail.
+        if !self.rail.news.is_awake && !self.is_asleep() {
+            false
+        } else if self.orders.is_to_sleep() {
+            self.is_sleep_owed() || self.unfinished().is_some()
+        } else {
+            // A service starts only when its caller takes the driver.
+            self.next_caller().is_none()
+        }
+    }
+
+    fn is_sleep_owed(&self) -> bool {
+        self.owes_sleep
+            && !self.is_in_use()
+            && self.unfinished().is_none()
+            && self.parts.holding == 0
+            && (self.orders.is_to_sleep() || self.manager.context().pending() == 0)
+    }
+
+    /// Refuses the callers who need a wake that is forbidden, and can wait no longer.
+    fn enforce_ban(&mut self) {
+        if self.next_refusal().is_some() {
+            let may_wait =
+                |request: &Waiting, now| end_of_patience(request).is_none_or(|end| end > now);
+            self.refuse(Refusal::Forbidden, may_wait);
+        }
+    }
+
+    fn next_refusal(&self) -> Option<Instant> {
+        let needs_no_wake = self.is_awake() || matches!(self.manager.state(), State::Waking(_));
+        if !self.orders.is_to_sleep() && (!self.orders.forbids_wakes || needs_no_wake) {
+            return None;
+        }
+        let ends = self
+            .line
+            .callers()
+            .map(|caller| end_of_patience(&caller.request));
+        ends.fold(None, Instant::earliest)
+    }
+}
+
+fn end_of_patience(request: &Waiting) -> Option<Instant> {
+    match request.demand.priority {
+        Priority::Urgent => Some(request.since),
+        Priority::Normal => request.due(),
+    }
+}
