@@ -1,265 +1,230 @@
-//! Tells the bursts of a capture from its floor.
+//! Gathers rises into bursts, each with its paging and its receive windows.
+//!
+//! A large or long rise *leads* a burst. A small one belongs to the burst before it if rises of its
+//! size die out before the next; those that go on through the sleep are part of the floor.
 
-use super::floor::{self, MINOR_SHARE};
-use super::profile::{Profile, Recording, length};
-use dpm_log::text::{counted, seconds, si, watts};
+use super::levels::Rise;
+use super::profile::{length, median, overlapping, weighted_median};
+use std::collections::HashMap;
 use std::ops::Range;
 
-/// Below this, a level that is never seen again is a device that was not yet switched on.
-const OFF_WATTS: f64 = 1e-6;
+/// No paging occasion or receive window lasts longer.
+const WINDOW_S: f64 = 0.75;
 
-/// One stay awake. Times are in seconds from the capture's first row.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Burst {
-    /// From the start of its wake to the end of its tail.
-    pub span: Range<f64>,
-    /// Its services in order: one, unless a marker shows more.
-    pub services: Vec<Range<f64>>,
-    /// Its energy above the floor.
-    pub extra_j: f64,
-}
+/// LoRaWAN's latest receive window opens so long after its uplink.
+const LONE_WINDOW_S: f64 = 6.0;
 
-/// The user's choices, in SI units of power.
-pub(super) struct Rules {
+/// The longest pauses between the pulses of one transmission, and in one connection (LTE's 2.56 s).
+const PAUSES_S: [f64; 2] = [0.02, 3.0];
+
+/// What tells the bursts from the floor, in SI units of power.
+pub(super) struct Rules<'a> {
     pub threshold_w: Option<f64>,
     pub min_gap_s: Option<f64>,
     pub min_burst_j: Option<f64>,
-    pub is_marked: bool,
+    /// When the marker was high, if there is one.
+    pub marks: Option<&'a [Range<f64>]>,
 }
 
-pub(super) struct Activity {
-    /// The capture, without any burst that its start or end cuts.
+/// The rises of one burst.
+#[derive(Clone)]
+pub(super) struct Group {
     pub span: Range<f64>,
-    /// The mean power between the bursts.
-    pub floor_w: f64,
-    pub bursts: Vec<Burst>,
+    /// The energy of its rises.
+    pub joules: f64,
+    pub lead: Rise,
 }
 
-/// The items of `sorted` that overlap `span`.
-pub(super) fn overlapping<'a>(sorted: &'a [Range<f64>], span: &Range<f64>) -> &'a [Range<f64>] {
-    let later = &sorted[sorted.partition_point(|item| item.end <= span.start)..];
-    &later[..later.partition_point(|item| item.start < span.end)]
-}
-
-/// The mean power in `span` outside the `rises`.
-fn level_between(profile: &Profile, span: &Range<f64>, rises: &[Range<f64>]) -> f64 {
-    let joules = profile.joules(span) - rises.iter().map(|rise| profile.joules(rise)).sum::<f64>();
-    joules / (length(span) - rises.iter().map(length).sum::<f64>())
-}
-
-pub(super) fn find(
-    recording: &Recording,
-    rules: &Rules,
-    warnings: &mut Vec<String>,
-) -> Result<Activity, String> {
-    let profile = &recording.profile;
-    let (mut span, mut rises) = rises_when_on(profile, rules, warnings);
-    let quiet_w = level_between(profile, &span, &rises);
-    let extra = |rise: &Range<f64>| profile.joules(rise) - quiet_w * length(rise);
-    // A switching regulator feeds a sleeping device in spikes of a sample or two.
-    let is_spike =
-        |rise: &Range<f64>| length(rise) <= (2.5 * recording.step_s).clamp(0.5e-3, 2.5e-3);
-    let is_noise = rises.iter().all(is_spike)
-        && rises.iter().map(extra).sum::<f64>() < 0.01 * quiet_w * length(&span);
-    if rises.is_empty() || rises == [span.clone()] || (is_noise && rules.threshold_w.is_none()) {
-        let mean = watts(profile.joules(&span) / length(&span));
-        return Err(format!(
-            "the power stays near {mean}, so the capture has no sleep, or nothing else; record the device asleep and at work, or part the two with --threshold"
-        ));
+impl From<&Rise> for Group {
+    fn from(rise: &Rise) -> Self {
+        let (span, joules, lead) = (rise.span.clone(), rise.joules, rise.clone());
+        Self { span, joules, lead }
     }
+}
 
-    // A supply also swings about the floor for a while after a burst.
-    let largest = rises.iter().map(extra).fold(0.0, f64::max);
-    let least = rules
-        .min_burst_j
-        .unwrap_or(f64::MAX)
-        .min(MINOR_SHARE * largest);
-    rises.retain(|rise| {
-        extra(rise) >= least || !(is_spike(rise) || extra(rise) < quiet_w * length(rise))
-    });
-    join(&mut rises, &span, rules, extra, warnings);
-    trim(&mut rises, &mut span, rules, extra, warnings);
+/// The gaps that `spans` leave in `whole`: one before each, and one after the last.
+pub(super) fn between<'a>(
+    whole: &Range<f64>,
+    spans: impl Iterator<Item = &'a Range<f64>>,
+) -> Vec<Range<f64>> {
+    let (mut start, mut gaps) = (whole.start, Vec::new());
+    gaps.extend(spans.map(|span| std::mem::replace(&mut start, span.end)..span.start));
+    gaps.push(start..whole.end);
+    gaps
+}
 
-    let (count, mut sizes) = (rises.len(), Vec::from_iter(rises.iter().map(extra)));
-    let least = rules
-        .min_burst_j
-        .unwrap_or_else(|| MINOR_SHARE * weighted_median(&mut sizes));
-    let flag = if rules.is_marked {
-        "--marker"
-    } else {
-        "--min-burst"
+/// The bursts that `rises` make. One that the capture cuts reaches the edge of `span`.
+pub(super) fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Group> {
+    let Some(usual) = typical(rises) else {
+        return Vec::new();
     };
-    rises.retain(|rise| match rules.is_marked {
-        true => !overlapping(&recording.marks, rise).is_empty(),
-        false => extra(rise) >= least,
-    });
-    let floor_w = level_between(profile, &span, &rises);
-    if rises.is_empty() || !floor_w.is_finite() {
-        return Err(format!(
-            "no burst is left with sleep beside it; check {flag} and --min-gap"
-        ));
-    } else if floor_w - quiet_w > 0.02 * quiet_w.abs() {
-        let minor = match count - rises.len() {
-            0 => "spikes".into(),
-            minor => counted(minor, "small burst"),
+    let least_j = rules.min_burst_j.unwrap_or(0.02 * usual.joules);
+    let is_window = |rise: &Rise| {
+        let share = if rise.watts() < usual.watts() / 2.0 {
+            1.0
+        } else {
+            0.2
         };
-        warnings.push(format!(
-            "counted {minor} towards the floor, which is {} without them (see {flag})",
-            watts(quiet_w)
-        ));
-    }
-    let burst = |span: Range<f64>| Burst {
-        extra_j: profile.joules(&span) - floor_w * length(&span),
-        span,
-        services: Vec::new(),
+        length(&rise.span) < WINDOW_S
+            && rise.joules < share * usual.joules
+            && rules.min_gap_s.is_none()
     };
-    Ok(Activity {
-        span,
-        floor_w,
-        bursts: rises.into_iter().map(burst).collect(),
-    })
-}
+    let (leads, small): (Vec<_>, Vec<_>) = rises.iter().partition(|rise| match rules.marks {
+        Some(marks) => !overlapping(marks, &rise.span).is_empty(),
+        None => rise.joules >= least_j && !is_window(rise),
+    });
+    let sleeps = between(span, leads.iter().map(|lead| &lead.span));
+    let within = |sleep: &Range<f64>| {
+        let [start, end] = [sleep.start, sleep.end]
+            .map(|time| small.partition_point(|rise| rise.span.start < time));
+        &small[start..end]
+    };
+    // From here on, a rise may be the start of the next burst.
+    let late = |sleep: &Range<f64>| match sleep.end < span.end {
+        true => sleep.end - (0.15 * length(sleep)).min(PAUSES_S[1]),
+        false => sleep.end,
+    };
+    let longest_s = sleeps.iter().map(length).fold(0.0, f64::max);
+    let long = Vec::from_iter(
+        sleeps
+            .iter()
+            .filter(|sleep| length(sleep) >= longest_s * 2.0 / 3.0)
+            .take(15),
+    );
+    let mut known = HashMap::new();
+    let is_faint = |rise: &Rise| rise.watts() < 0.2 * usual.watts();
+    let mut reach_s = |rise: &Rise| {
+        let (octave, is_faint) = (rise.joules.log2().round(), is_faint(rise));
+        let reaches = || {
+            long.iter()
+                .map(|sleep| reach(&(sleep.start..late(sleep)), within(sleep), octave, is_faint))
+        };
+        // A faint rise may be a regulator's spike, so no long sleep may speak against it.
+        let find = || match is_faint {
+            true => reaches().fold(f64::MAX, f64::min),
+            false => -median(reaches().map(|reach_s| -reach_s)),
+        };
+        let class = known.entry((octave as i32, is_faint));
+        rules
+            .min_gap_s
+            .unwrap_or_else(|| *class.or_insert_with(find))
+    };
 
-/// The part of the capture in which the device is switched on, and the rises in it.
-fn rises_when_on(
-    profile: &Profile,
-    rules: &Rules,
-    warnings: &mut Vec<String>,
-) -> (Range<f64>, Vec<Range<f64>>) {
-    let whole = profile.span();
-    let rises = floor::rises(profile, &whole, rules.threshold_w);
-    match &rises[..] {
-        [.., on]
-            if on.end == whole.end
-                && length(on) > length(&whole) / 2.0
-                && level_between(profile, &whole, &rises) < OFF_WATTS =>
-        {
-            warnings.push(format!(
-                "left out the first {}, in which the device seems to be switched off",
-                seconds(on.start)
-            ));
-            (on.clone(), floor::rises(profile, on, rules.threshold_w))
+    // A small rise that belongs to no burst is one of its own, if it has `own_j`.
+    let mut with_windows = |own_j: f64| {
+        // The capture may start among the windows of a burst that it does not show.
+        let mut groups = vec![Group::from(&Rise {
+            span: span.start..span.start,
+            joules: 0.0,
+        })];
+        for (sleep, lead) in sleeps.iter().zip(leads.iter().map(Some).chain([None])) {
+            let (mut next, mut rest) = (lead.map(|&lead| Group::from(lead)), within(sleep));
+            while let (Some(next), [earlier @ .., rise]) = (&mut next, rest)
+                && next.span.start - rise.span.end < PAUSES_S[1] / 3.0
+                && rise.span.start > late(sleep)
+                && next.span.start - rise.span.end
+                    < reach_s(rise) / if is_faint(rise) { 6.0 } else { 1.0 }
+            {
+                (next.span.start, next.joules, rest) =
+                    (rise.span.start, next.joules + rise.joules, earlier);
+            }
+            for &rise in rest {
+                match groups.last_mut() {
+                    Some(last) if rise.span.start - last.span.end <= reach_s(rise) => {
+                        (last.span.end, last.joules) = (rise.span.end, last.joules + rise.joules);
+                    }
+                    _ => groups.extend((rise.joules >= own_j).then(|| rise.into())),
+                }
+            }
+            groups.extend(next);
         }
-        _ => (whole, rises),
+        groups.retain(|group| !group.span.is_empty());
+        PAUSES_S
+            .iter()
+            .for_each(|&longest_s| join(&mut groups, span, longest_s, rules));
+        groups
+    };
+    let groups = with_windows(f64::MAX);
+    let own_j = 0.1 * median(groups.iter().map(|group| group.joules));
+    match rules.marks {
+        Some(_) => groups,
+        None => with_windows(rules.min_burst_j.unwrap_or(own_j)),
     }
 }
 
-/// Joins the rises that belong to one burst.
-fn join(
-    rises: &mut Vec<Range<f64>>,
-    span: &Range<f64>,
-    rules: &Rules,
-    extra: impl Fn(&Range<f64>) -> f64,
-    warnings: &mut Vec<String>,
-) {
-    let min_gap_s = rules
-        .min_gap_s
-        .unwrap_or_else(|| shortest_sleep(rises, span, extra));
-    if rules.min_gap_s.is_none() && min_gap_s > 0.0 {
-        warnings.push(format!(
-            "took rises less than {} apart for one burst (see --min-gap)",
-            seconds(min_gap_s)
-        ));
+/// The lead at which half of the leads' energy is in smaller ones. No single one decides that.
+fn typical(rises: &[Rise]) -> Option<&Rise> {
+    let largest_j = rises.iter().map(|rise| rise.joules).fold(0.0, f64::max);
+    let may_lead = |rise: &&Rise| length(&rise.span) >= WINDOW_S || rise.joules > largest_j / 3.0;
+    let mut leads = Vec::from_iter(rises.iter().filter(may_lead));
+    leads.sort_unstable_by(|a, b| a.joules.total_cmp(&b.joules));
+    leads.truncate(leads.len() - usize::from(leads.len() > 3));
+    let usual_j = weighted_median(leads.iter().map(|rise| rise.joules));
+    leads.into_iter().find(|rise| rise.joules >= usual_j)
+}
+
+/// The longest pause after which a rise of about 2 to the `octave` joules is still part of a burst,
+/// going by how those among `rises` are spread over `sleep`.
+fn reach(sleep: &Range<f64>, rises: &[&Rise], octave: f64, is_faint: bool) -> f64 {
+    let is_like =
+        |rise: &&&Rise| (rise.joules.log2() - octave).abs() < 1.5 && rise.span.end < sleep.end;
+    let gaps = between(sleep, rises.iter().filter(is_like).map(|rise| &rise.span));
+    let mut latest = gaps.iter().rev().map(length);
+    let (silence_s, pause_s) = (
+        latest.next().unwrap_or(0.0),
+        latest.take(8).fold(0.0, f64::max),
+    );
+    let margin = if is_faint { 2.5 } else { 1.5 };
+    match silence_s / margin {
+        // They go on, so only a train that is far denser is a tail.
+        reach_s if reach_s < pause_s => silence_s.max(pause_s) / margin.powi(3),
+        reach_s if gaps.len() <= 3 => reach_s.min(LONE_WINDOW_S),
+        reach_s => reach_s.min(silence_s / 2.5 + pause_s),
     }
-    rises.dedup_by(|next, kept| {
-        let dip_s = 0.05 * length(kept).max(length(next)).min(1.0);
-        let joins = next.start - kept.end < rules.min_gap_s.unwrap_or(min_gap_s.max(dip_s));
-        kept.end = if joins { next.end } else { kept.end };
+}
+
+/// Joins the groups that are under `longest_s` apart, if the sleeps are far longer, most bursts have
+/// such pauses, and what they part is not one request after another.
+fn join(groups: &mut Vec<Group>, span: &Range<f64>, longest_s: f64, rules: &Rules) {
+    let gaps = between(span, groups.iter().map(|group| &group.span));
+    let limit_s = longest_s.min(weighted_median(gaps.iter().map(length)) / 3.0);
+    let pause = |pair: &[Group]| pair[1].span.start - pair[0].span.end;
+    let close = Vec::from_iter(groups.windows(2).filter(|pair| pause(pair) < limit_s));
+    let leads = || {
+        close
+            .iter()
+            .flat_map(|pair| pair.iter().map(|group| &group.lead))
+    };
+    let [pause_s, lead_s] = [
+        median(close.iter().map(|pair| pause(pair))),
+        median(leads().map(|lead| length(&lead.span))),
+    ];
+    let sizes = || leads().map(|lead| lead.joules);
+    let differs = |pair: &&&[Group]| (pair[0].lead.joules / pair[1].lead.joules).log2().abs() > 0.6;
+    let are_alike = weighted_median(sizes()) < 1.5 * median(sizes())
+        && 4 * close.iter().filter(differs).count() <= close.len();
+    let is_between = |pair: &[Group]| (limit_s..3.0 * limit_s).contains(&pause(pair));
+    let recurs = groups.len() > close.len() + 1 && !groups.windows(2).any(is_between);
+    let are_requests =
+        pause_s > lead_s.max(PAUSES_S[0]) && (are_alike || (lead_s >= WINDOW_S && !recurs));
+    let are_pauses = 3 * close.len() >= groups.len() && !are_requests && rules.marks.is_none();
+    groups.dedup_by(|next, kept| {
+        let dip_s = 0.05 * length(&kept.span).max(length(&next.span)).min(1.0);
+        let least_s = if are_pauses {
+            limit_s.max(dip_s)
+        } else {
+            dip_s
+        };
+        let joins = next.span.start - kept.span.end < rules.min_gap_s.unwrap_or(least_s);
+        if joins && next.lead.span.start - kept.lead.span.end < dip_s.max(PAUSES_S[0]) {
+            (kept.lead.span.end, kept.lead.joules) =
+                (next.lead.span.end, kept.lead.joules + next.lead.joules);
+        } else if joins && next.lead.joules > kept.lead.joules {
+            kept.lead = next.lead.clone();
+        }
+        if joins {
+            (kept.span.end, kept.joules) = (next.span.end, kept.joules + next.joules);
+        }
         joins
     });
-}
-
-/// Leaves out a boot, and a burst that the capture cuts, unless nothing else is there to fit.
-fn trim(
-    rises: &mut Vec<Range<f64>>,
-    span: &mut Range<f64>,
-    rules: &Rules,
-    extra: impl Fn(&Range<f64>) -> f64,
-    warnings: &mut Vec<String>,
-) {
-    let (Some(first), Some(last)) = (rises.first().cloned(), rises.last().cloned()) else {
-        return;
-    };
-    // A boot comes first and dwarfs the bursts, which then go on to the end.
-    let is_boot = rules.min_burst_j.is_none()
-        && !rules.is_marked
-        && rises.len() > 3
-        && rises[1..]
-            .iter()
-            .all(|rise| extra(rise) < MINOR_SHARE * extra(&first))
-        && span.end - last.end < length(span) / 4.0;
-    let [starts_early, ends_late] = [first.start <= span.start, last.end >= span.end];
-    if rises.len() <= usize::from(starts_early) + usize::from(ends_late) {
-        warnings.push("the capture cuts its only bursts, so the device's figures are too low; record a whole one".into());
-        return;
-    }
-    let mut say = |what: &str, rise: &Range<f64>| {
-        warnings.push(format!(
-            "left out {what} ({}, {} above the floor)",
-            seconds(length(rise)),
-            si(extra(rise), "J")
-        ));
-    };
-    if starts_early || is_boot {
-        say(
-            if starts_early {
-                "the burst that the capture's start cuts"
-            } else {
-                "the first burst, which seems to be a boot; --min-burst keeps it"
-            },
-            &first,
-        );
-        span.start = rises.remove(0).end;
-    }
-    if ends_late {
-        say("the burst that the capture's end cuts", &last);
-        span.end = last.start;
-        rises.pop();
-    }
-}
-
-/// The size at which half of the sum is in smaller ones.
-fn weighted_median(sizes: &mut [f64]) -> f64 {
-    sizes.sort_unstable_by(f64::total_cmp);
-    let mut rest = sizes.iter().sum::<f64>() / 2.0;
-    let half = sizes.iter().find(|&&size| {
-        rest -= size;
-        rest <= 0.0
-    });
-    half.copied().unwrap_or(0.0)
-}
-
-/// A gap that parts the pauses within bursts from the sleeps between them, or else zero.
-///
-/// A radio may doze between sending and listening. Such pauses are far shorter than the sleeps,
-/// most bursts have them, and the rises that they part differ in size, as separate requests do not.
-fn shortest_sleep(
-    rises: &[Range<f64>],
-    span: &Range<f64>,
-    extra: impl Fn(&Range<f64>) -> f64,
-) -> f64 {
-    let mut sizes = Vec::from_iter(rises.iter().map(extra));
-    sizes.sort_unstable_by(f64::total_cmp);
-    let (Some(first), Some(last)) = (rises.first(), rises.last()) else {
-        return 0.0;
-    };
-    let usual = weighted_median(&mut sizes).max(sizes[sizes.len() - 1] / 2.0);
-    let majors = sizes.iter().filter(|&&size| size > usual / 2.0).count();
-    let mut gaps = Vec::from_iter(rises.windows(2).map(|pair| pair[1].start - pair[0].end));
-    gaps.sort_unstable_by(f64::total_cmp);
-    gaps.push((first.start - span.start).max(span.end - last.end));
-    let parts = |&pauses: &usize| {
-        let bursts = rises.len() - pauses;
-        gaps[pauses] >= 3.0 * gaps[pauses - 1]
-            && 5 * pauses >= 4 * bursts
-            && majors <= 2 * bursts
-            && 3 * majors <= 2 * rises.len()
-    };
-    // The more bursts have one main rise each, the better.
-    let best = (1..gaps.len())
-        .rev()
-        .filter(parts)
-        .min_by_key(|pauses| (rises.len() - pauses).abs_diff(majors));
-    best.map_or(0.0, |pauses| 1.5 * gaps[pauses - 1])
 }

@@ -17,90 +17,74 @@ fn quantity(value: f64, symbol: &str) -> String {
     format!("\"{rounded} {prefix}{symbol}\"")
 }
 
-/// `notes` become comments at the top.
+/// `boot` is the time and the energy of the capture's boot. `notes` become comments at the top.
 pub(super) fn write(
     name: &str,
     fit: &Fit,
+    boot: (f64, f64),
     supply_v: Option<f64>,
     options: &Options,
     notes: &[String],
 ) -> String {
-    let draw = |watts: f64| {
-        supply_v.map_or_else(
-            || quantity(watts, "W"),
-            |volts| quantity(watts / volts, "A"),
-        )
+    let draw = |watts: f64| match supply_v {
+        Some(volts) => quantity(watts / volts, "A"),
+        None => quantity(watts, "W"),
     };
     let time = |seconds: f64| quantity((seconds * 1e6).round() / 1e6, "s");
-    let basis = |given: bool, flag: &str, assumption: &str| match options.capture.marker {
-        _ if given => format!("from --{flag}"),
-        Some(_) if flag != "tail" => "measured, by the marker".into(),
-        _ => format!(
-            "assumed: {assumption} (see --{flag}{})",
-            if flag == "tail" { "" } else { " and --marker" }
-        ),
+    let basis = |given: Option<_>, flag: &str, assumption: &str| match options.capture.marker {
+        _ if given.is_some() => format!("from --{flag}"),
+        _ if flag == "tail" => format!("assumed: {assumption} (see --tail)"),
+        Some(_) => "measured, by the marker".into(),
+        None => format!("assumed: {assumption} (see --{flag} and --marker)"),
     };
     let idle = match fit.idle.time_s > 0.0 {
         true => "measured after the service",
         false => "assumed: the capture never shows the device awake with nothing to do",
     };
+    let service = basis(
+        options.service,
+        "service",
+        "the stretch of a burst that draws the most",
+    );
+    let wake = basis(options.wake, "wake", "all that comes before the service");
     let mut tail = basis(
-        options.tail.is_some(),
+        options.tail,
         "tail",
         "no policy can shorten the time awake after a service",
     );
     if fit.tail_s < fit.idle.time_s {
-        tail += &format!(
-            "; the captured firmware stayed awake for {}",
-            seconds(fit.idle.time_s)
-        );
+        let idle = seconds(fit.idle.time_s);
+        tail += &format!("; the captured firmware stayed awake for {idle}");
     }
-    let wake = format!(
-        "{{ time = {}, energy = {} }}",
-        time(fit.wake.time_s),
-        quantity(fit.wake.time_s * fit.wake.power_w, "J")
-    );
-    let stem = std::path::Path::new(name)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let stem = printable(&stem).replace('\\', "\\\\").replace('"', "\\\"");
+    let stem = std::path::Path::new(name).file_stem().unwrap_or_default();
+    let stem = printable(&stem.to_string_lossy());
+    let stem = stem.replace('\\', "\\\\").replace('"', "\\\"");
 
-    let mut lines = Vec::from_iter(notes.iter().map(|note| format!("# {}", printable(note))));
-    lines.push(format!("name = \"{stem}\""));
-    lines.extend(supply_v.map(|volts| format!("supply = {}", quantity(volts, "V"))));
     let key = |key: &str, value: String, comment: &str| {
-        format!("{:<24} # {comment}", format!("{key} = {value}"))
+        format!("{:<24} # {comment}\n", format!("{key} = {value}"))
     };
-    lines.extend([
-        key("idle", draw(fit.idle.power_w), idle),
-        key(
-            "busy",
-            draw(fit.service.power_w),
-            "measured during the service",
-        ),
-        key(
-            "service",
-            time(fit.service.time_s),
-            &basis(
-                options.service.is_some(),
-                "service",
-                "the stretch of a burst that draws the most",
-            ),
-        ),
-        key("tail", time(fit.tail_s), &tail),
-        "\n[[sleep]]".into(),
-        key("power", draw(fit.floor_w), "measured between the bursts"),
-        key(
-            "wake",
-            wake,
-            &basis(
-                options.wake.is_some(),
-                "wake",
-                "all that comes before the service",
-            ),
-        ),
-        "# There is no entry: falling asleep is assumed to be part of the tail.\n".into(),
-    ]);
-    lines.join("\n")
+    let sleep = |watts: f64, (more_s, more_j): (f64, f64), basis: &str| {
+        let joules = quantity(fit.wake.time_s * fit.wake.power_w + more_j, "J");
+        let wake = format!(
+            "{{ time = {}, energy = {joules} }}",
+            time(fit.wake.time_s + more_s)
+        );
+        let power = key("power", draw(watts), "measured between the bursts");
+        format!("\n[[sleep]]\n{power}{}", key("wake", wake, basis))
+    };
+    let mut text = String::from_iter(notes.iter().map(|note| format!("# {}\n", printable(note))));
+    text += &format!("name = \"{stem}\"\n");
+    text.extend(supply_v.map(|volts| format!("supply = {}\n", quantity(volts, "V"))));
+    text += &key("idle", draw(fit.idle.power_w), idle);
+    text += &key(
+        "busy",
+        draw(fit.service.power_w),
+        "measured during the service",
+    );
+    text += &key("service", time(fit.service.time_s), &service);
+    text += &key("tail", time(fit.tail_s), &tail);
+    text += &sleep(fit.floor_w, (0.0, 0.0), &wake);
+    let unseen = "assumed: the wake above, after any boot in the capture; measure this one too";
+    text.extend(fit.deep.map(|deep| sleep(deep.power_w, boot, unseen)));
+    text + "# There is no entry: falling asleep is assumed to be part of the tail.\n"
 }

@@ -1,11 +1,13 @@
 //! From a capture's file to a device.
 
-use super::bursts::{self, Activity, Burst, Rules, overlapping};
+use super::bursts::Rules;
 use super::device_file;
+use super::levels::SLEEP_RATIO;
 use super::options::Options;
-use super::phases::{self, Fit};
-use super::profile::{MAX_MARKS, Profile, Recording, length};
+use super::phases::{self, Burst, Fit, Phase};
+use super::profile::{Profile, Recording, length, median, overlapping};
 use super::replay::Replay;
+use super::survey::{ADVICE, Survey};
 use crate::device::Description;
 use dpm_log::capture::{self, Capture};
 use dpm_log::input::Problem;
@@ -30,8 +32,10 @@ pub struct Measurement {
     pub span: Range<f64>,
     /// The bursts in that part; at least one.
     pub bursts: Vec<Burst>,
-    /// The floor and the mean burst.
+    /// The floor and the typical burst.
     pub fit: Fit,
+    /// The share of the whole capture's energy that the fit accounts for; at least a half.
+    pub explained: f64,
     /// The fit as a device file, in which each assumed figure is marked.
     pub device_file: String,
     /// What that file describes.
@@ -47,11 +51,17 @@ impl Measurement {
     ///
     /// # Errors
     ///
-    /// As for [`capture::read`], or if the capture does not show the device both asleep and awake.
+    /// As for [`capture::read`], if the capture does not show the device both asleep and through a
+    /// whole burst, or if the fit would explain under half of its energy.
     pub fn read(input: impl Read, name: &str, options: &Options) -> Result<Self, InputError> {
-        let mut recording = Recording::default();
+        let (mut recording, from_s) = (
+            Recording::default(),
+            options.from.unwrap_or_default().as_secs_f64(),
+        );
         let capture = capture::read(input, name, &options.capture, |sample| {
-            recording.add(sample)
+            if sample.time_s >= from_s {
+                recording.add(sample);
+            }
         })?;
         Self::of(recording, capture, name, options)
             .map_err(|cause| Problem::new(cause).in_file(name))
@@ -63,90 +73,60 @@ impl Measurement {
         name: &str,
         options: &Options,
     ) -> Result<Self, String> {
-        let Capture {
-            supply_v,
-            reading,
-            mut warnings,
-            ..
-        } = capture;
-        let mut recording = recording
-            .finish()
-            .ok_or("the capture needs two samples at different times")?;
-        let whole = recording.profile.span();
-        if recording.marks.len() > MAX_MARKS {
+        let (supply_v, mut warnings) = (capture.supply_v, capture.warnings);
+        let recording = recording.finish(&mut warnings)?;
+        let (profile, rules) = (&recording.profile, rules(options, supply_v, &recording)?);
+        let survey = Survey::of(profile, recording.step_s, &rules, &mut warnings)?;
+        let bursts = phases::split(&survey.groups, profile, survey.floor_w, &rules, options)?;
+        if bursts.is_empty() {
+            return Err("--marker is high in no whole burst".into());
+        }
+        let fitted = typical(&bursts, &recording.holes, &mut warnings);
+        let mut fit = Fit::of(&fitted, profile, survey.floor_w.max(0.0), options)?;
+        fit.deep = (survey.deep).map(|(time_s, watts)| Phase {
+            time_s,
+            power_w: watts.max(0.0),
+        });
+        warnings.extend(doubts(&fit, survey.floor_w, &fitted));
+
+        let missed = |burst: &Burst| (burst.extra_j - fit.extra_j(burst)).max(0.0);
+        let explained_j = profile.joules(&survey.span) - bursts.iter().map(missed).sum::<f64>();
+        let explained = (explained_j / profile.joules(&profile.span())).min(1.0);
+        let summary = format!(
+            "{}, and explains {:.0}% of the capture's energy",
+            counted(fitted.len(), "burst"),
+            100.0 * explained
+        );
+        if explained < 0.5 {
+            let cuts = warnings.iter().filter(|note| note.starts_with("left out"));
+            let cuts = String::from_iter(cuts.map(|note| format!("; {note}")));
+            let (floor, start) = (watts(fit.floor_w), survey.span.start.ceil());
+            let skip = survey
+                .boot
+                .map(|_| format!(", or skip the start with --from {start}"))
+                .unwrap_or_default();
             return Err(format!(
-                "--marker has too many pulses: the limit is {MAX_MARKS}"
+                "the best fit has a floor of {floor} and {summary}{cuts}; {ADVICE}{skip}"
             ));
-        } else if recording.profile.joules(&whole) < 0.0 {
-            warnings.push("the readings are negative; took the leads for swapped".into());
-            recording.profile.negate();
-        }
-        if let Some(longest) =
-            (recording.holes.iter()).max_by(|a, b| length(a).total_cmp(&length(b)))
-        {
-            let [missing, all, hole, start] = [
-                recording.missing_s,
-                length(&whole),
-                length(longest),
-                longest.start,
-            ]
-            .map(seconds);
-            warnings.push(format!("rows are missing for {missing} of its {all} (at most {hole} at a time, from {start}); assumed the lower of the readings on either side"));
         }
 
-        let rules = rules(options, supply_v)?;
-        let Activity {
-            span,
-            floor_w,
-            mut bursts,
-        } = bursts::find(&recording, &rules, &mut warnings)?;
-        let Recording {
-            profile,
-            holes,
-            marks,
-            samples,
-            missing_s,
-            ..
-        } = recording;
-        if rules.is_marked {
-            phases::split_by_marks(&mut bursts, &marks);
-        } else {
-            phases::split_by_power(&mut bursts, &profile, options)?;
-        }
-        let is_seen = |burst: &&Burst| {
-            overlapping(&holes, &burst.span)
-                .iter()
-                .map(length)
-                .sum::<f64>()
-                < 0.1 * length(&burst.span)
-        };
-        let mut fitted = Vec::from_iter(bursts.iter().filter(is_seen));
-        if fitted.is_empty() {
-            warnings.push("much of each burst is missing, so its energy is partly assumed".into());
-            fitted.extend(&bursts);
-        }
-        let fit = Fit::of(&fitted, &profile, floor_w.max(0.0), options)?;
-        warnings.extend(doubts(&fit, floor_w, &fitted));
-
-        let mut notes = vec![format!(
-            "Fitted by `dpm measure` to {}.",
-            counted(fitted.len(), "burst")
-        )];
+        let mut notes = vec![format!("Fitted by `dpm measure` to {summary}.")];
         notes.extend(warnings.iter().map(|warning| format!("Note: {warning}.")));
-        let device_file = device_file::write(name, &fit, supply_v, options, &notes);
+        let boot = profile.total(survey.boot.into_iter());
+        let device_file = device_file::write(name, &fit, boot, supply_v, options, &notes);
         let description = Description::read(device_file.as_bytes(), "the fitted device");
-        let description =
-            description.map_err(|error| format!("{error}; check the unit and the supply"))?;
         Ok(Self {
-            profile,
-            samples,
-            missing_s,
-            span,
+            description: description
+                .map_err(|error| format!("{error}; check the unit and the supply"))?,
+            samples: recording.samples,
+            missing_s: recording.missing_s,
+            profile: recording.profile,
+            span: survey.span,
             bursts,
             fit,
+            explained,
             device_file,
-            description,
-            reading,
+            reading: capture.reading,
             warnings,
         })
     }
@@ -155,20 +135,13 @@ impl Measurement {
     pub fn requests(&self) -> impl Iterator<Item = Request> {
         let time = |seconds: f64| Duration::from_secs_f64(seconds).unwrap_or(Duration::ZERO);
         self.bursts.iter().flat_map(move |burst| {
-            burst
-                .services
-                .iter()
-                .enumerate()
-                .map(move |(index, service)| Request {
+            let later = burst.services[1..].iter().map(|service| service.start);
+            let arrivals = [burst.span.start].into_iter().chain(later);
+            arrivals
+                .zip(&burst.services)
+                .map(move |(arrival, service)| Request {
                     service: Some(time(length(service))),
-                    ..Request::at(
-                        Instant::ZERO
-                            + time(if index == 0 {
-                                burst.span.start
-                            } else {
-                                service.start
-                            }),
-                    )
+                    ..Request::at(Instant::ZERO + time(arrival))
                 })
         })
     }
@@ -180,12 +153,12 @@ impl Measurement {
 
     /// Runs the requests on the fitted device, which stays awake as long as the captured one did.
     pub fn replay(&self) -> Replay {
-        let timeout = Duration::from_secs_f64(self.fit.idle.time_s)
-            .filter(|_| self.fit.tail_s < self.fit.idle.time_s);
+        let Fit { idle, tail_s, .. } = self.fit;
+        let timeout = Duration::from_secs_f64(idle.time_s).filter(|_| tail_s < idle.time_s);
         self.run(
             &self.description.device,
-            timeout.unwrap_or(Duration::ZERO),
-            self.requests(),
+            timeout.unwrap_or_default(),
+            self.requests().collect(),
         )
     }
 
@@ -193,57 +166,89 @@ impl Measurement {
     /// its own service time and a timeout of zero.
     pub fn replay_on(&self, device: &Device) -> Replay {
         let requests = self.requests().map(|request| Request::at(request.arrival));
-        self.run(device, Duration::ZERO, requests)
+        self.run(device, Duration::ZERO, requests.collect())
     }
 
-    fn run(
-        &self,
-        device: &Device,
-        timeout: Duration,
-        requests: impl Iterator<Item = Request>,
-    ) -> Replay {
-        let (requests, measured_j) = (Vec::from_iter(requests), self.profile.joules(&self.span));
-        Replay::run(
-            device,
-            timeout,
-            &requests,
-            self.bursts.len(),
-            &self.span,
-            measured_j,
-        )
+    fn run(&self, device: &Device, timeout: Duration, requests: Vec<Request>) -> Replay {
+        let mut replay = Replay::run(device, timeout, &requests, &self.span, &self.fit);
+        replay.measured_j = self.profile.joules(&self.span);
+        replay.simulated_burst_j /= self.bursts.len() as f64;
+        replay
     }
 }
 
-fn rules(options: &Options, supply_v: Option<f64>) -> Result<Rules, String> {
-    let at_supply = |(value, unit)| match unit {
-        Unit::Ampere | Unit::Coulomb => supply_v
-            .map(|volts| value * volts)
-            .ok_or("a current or a charge needs --supply"),
+fn rules<'a>(
+    options: &Options,
+    supply_v: Option<f64>,
+    recording: &'a Recording,
+) -> Result<Rules<'a>, String> {
+    let at_supply = |(value, unit)| match (unit, supply_v) {
+        (Unit::Ampere | Unit::Coulomb, Some(volts)) => Ok(value * volts),
+        (Unit::Ampere | Unit::Coulomb, None) => Err("a current or a charge needs --supply"),
         _ => Ok(value),
     };
     Ok(Rules {
         threshold_w: options.threshold.map(at_supply).transpose()?,
         min_burst_j: options.min_burst.map(at_supply).transpose()?,
         min_gap_s: options.min_gap.map(Duration::as_secs_f64),
-        is_marked: options.capture.marker.is_some(),
+        marks: options
+            .capture
+            .marker
+            .as_ref()
+            .map(|_| &recording.marks[..]),
     })
+}
+
+/// The bursts to fit: all but those that lack many rows, and the odd one that ends early.
+fn typical<'a>(
+    bursts: &'a [Burst],
+    holes: &[Range<f64>],
+    warnings: &mut Vec<String>,
+) -> Vec<&'a Burst> {
+    let missing_s = |burst: &Burst| {
+        overlapping(holes, &burst.span)
+            .iter()
+            .map(length)
+            .sum::<f64>()
+    };
+    let mut seen = Vec::from_iter(
+        bursts
+            .iter()
+            .filter(|burst| missing_s(burst) < 0.1 * length(&burst.span)),
+    );
+    if seen.is_empty() {
+        warnings.push("much of each burst is missing, so its energy is partly assumed".into());
+        seen.extend(bursts);
+    }
+    let least_s = median(seen.iter().map(|burst| length(&burst.span))) * 0.45;
+    let short = seen
+        .iter()
+        .filter(|burst| length(&burst.span) < least_s)
+        .count();
+    if short > 0 && 4 * short <= seen.len() {
+        warnings.push(format!(
+            "did not fit {} of under {}",
+            counted(short, "short burst"),
+            seconds(least_s)
+        ));
+        seen.retain(|burst| length(&burst.span) >= least_s);
+    }
+    seen
 }
 
 /// What makes a fit less than it seems.
 fn doubts(fit: &Fit, floor_w: f64, bursts: &[&Burst]) -> impl Iterator<Item = String> {
-    let sizes = || {
-        bursts
-            .iter()
-            .map(|burst| burst.extra_j / burst.services.len() as f64)
-    };
+    let sizes = bursts
+        .iter()
+        .map(|burst| burst.extra_j / burst.services.len() as f64);
     let (least, most) = (
-        sizes().fold(f64::MAX, f64::min),
-        sizes().fold(0.0, f64::max),
+        sizes.clone().fold(f64::MAX, f64::min),
+        sizes.fold(0.0, f64::max),
     );
     let floor = watts(floor_w.abs());
     [
         (floor_w < 0.0).then(|| format!("the floor is {floor} below zero, so the instrument cannot resolve it; assumed 0")),
-        (floor_w > fit.service.power_w / 5.0).then(|| format!("the floor, {floor}, is over a fifth of the busy power: the capture may have no sleep, only idling")),
+        (floor_w > SLEEP_RATIO * fit.service.power_w).then(|| format!("the floor, {floor}, is over a fifth of the busy power: the capture may have no sleep, only idling")),
         (most > 3.0 * least).then(|| format!("the bursts differ, from {} to {} a request; the device has their mean", si(least, "J"), si(most, "J"))),
     ]
     .into_iter()

@@ -19,16 +19,16 @@
 
 mod bursts;
 mod device_file;
-mod floor;
+mod levels;
 mod measurement;
 mod options;
 mod phases;
 mod profile;
 mod replay;
+mod survey;
 
-pub use bursts::Burst;
 pub use measurement::Measurement;
 pub use options::Options;
-pub use phases::{Fit, Phase};
+pub use phases::{Burst, Fit, Phase};
 pub use profile::Profile;
 pub use replay::Replay;

@@ -10,6 +10,8 @@ use dpm_traits::Duration;
 pub struct Options {
     /// How to read the file. Its marker is a digital channel that is high during each service.
     pub capture: capture::Options,
+    /// How much of the capture's start to leave out, such as a boot.
+    pub from: Option<Duration>,
     /// The watts or amperes above which the device is awake.
     pub threshold: Option<(f64, Unit)>,
     /// The shortest sleep. Bursts that are closer together are one.

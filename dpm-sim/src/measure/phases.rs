@@ -1,15 +1,37 @@
-//! Splits bursts into wake, service and tail, and averages them into a device's figures.
+//! Splits bursts into wake, service and tail, and takes a device's figures from the typical ones.
 
-use super::bursts::{Burst, overlapping};
+use super::bursts::{Group, Rules};
 use super::options::Options;
-use super::profile::{Profile, length};
+use super::profile::{Profile, length, median, overlapping};
 use dpm_log::text::seconds;
 use std::ops::Range;
 
 /// A service stands out if it draws this many times the rest of its burst.
 const LEAST_CONTRAST: f64 = 1.2;
 
-/// One part of the mean burst.
+/// One stay awake. Times are in seconds from the capture's first row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Burst {
+    /// From the start of its wake to the end of its tail.
+    pub span: Range<f64>,
+    /// Its services in order: one, unless a marker shows more.
+    pub services: Vec<Range<f64>>,
+    /// Its energy above the floor.
+    pub extra_j: f64,
+}
+
+impl Burst {
+    fn wake(&self) -> Range<f64> {
+        self.span.start..self.services[0].start
+    }
+
+    fn tail(&self) -> Range<f64> {
+        self.services[self.services.len() - 1].end..self.span.end
+    }
+}
+
+/// One part of the typical burst, or a sleep.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Phase {
@@ -19,12 +41,14 @@ pub struct Phase {
     pub power_w: f64,
 }
 
-/// The mean burst, and the floor.
+/// The typical burst, and the floor.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fit {
     /// The power while asleep.
     pub floor_w: f64,
+    /// A lower floor, if the capture has two, and the time spent on it.
+    pub deep: Option<Phase>,
     /// From the floor to the first service.
     pub wake: Phase,
     /// One request's service.
@@ -35,112 +59,113 @@ pub struct Fit {
     pub tail_s: f64,
 }
 
-/// Gives each burst the `marks` within it as its services.
-pub(super) fn split_by_marks(bursts: &mut [Burst], marks: &[Range<f64>]) {
-    for Burst { span, services, .. } in bursts {
-        let clipped = |mark: &Range<f64>| mark.start.max(span.start)..mark.end.min(span.end);
-        *services = overlapping(marks, span).iter().map(clipped).collect();
-    }
-}
-
-/// Gives all bursts the same wake and tail, as the device will have, and the rest as their service.
-pub(super) fn split_by_power(
-    bursts: &mut [Burst],
+/// Finds each group's services, by the marker, the flags or the power.
+pub(super) fn split(
+    groups: &[Group],
     profile: &Profile,
+    floor_w: f64,
+    rules: &Rules,
     options: &Options,
-) -> Result<(), String> {
-    let some = bursts.iter().step_by(bursts.len().div_ceil(51));
-    let peaks =
-        Vec::from_iter(some.map(|burst| (&burst.span, likely_service(profile, &burst.span))));
-    let median = |of: fn(&Range<f64>, &Range<f64>) -> f64| {
-        let mut times = Vec::from_iter(peaks.iter().map(|(burst, peak)| of(burst, peak)));
-        times.sort_unstable_by(f64::total_cmp);
-        times[(times.len() - 1) / 2]
-    };
-    let (before, after) = (
-        median(|burst, peak| peak.start - burst.start),
-        median(|burst, peak| burst.end - peak.end),
-    );
-    let shortest = bursts
-        .iter()
-        .map(|burst| length(&burst.span))
-        .fold(f64::MAX, f64::min);
-    let [wake, service] =
+) -> Result<Vec<Burst>, String> {
+    let [wake_s, service_s] =
         [options.wake, options.service].map(|time| time.map(|time| time.as_secs_f64()));
-    let room = shortest - wake.unwrap_or(0.0) - service.unwrap_or(0.0);
-    if room < -1e-6 {
+    let usual_s = median(groups.iter().map(|group| length(&group.span)));
+    if wake_s.unwrap_or(0.0) + service_s.unwrap_or(0.0) > usual_s + 1e-6 {
         return Err(format!(
-            "--wake and --service must fit in the shortest burst, which lasts {}",
-            seconds(shortest)
+            "--wake and --service must fit in a burst, which lasts {}",
+            seconds(usual_s)
         ));
     }
-    let (before, after) = (
-        if wake.is_some() { 0.0 } else { before },
-        if service.is_some() { 0.0 } else { after },
-    );
-    let peak = if service.is_some() {
-        0.0
-    } else {
-        median(|_, peak| length(peak)).min(room / 2.0)
-    };
-    let shrink = ((room - 0.05 * peak).max(0.0) / (before + after)).min(1.0);
-    for Burst { span, services, .. } in bursts {
-        let start = span.start + wake.unwrap_or(before * shrink);
-        let end = service.map_or(span.end - after * shrink, |service| start + service);
-        *services = Vec::from([start..end.max(start)]);
-    }
-    Ok(())
-}
-
-fn likely_service(profile: &Profile, burst: &Range<f64>) -> Range<f64> {
-    let edge_s = 0.01 * length(burst);
-    let mut service = highest_stretch(profile, burst);
-    // A costly wake stands out from a long tail together with the service.
-    if service.start - burst.start < edge_s {
-        let within = highest_stretch(profile, &service);
-        service = if within.start - burst.start < edge_s {
-            service
-        } else {
-            within
+    let some = || groups.iter().step_by(groups.len().div_ceil(51));
+    let busy_w = median(some().map(|group| service_threshold(profile, &group.lead.span)));
+    let found = |group: &Group| highest_stretch(profile, &group.lead.span, busy_w);
+    let offset = |group: &Group| Some(found(group)?.start - group.span.start);
+    let usual_wake_s = median(some().filter_map(offset));
+    let burst = |group: &Group| {
+        let span = group.span.clone();
+        let clip = |part: &Range<f64>| {
+            part.start.clamp(span.start, span.end)..part.end.clamp(span.start, span.end)
         };
-    }
-    // A falling edge is no tail, and says nothing of the idle power.
-    let is_last = burst.end - service.end < edge_s;
-    service.start..if is_last { burst.end } else { service.end }
+        let service = || {
+            // One that never draws as much is taken to have ended early.
+            let mut own = found(group).unwrap_or(span.start + usual_wake_s..span.start);
+            // A falling edge is no tail, and says nothing of the idle power.
+            if span.end - own.end < 0.01 * length(&span) {
+                own.end = span.end;
+            }
+            let start = wake_s.map_or(own.start, |wake_s| span.start + wake_s);
+            start..service_s.map_or(own.end.max(start), |service_s| start + service_s)
+        };
+        let services = match rules.marks {
+            Some(marks) => overlapping(marks, &span).iter().map(clip).collect(),
+            None => vec![clip(&service())],
+        };
+        let extra_j = profile.joules(&span) - floor_w * length(&span);
+        Burst {
+            span,
+            services,
+            extra_j,
+        }
+    };
+    Ok(groups
+        .iter()
+        .map(burst)
+        .filter(|burst| !burst.services.is_empty())
+        .collect())
 }
 
-/// The stretch of `burst` that, with one power inside it and another outside, fits it best by least
-/// squares. It is the whole burst if none stands out.
-fn highest_stretch(profile: &Profile, burst: &Range<f64>) -> Range<f64> {
-    const CELLS: u32 = 256;
-    let (time, joules) = (length(burst), profile.joules(burst));
-    let at = |cell: u32| burst.start + time * f64::from(cell) / f64::from(CELLS);
-    let until = Vec::from_iter((0..=CELLS).map(|cell| profile.joules(&(burst.start..at(cell)))));
+/// The power that parts the service in `lead` from the rest, or zero if all of it is the service.
+fn service_threshold(profile: &Profile, lead: &Range<f64>) -> f64 {
+    let is_late = |stretch: &Range<f64>| stretch.start - lead.start >= 0.01 * length(lead);
+    let part = |span: &Range<f64>| {
+        let watts = contrast(profile, span)?;
+        Some((watts, highest_stretch(profile, span, watts)?))
+    };
+    match part(lead) {
+        // A costly wake stands out from a long tail together with the service.
+        Some((watts, first)) if !is_late(&first) => part(&first)
+            .filter(|within| is_late(&within.1))
+            .map_or(watts, |within| within.0),
+        found => found.map_or(0.0, |found| found.0),
+    }
+}
+
+/// Fits `span` by least squares with one power in a stretch and a lower one around it, and gives the
+/// middle of the two if they differ enough.
+fn contrast(profile: &Profile, span: &Range<f64>) -> Option<f64> {
+    const CELLS: usize = 256;
+    let (time, joules) = (length(span), profile.joules(span));
+    let at = |cell: usize| span.start + time * cell as f64 / CELLS as f64;
+    let until = Vec::from_iter((0..=CELLS).map(|cell| profile.joules(&(span.start..at(cell)))));
     let stretches = (0..CELLS).flat_map(|start| (start + 1..=CELLS).map(move |end| (start, end)));
     let fits = stretches
         .filter(|&stretch| stretch != (0, CELLS))
         .map(|(start, end)| {
             let (share, inside) = (
-                f64::from(end - start) / f64::from(CELLS),
-                until[end as usize] - until[start as usize],
+                (end - start) as f64 / CELLS as f64,
+                until[end] - until[start],
             );
             let gain = (inside - share * joules) / (share * (1.0 - share)).sqrt();
-            (
-                gain,
-                inside / share / time,
-                (joules - inside) / (1.0 - share) / time,
-            )
+            (gain, inside / share, (joules - inside) / (1.0 - share))
         });
-    let (_, high, low) = fits.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    let (gain, high, low) = fits.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // The best stretch of mere noise accounts for little of the variance.
+    let variance = until
+        .windows(2)
+        .map(|cell| (cell[1] - cell[0] - joules / CELLS as f64).powi(2));
+    let is_clear = gain * gain > 0.1 * CELLS as f64 * variance.sum::<f64>();
+    (is_clear && high > LEAST_CONTRAST * low).then_some((high + low) / 2.0 / time)
+}
 
-    // With both powers known, the best edges bound the greatest sum above their middle (Kadane).
-    let (mut best, mut open) = ((0.0, burst.clone()), (0.0, burst.start));
-    for (bin, watts) in profile.bins(burst).filter(|_| high > LEAST_CONTRAST * low) {
-        open.0 += (watts - (high + low) / 2.0) * length(&bin);
+/// The stretch of `span` with the greatest energy above `least_w` (Kadane).
+fn highest_stretch(profile: &Profile, span: &Range<f64>, least_w: f64) -> Option<Range<f64>> {
+    let (mut best, mut open) = ((0.0, None), (0.0, span.start));
+    for (bin, watts) in profile.bins(span) {
+        open.0 += (watts - least_w) * length(&bin);
         if open.0 <= 0.0 {
             open = (0.0, bin.end);
         } else if open.0 > best.0 {
-            best = (open.0, open.1..bin.end);
+            best = (open.0, Some(open.1..bin.end));
         }
     }
     best.1
@@ -154,28 +179,18 @@ impl Fit {
         floor_w: f64,
         options: &Options,
     ) -> Result<Self, String> {
-        let total = |spans: &mut dyn Iterator<Item = Range<f64>>| {
-            spans.fold((0.0, 0.0), |(time, joules), span| {
-                (time + length(&span), joules + profile.joules(&span))
-            })
-        };
+        let total =
+            |part: fn(&Burst) -> Range<f64>| profile.total(bursts.iter().map(|burst| part(burst)));
         let services = || {
             bursts
                 .iter()
                 .flat_map(|burst| burst.services.iter().cloned())
         };
-        let all = total(&mut bursts.iter().map(|burst| burst.span.clone()));
-        let wake = total(
-            &mut bursts
-                .iter()
-                .map(|burst| burst.span.start..burst.services[0].start),
+        let (all, wake, busy) = (
+            total(|burst| burst.span.clone()),
+            total(Burst::wake),
+            profile.total(services()),
         );
-        let after = total(
-            &mut bursts
-                .iter()
-                .map(|burst| burst.services[burst.services.len() - 1].end..burst.span.end),
-        );
-        let busy = total(&mut services());
         let idle = (all.0 - wake.0 - busy.0, all.1 - wake.1 - busy.1);
         let power = |(time, joules): (f64, f64)| (time > 1e-9 * all.0).then_some(joules / time);
 
@@ -183,36 +198,43 @@ impl Fit {
         let awake_w = power((busy.0 + idle.0, busy.1 + idle.1)).unwrap_or(all.1 / all.0);
         let (busy_w, idle_w) = match (power(busy), power(idle)) {
             (Some(busy_w), Some(idle_w)) if busy_w > idle_w => (busy_w, idle_w),
-            (Some(busy_w), None) => (
-                busy_w,
-                power(wake).map_or(busy_w, |wake_w| wake_w.min(busy_w)),
-            ),
+            (Some(busy_w), None) => (busy_w, power(wake).unwrap_or(busy_w).min(busy_w)),
             _ => (awake_w, awake_w),
         };
-        let idle_w = idle_w.max(1.001 * floor_w + 1e-11);
-        let count = bursts.len() as f64;
-        let (idle_s, tail_s) = (after.0 / count, options.tail.map(|tail| tail.as_secs_f64()));
+        let (idle_w, count) = (idle_w.max(1.001 * floor_w + 1e-11), bursts.len() as f64);
+        let (idle_s, tail_s) = (
+            total(Burst::tail).0 / count,
+            options.tail.map(|tail| tail.as_secs_f64()),
+        );
         if tail_s > Some(1.05 * idle_s) {
+            let idle = seconds(idle_s);
             return Err(format!(
-                "--tail is longer than the {} for which the device stays awake after a service",
-                seconds(idle_s)
+                "--tail is longer than the {idle} for which the device stays awake after a service"
             ));
         }
+        let phase = |time_s, power_w| Phase { time_s, power_w };
         Ok(Self {
             floor_w,
-            wake: Phase {
-                time_s: wake.0 / count,
-                power_w: power(wake).unwrap_or(0.0).max(0.0),
-            },
-            service: Phase {
-                time_s: busy.0 / services().count() as f64,
-                power_w: busy_w.max(idle_w),
-            },
-            idle: Phase {
-                time_s: idle_s,
-                power_w: idle_w,
-            },
+            deep: None,
+            wake: phase(wake.0 / count, power(wake).unwrap_or(0.0).max(0.0)),
+            service: phase(busy.0 / services().count() as f64, busy_w.max(idle_w)),
+            idle: phase(idle_s, idle_w),
             tail_s: tail_s.unwrap_or(idle_s),
         })
+    }
+
+    /// What `burst` costs above the floor on this device, given its service times.
+    pub(super) fn extra_j(&self, burst: &Burst) -> f64 {
+        let busy_s = burst.services.iter().map(length).sum::<f64>();
+        let idle_s = length(&(burst.wake().end..burst.tail().start)) - busy_s + self.idle.time_s;
+        let phases = [
+            (self.wake.time_s, self.wake),
+            (busy_s, self.service),
+            (idle_s, self.idle),
+        ];
+        phases
+            .iter()
+            .map(|(time_s, phase)| time_s * (phase.power_w - self.floor_w))
+            .sum()
     }
 }

@@ -1,6 +1,7 @@
 //! Power over time, in bounded memory.
 
 use dpm_log::capture::Sample;
+use dpm_log::text::seconds;
 use std::ops::Range;
 
 /// 64 MiB of them. Past this, neighbours are merged, which loses detail but no energy.
@@ -10,10 +11,36 @@ const MAX_BINS: usize = 1 << 22;
 const FIRST_SAMPLES: usize = 1_000;
 
 /// A channel that switches more often than this is a bus, not a marker.
-pub(super) const MAX_MARKS: usize = 1_000_000;
+const MAX_MARKS: usize = 1_000_000;
 
 pub(super) fn length(span: &Range<f64>) -> f64 {
     span.end - span.start
+}
+
+/// The items of `sorted` that overlap `span`.
+pub(super) fn overlapping<'a>(sorted: &'a [Range<f64>], span: &Range<f64>) -> &'a [Range<f64>] {
+    let later = &sorted[sorted.partition_point(|item| item.end <= span.start)..];
+    &later[..later.partition_point(|item| item.start < span.end)]
+}
+
+/// The value at which half of the `weight` is in smaller ones, or zero if there are none.
+fn middle(values: impl Iterator<Item = f64>, weight: fn(&f64) -> f64) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(f64::total_cmp);
+    let mut rest = values.iter().map(weight).sum::<f64>() / 2.0;
+    let is_past = |value: &f64| {
+        rest -= weight(value);
+        rest <= 0.0
+    };
+    values.into_iter().find(is_past).unwrap_or(0.0)
+}
+
+pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
+    middle(values, |_| 1.0)
+}
+
+pub(super) fn weighted_median(values: impl Iterator<Item = f64>) -> f64 {
+    middle(values, |&value| value)
 }
 
 /// Power over time, as a row of bins that each have one power. Times are in seconds.
@@ -50,6 +77,17 @@ impl Profile {
         until(span.end) - until(span.start)
     }
 
+    pub(super) fn watts(&self, span: &Range<f64>) -> f64 {
+        self.joules(span) / length(span)
+    }
+
+    /// The time and the energy of `spans`.
+    pub(super) fn total(&self, spans: impl Iterator<Item = Range<f64>>) -> (f64, f64) {
+        spans.fold((0.0, 0.0), |sum, span| {
+            (sum.0 + length(&span), sum.1 + self.joules(&span))
+        })
+    }
+
     /// The span and the watts of each bin that overlaps `span`.
     pub fn bins(
         &self,
@@ -66,10 +104,6 @@ impl Profile {
     fn bin_at(&self, time: f64) -> usize {
         let next = self.edges.partition_point(|edge| edge.0 <= time);
         next.clamp(1, self.edges.len() - 1) - 1
-    }
-
-    pub(super) fn negate(&mut self) {
-        self.edges.iter_mut().for_each(|edge| edge.1 = -edge.1);
     }
 }
 
@@ -174,15 +208,41 @@ impl Recording {
         edges.push((time, self.joules));
     }
 
-    /// Gives the last sample its step. `None` if there are not two samples with different times.
-    pub fn finish(mut self) -> Option<Self> {
+    /// Gives the last sample its step, and says what was missing or wrong.
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Self, String> {
         if self.longest_step_s.is_none() {
             self.start();
         }
-        let (mut end, _) = self.latest.filter(|_| self.steps > 0)?;
+        let last = self.latest.filter(|_| self.steps > 0);
+        let (mut end, _) = last.ok_or("the capture needs two samples at different times")?;
         (end.time_s, self.halvings) = (end.time_s + self.step_s, 0);
         self.integrate(end);
-        Some(self)
+        if self.marks.len() > MAX_MARKS {
+            return Err(format!(
+                "--marker has too many pulses: the limit is {MAX_MARKS}"
+            ));
+        } else if self.joules < 0.0 {
+            warnings.push("the readings are negative; took the leads for swapped".into());
+            self.profile
+                .edges
+                .iter_mut()
+                .for_each(|edge| edge.1 = -edge.1);
+        }
+        if let Some(longest) = self
+            .holes
+            .iter()
+            .max_by(|a, b| length(a).total_cmp(&length(b)))
+        {
+            let times = [
+                self.missing_s,
+                length(&self.profile.span()),
+                length(longest),
+                longest.start,
+            ];
+            let [missing, all, hole, start] = times.map(seconds);
+            warnings.push(format!("rows are missing for {missing} of its {all} (at most {hole} at a time, from {start}); assumed the lower of the readings on either side"));
+        }
+        Ok(self)
     }
 }
 
@@ -201,7 +261,7 @@ mod tests {
                 is_marked: false,
             });
         }
-        let profile = recording.finish().unwrap().profile;
+        let profile = recording.finish(&mut Vec::new()).unwrap().profile;
         assert!(profile.edges.capacity() <= MAX_BINS);
         assert!((profile.joules(&profile.span()) - 10_000.0).abs() < 1e-3);
         assert!((profile.joules(&(1_000.0..4_900.0)) - 7_800.0).abs() < 1e-2);

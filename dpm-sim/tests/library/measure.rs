@@ -6,6 +6,7 @@ use dpm_sim::measure::{Measurement, Options};
 use dpm_sim::units::Unit;
 use dpm_sim::{Scenario, Trace};
 use dpm_traits::{Duration, Instant};
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use std::fmt::Write;
@@ -265,7 +266,9 @@ fn a_short_sleep_is_still_the_floor_and_the_dip_after_a_burst_is_not() {
 #[test]
 fn what_is_cut_off_switched_off_or_missing_is_said() {
     let booting = [
-        &[(200, 0.0), (300, 80.0)][..],
+        &[(200, 0.0), (100, 80.0)][..],
+        &asleep(400),
+        &MESSAGE,
         &asleep(400),
         &MESSAGE,
         &asleep(300),
@@ -304,23 +307,286 @@ fn a_capture_with_no_sleep_is_said_to_have_none() {
 }
 
 #[test]
-fn hum_and_a_boot_are_not_taken_for_the_bursts() {
+fn hum_is_not_taken_for_the_bursts() {
     let hum = [(1, 0.0), (1, 2.0 * FLOOR)].repeat(200);
     let humming = measure(&[&hum, &MESSAGE, &hum, &MESSAGE, &hum], |_| {}).unwrap();
     assert_near(
         [humming.fit.floor_w, humming.burst_j()],
         [FLOOR / 1e3, MESSAGE_J],
     );
+}
 
-    let beacons = [(200, FLOOR), (2, 30.0)].repeat(6);
-    let booted = measure(
-        &[&asleep(50), &[(300, 200.0)], &beacons, &asleep(50)],
+/// A sleep with a regulator's spikes of several sizes.
+fn spiky(samples: u32, floor: f64) -> Vec<Stretch> {
+    let spikes = [(173, 9.0), (41, 22.0), (298, 6.0), (3, 15.0), (220, 25.0)]
+        .into_iter()
+        .cycle();
+    let stretches = spikes.flat_map(|(gap, height)| [(gap, floor), (1, height * floor)]);
+    stretches.take(samples as usize / 74).collect()
+}
+
+#[test]
+fn a_boot_and_a_floor_are_not_fitted_to_the_noise() {
+    let error = measure(&[&[(800, 90.0)], &spiky(5_000, 0.012)], |_| {}).unwrap_err();
+    for part in ["a floor of 13.", "start cuts (8.00 s, 720 mJ", "record"] {
+        assert!(error.contains(part), "{error}");
+    }
+    let error = measure(&[&spiky(5_000, 0.012)], |_| {}).unwrap_err();
+    assert!(error.contains("only its noise"), "{error}");
+}
+
+#[test]
+fn a_fit_that_explains_under_half_is_refused_until_the_boot_is_skipped() {
+    let beacons = [(200, FLOOR), (4, 30.0)].repeat(6);
+    let stretches = [&[(300, 200.0)][..], &beacons, &asleep(50)];
+    let error = measure(&stretches, |_| {}).unwrap_err();
+    assert!(
+        error.contains("explains 1%") && error.ends_with("--from 3"),
+        "{error}"
+    );
+    let skipped = measure(&stretches, |o| o.from = Some(Duration::from_secs(3))).unwrap();
+    assert_near(
+        [
+            skipped.fit.floor_w,
+            skipped.bursts.len() as f64,
+            skipped.explained,
+        ],
+        [FLOOR / 1e3, 6.0, 1.0],
+    );
+
+    let work = [&MESSAGE[..], &asleep(900)].concat().repeat(8);
+    let booted = measure(&[&asleep(50), &[(900, 100.0)], &asleep(900), &work], |_| {}).unwrap();
+    assert_near([booted.burst_j(), booted.explained], [MESSAGE_J, 0.6]);
+    assert_warns(&booted, "a boot");
+}
+
+#[test]
+fn two_floors_are_two_sleep_states() {
+    let work = [(1_500, 2.0), (300, 110.0)].repeat(3);
+    let measured = measure(&[&[(200, 110.0)], &work, &spiky(4_000, 0.012)], |_| {}).unwrap();
+    let states = measured.description.device.sleep_states();
+    assert_near(
+        [measured.bursts.len() as f64, measured.burst_j()],
+        [3.0, 0.324],
+    );
+    assert_near(
+        [
+            states[0].power.as_watts(),
+            states[1].wake.time.as_secs_f64(),
+        ],
+        [2e-3, 2.0],
+    );
+    assert!((12e-6..14e-6).contains(&states[1].power.as_watts()));
+    assert!(measured.replay().error().abs() < 0.01);
+
+    // A level that gives way to the floor after each burst is its tail.
+    let lingering = [(300, 110.0), (1_500, 2.0), (2_000, FLOOR)].repeat(3);
+    let measured = measure(&[&asleep(300), &lingering], |_| {}).unwrap();
+    assert_near(
+        [measured.fit.floor_w, measured.fit.tail_s],
+        [FLOOR / 1e3, 15.0],
+    );
+    assert_eq!(measured.fit.deep, None);
+}
+
+#[test]
+fn paging_is_a_tail_however_close_the_next_burst() {
+    for floor in [0.012, 2.0] {
+        let pages = [8, 16, 32, 32, 32, 64, 64, 128, 256].map(|gap| [(gap, floor), (4, 100.0)]);
+        let message = [&[(120, 110.0)], pages.as_flattened()].concat();
+        let sleeps =
+            [400, 1_300, 450, 900, 2_200].map(|gap| [&message[..], &[(gap, floor)]].concat());
+        let measured = measure(&[&[(500, floor)], &sleeps.concat()], |_| {}).unwrap();
+        let found = [
+            measured.bursts.len() as f64,
+            measured.fit.floor_w,
+            measured.fit.tail_s,
+        ];
+        assert_near(found, [5.0, floor / 1e3, 6.68]);
+
+        // The capture starts among the pages of one burst, and stops among those of another.
+        let cut = measure(&[&sleeps.concat()[5..], &message[..10]], |_| {}).unwrap();
+        assert_near(
+            [cut.bursts.len() as f64, cut.fit.floor_w, cut.fit.tail_s],
+            [4.0, floor / 1e3, 6.68],
+        );
+    }
+}
+
+#[test]
+fn paging_that_never_stops_is_part_of_the_floor() {
+    let listening = [(512, FLOOR), (4, 100.0)].repeat(12);
+    let connected = [(32, FLOOR), (4, 100.0)].repeat(10);
+    let cycle = [&asleep(300)[..], &[(200, 110.0)], &connected, &listening].concat();
+    let measured = measure(&[&cycle.repeat(3), &asleep(300)], |_| {}).unwrap();
+    assert_near(
+        [measured.bursts.len() as f64, measured.fit.tail_s],
+        [3.0, 3.6],
+    );
+    assert_warns(&measured, "counted 36 small bursts");
+}
+
+#[test]
+fn close_bursts_of_unlike_lengths_stay_apart() {
+    let lengths = [
+        (450, 150),
+        (600, 2_400),
+        (350, 100),
+        (500, 250),
+        (400, 80),
+        (650, 200),
+    ];
+    let work = lengths.map(|(gap, busy)| [(gap, 15.0), (busy, 115.0)]);
+    let measured = measure(&[work.as_flattened(), &[(9_000, 15.0)]], |_| {}).unwrap();
+    assert_near(
+        [measured.bursts.len() as f64, measured.burst_j()],
+        [6.0, 0.53],
+    );
+}
+
+#[test]
+fn a_connection_in_several_pieces_is_one_burst() {
+    let pieces = [
+        (30, 60.0),
+        (50, FLOOR),
+        (140, 120.0),
+        (130, FLOOR),
+        (90, 200.0),
+        (250, FLOOR),
+        (100, 80.0),
+    ];
+    let measured = measure(
+        &[
+            &[&asleep(3_000)[..], &pieces].concat().repeat(4),
+            &asleep(3_000),
+        ],
         |_| {},
     )
     .unwrap();
     assert_near(
-        [booted.fit.floor_w, booted.bursts.len() as f64],
-        [FLOOR / 1e3, 6.0],
+        [measured.bursts.len() as f64, measured.burst_j()],
+        [4.0, 0.446],
     );
-    assert_warns(&booted, "a boot");
+}
+
+#[test]
+fn one_short_burst_moves_no_phase() {
+    for short in [&MESSAGE[..1], &[MESSAGE[0], MESSAGE[1], (20, 12.0)]] {
+        let usual = [&MESSAGE[..], &asleep(900)].concat().repeat(3);
+        let measured =
+            measure(&[&asleep(200), &usual, short, &asleep(900), &usual], |_| {}).unwrap();
+        assert_near(times(&measured), [1.5, 0.3, 4.0]);
+        assert_eq!(measured.bursts.len(), 7);
+    }
+}
+
+/// A synthetic modem, in samples and milliwatts.
+struct Modem {
+    floor: f64,
+    wake: Stretch,
+    service: Stretch,
+    /// The level on which its tail stands, which may be the floor.
+    idle: f64,
+    /// The samples from one page to the next.
+    paging: u32,
+    tails: [u32; 6],
+    /// The mean samples between its regulator's spikes, and their height over the floor's.
+    spikes: (f64, f64),
+}
+
+/// Between `least` and `most`, evenly in its logarithm.
+fn draw(random: &mut impl Rng, least: f64, most: f64) -> f64 {
+    least * (most / least).powf(f64::from(random.next_u32()) / f64::from(u32::MAX))
+}
+
+impl Modem {
+    fn new(random: &mut impl Rng) -> Self {
+        let mut draw = |least, most| draw(random, least, most);
+        let (floor, paging, tail) = (
+            draw(0.01, 2.0),
+            draw(16.0, 128.0) as u32,
+            draw(300.0, 1_200.0),
+        );
+        Self {
+            floor,
+            wake: (draw(20.0, 300.0) as u32, draw(15.0, 80.0)),
+            service: (draw(10.0, 150.0) as u32, draw(200.0, 800.0)),
+            idle: if draw(1.0, 4.0) < 2.0 {
+                floor
+            } else {
+                floor + draw(5.0, 50.0)
+            },
+            paging,
+            tails: [(); 6].map(|()| (tail * draw(0.7, 1.4)) as u32 / paging * paging),
+            spikes: (draw(10.0, 500.0), draw(2.0, 25.0)),
+        }
+    }
+
+    /// Its bursts, each followed by about `sleep` samples, and its floor with the spikes. The
+    /// capture starts anywhere in an earlier burst.
+    fn record(&self, sleep: f64, random: &mut impl Rng) -> (Result<Measurement, String>, f64) {
+        let (mut stretches, mut asleep) = (Vec::new(), (0.0, 0.0));
+        for (index, tail) in self.tails[..1].iter().chain(&self.tails).enumerate() {
+            let pages =
+                [(self.paging - 2, self.idle), (2, 90.0)].repeat((tail / self.paging) as usize);
+            let burst = [&[self.wake, self.service], &pages[..]].concat();
+            let skipped = if index == 0 {
+                random.next_u32() as usize % burst.len()
+            } else {
+                0
+            };
+            stretches.extend(&burst[skipped..]);
+            for _ in 0..(sleep * draw(random, 0.8, 1.25)) as u32 {
+                let is_spike = f64::from(random.next_u32()) < f64::from(u32::MAX) / self.spikes.0;
+                let spike = if is_spike {
+                    self.floor.min(0.1) * self.spikes.1 * draw(random, 0.5, 2.0)
+                } else {
+                    0.0
+                };
+                stretches.push((1, self.floor + spike));
+                asleep = (asleep.0 + 1.0, asleep.1 + self.floor + spike);
+            }
+        }
+        (measure(&[&stretches], |_| {}), asleep.1 / asleep.0 / 1e3)
+    }
+}
+
+#[test]
+fn random_modems_come_back_and_predict_another_interval() {
+    let config = ProptestConfig::default();
+    let first = if let RngSeed::Fixed(seed) = config.rng_seed {
+        seed
+    } else {
+        0
+    };
+    let (cases, mut refused, mut wrong) = (u64::from(config.cases / 8), 0, Vec::new());
+    for seed in (0..cases).map(|case| first.wrapping_add(case)) {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let (modem, sleep) = (Modem::new(random), draw(random, 800.0, 2_500.0));
+        let ((Ok(fitted), floor_w), (Ok(other), _)) = (
+            modem.record(sleep, random),
+            modem.record(3.0 * sleep, random),
+        ) else {
+            refused += 1;
+            continue;
+        };
+        let [wake_s, service_s, tail_s] = times(&fitted);
+        let ratios = [
+            fitted.fit.floor_w / floor_w,
+            100.0 * wake_s / f64::from(modem.wake.0),
+            100.0 * service_s / f64::from(modem.service.0),
+            600.0 * tail_s / f64::from(modem.tails.iter().sum::<u32>()),
+        ];
+        let error = other.replay_on(&fitted.description.device).error();
+        if ratios.iter().any(|ratio| (ratio - 1.0).abs() > 0.1) || error.abs() > 0.05 {
+            wrong.push(format!(
+                "seed {seed}: {ratios:.3?}, predicted to {error:.3}"
+            ));
+        }
+    }
+    println!(
+        "of {cases} modems, {refused} were refused and {} fitted wrongly",
+        wrong.len()
+    );
+    assert!(wrong.is_empty() && 20 * refused < cases, "{wrong:#?}");
 }

@@ -40,6 +40,9 @@ pub struct Args {
     pub json: bool,
     #[command(flatten)]
     pub force: Force,
+    /// Leave out so much of the capture's start, such as a boot
+    #[arg(long, value_name = "S", value_parser = units::duration, help_heading = BURSTS)]
+    from: Option<Duration>,
     /// A digital channel, such as D0, that is high while a request is served
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["wake", "service"], help_heading = BURSTS)]
     marker: Option<String>,
@@ -58,7 +61,7 @@ pub struct Args {
     /// Bursts that are closer together than this are one
     #[arg(long, value_name = "S", value_parser = units::duration, help_heading = BURSTS)]
     min_gap: Option<Duration>,
-    /// Bursts under this, such as 20uC or 1mJ, count towards the floor [default: 2% of a typical one]
+    /// Bursts under this, such as 20uC or 1mJ, count towards the floor [default: by the typical one]
     #[arg(long, value_name = "SIZE", value_parser = quantity(&[Unit::Joule, Unit::Coulomb]), help_heading = BURSTS)]
     min_burst: Option<Quantity>,
     /// The column of current or power
@@ -83,6 +86,7 @@ impl Args {
         options.capture.supply = self.supply.map(|(volts, _)| volts);
         options.capture.sample_rate = self.sample_rate;
         options.capture.marker = self.marker.clone();
+        options.from = self.from;
         options.threshold = self.threshold;
         options.min_gap = self.min_gap;
         options.min_burst = self.min_burst;

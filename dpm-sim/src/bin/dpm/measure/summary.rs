@@ -19,6 +19,10 @@ pub struct Summary<'a> {
     supply_v: Option<f64>,
     floor_w: f64,
     floor_a: Option<f64>,
+    /// A second, lower floor.
+    deep_floor_w: Option<f64>,
+    /// The share of the capture's energy that the fit accounts for.
+    explained: f64,
     bursts: usize,
     requests: usize,
     wake_s: f64,
@@ -45,13 +49,8 @@ impl<'a> Summary<'a> {
         replay: &Replay,
         other: Option<&'a Description>,
     ) -> Self {
-        let Measurement {
-            fit, description, ..
-        } = measurement;
-        let (span, device) = (
-            measurement.profile.span(),
-            &other.unwrap_or(description).device,
-        );
+        let (fit, supply_v) = (&measurement.fit, measurement.description.supply_v);
+        let span = measurement.profile.span();
         Self {
             name,
             reading: &measurement.reading,
@@ -59,9 +58,11 @@ impl<'a> Summary<'a> {
             samples: measurement.samples,
             duration_s: span.end - span.start,
             missing_s: measurement.missing_s,
-            supply_v: description.supply_v,
+            supply_v,
             floor_w: fit.floor_w,
-            floor_a: description.supply_v.map(|volts| fit.floor_w / volts),
+            floor_a: supply_v.map(|volts| fit.floor_w / volts),
+            deep_floor_w: fit.deep.map(|deep| deep.power_w),
+            explained: measurement.explained,
             bursts: measurement.bursts.len(),
             requests: measurement.requests().count(),
             wake_s: fit.wake.time_s,
@@ -73,7 +74,7 @@ impl<'a> Summary<'a> {
             idle_w: fit.idle.power_w,
             device: other.map(|other| other.name.as_str()),
             policy: format!("timeout:{}", replay.timeout.as_secs_f64()),
-            simulated_floor_w: device.sleep_state(device.deepest()).power.as_watts(),
+            simulated_floor_w: replay.floor_w,
             measured_burst_j: measurement.burst_j(),
             simulated_burst_j: replay.simulated_burst_j,
             measured_energy_j: replay.measured_j,
@@ -83,10 +84,10 @@ impl<'a> Summary<'a> {
 
     pub fn print(&self, out: &mut impl Write) -> Result<()> {
         let (bursts, duration) = (counted(self.bursts, "burst"), seconds(self.duration_s));
+        let (name, samples, share) = (self.name, self.samples, 100.0 * self.explained);
         writeln!(
             out,
-            "{}: {bursts} in {duration}, from {} samples",
-            self.name, self.samples
+            "{name}: {bursts} in {duration}, from {samples} samples"
         )?;
         for sentence in self.reading {
             writeln!(out, "  {sentence}")?;
@@ -94,13 +95,15 @@ impl<'a> Summary<'a> {
 
         let titles = ["phase", "time", "energy", "power"].into_iter();
         let mut phases = Table::new(titles.chain(self.supply_v.map(|_| "current")));
-        for (phase, time_s, power_w) in [
+        let deep = self.deep_floor_w.map(|watts| ("deeper", None, watts));
+        let rows = [
             ("asleep", None, self.floor_w),
             ("wake", Some(self.wake_s), self.wake_w),
             ("service", Some(self.service_s), self.busy_w),
             ("tail", Some(self.tail_s), self.idle_w),
             ("idle", Some(self.idle_s), self.idle_w),
-        ] {
+        ];
+        for (phase, time_s, power_w) in deep.into_iter().chain(rows) {
             let [time, energy] = time_s.map_or_else(Default::default, |time_s| {
                 [seconds(time_s), si(time_s * power_w, "J")]
             });
@@ -111,37 +114,22 @@ impl<'a> Summary<'a> {
                 .extend((time_s != Some(0.0)).then(|| cells.collect()));
         }
         writeln!(out, "\n{phases}")?;
+        writeln!(out, "This explains {share:.0}% of the capture's energy.\n")?;
 
         let device = self.device.unwrap_or("the fitted device");
         writeln!(out, "Replayed on {device} under {}", self.policy)?;
         let mut replay = Table::new(["", "measured", "simulated", "difference"]);
-        for (what, measured, simulated, symbol) in [
-            ("floor", self.floor_w, self.simulated_floor_w, "W"),
-            (
-                "a burst, above the floor",
-                self.measured_burst_j,
-                self.simulated_burst_j,
-                "J",
-            ),
-            (
-                "in all",
-                self.measured_energy_j,
-                self.simulated_energy_j,
-                "J",
-            ),
-        ] {
-            let difference = if measured > 0.0 {
-                percent(simulated / measured - 1.0)
-            } else {
-                String::new()
-            };
-            replay.rows.push(vec![
-                what.into(),
-                si(measured, symbol),
-                si(simulated, symbol),
-                difference,
-            ]);
-        }
+        let mut add = |what: &str, measured: f64, simulated: f64, symbol: &str| {
+            let difference = (measured > 0.0).then(|| percent(simulated / measured - 1.0));
+            let [measured, simulated] = [measured, simulated].map(|value| si(value, symbol));
+            let cells = [what.into(), measured, simulated];
+            (replay.rows).push(cells.into_iter().chain(difference).collect());
+        };
+        let burst = "a burst, above the floor";
+        add("floor", self.floor_w, self.simulated_floor_w, "W");
+        add(burst, self.measured_burst_j, self.simulated_burst_j, "J");
+        let (measured_j, simulated_j) = (self.measured_energy_j, self.simulated_energy_j);
+        add("in all", measured_j, simulated_j, "J");
         Ok(write!(out, "{replay}")?)
     }
 }
