@@ -52,6 +52,7 @@ impl<'a> TimeReader<'a> {
         };
         let example = quoted(column.text(&sample.rows[0], &mut buffer, b' '));
         let (tick, format) = match options.tick_rate {
+            _ if !is_number && sample.is_console => (1e3, "as a clock".into()),
             _ if !is_number => (1e3, format!("as in {example}")),
             Some(rate @ 1e-3..=1e12) => (1e9 / rate, format!("in ticks of {} Hz", figure(rate))),
             Some(_) => refuse!("--tick-rate must be from 0.001 to 1e12"),

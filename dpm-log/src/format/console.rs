@@ -123,7 +123,8 @@ pub fn rows<'a>(
                     });
                     others += 1;
                 }
-                Err(_) => cx.tally(row.line, "skipped {lines} with no time"),
+                Err(Some(_)) => cx.tally(row.line, "--match left out {lines}"),
+                Err(None) => cx.tally(row.line, "skipped {lines} with no time"),
             }
             // Each wake from deep sleep is a boot, whose one line may be no earlier than the last.
             if is_millis && row.text.starts_with(b"rst:0x") && std::mem::take(&mut has_run) {

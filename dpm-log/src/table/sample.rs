@@ -104,6 +104,9 @@ impl<'a> Sample<'a> {
     pub fn name(&self, column: usize) -> String {
         match self.titles[column].text.as_str() {
             "" => format!("column {} ({})", column + 1, quoted(self.first(column))),
+            "time" if self.is_console => {
+                format!("each line's stamp ({})", quoted(self.first(column)))
+            }
             title if self.is_console => format!("each line's {}", printable(title)),
             title => format!("column {} {}", column + 1, quoted(title)),
         }

@@ -1,6 +1,10 @@
 //! The flags for logs, `dpm inspect` and `dpm measure`.
 
 use crate::folder::{Folder, number};
+use dpm_rl::ShadowQ;
+use dpm_sim::device::Description;
+use dpm_traits::{Command, Duration, Goal, Instant, PowerManager};
+use tempfile::NamedTempFile;
 
 #[test]
 fn a_log_for_several_parts_is_not_run_on_one_device_unasked() {
@@ -86,4 +90,97 @@ fn measure_writes_what_the_other_commands_read() {
         .dpm("measure ppk.csv --supply 3V --log-out ppk.csv")
         .unwrap_err();
     assert!(error.contains("--force"));
+}
+
+#[test]
+fn measure_writes_no_device_for_a_boot_and_a_floor() {
+    let rows =
+        (0..900).map(|row| format!("{row},{}\n", if row < 90 { 30_000 } else { 4 + row % 2 }));
+    let folder = Folder::new();
+    folder.write(
+        "boot.csv",
+        &format!("time_ms,current_uA\n{}", String::from_iter(rows)),
+    );
+    let error = folder.dpm("measure boot.csv --supply 3 --device-out modem.toml");
+    assert!(error.unwrap_err().contains("no whole burst"));
+    assert!(
+        folder
+            .dpm("run --device modem.toml --policy timeout:0")
+            .unwrap_err()
+            .contains("modem.toml")
+    );
+}
+
+const RADIO: &str = r#"
+idle = "10 mW"
+busy = "50 mW"
+service = "1 s"
+[[sleep]]
+power = "5 uW"
+wake = { time = "2 s", energy = "60 mJ" }
+"#;
+
+#[test]
+fn inspect_reads_a_snapshot_with_and_without_its_device() {
+    let device = Description::read(RADIO.as_bytes(), "radio.toml")
+        .unwrap()
+        .device;
+    let policy = ShadowQ::new(&device, Goal::price(0.0).unwrap());
+    let mut manager = PowerManager::new(&device, policy, Instant::ZERO);
+    for minute in 0..200 {
+        let mut now = Instant::from_secs(60 * minute);
+        manager.request(now).unwrap();
+        if manager.poll(now) == Some(Command::Wake) {
+            now += Duration::from_secs(2);
+            manager.awake(now);
+            assert_eq!(manager.poll(now), Some(Command::Serve));
+        }
+        manager.served(now + Duration::from_secs(1));
+        now += Duration::from_secs(20);
+        assert_eq!(manager.poll(now), Some(Command::Sleep(0)));
+        manager.asleep(now);
+    }
+    let (mut page, file) = (vec![0xff; 8_192], NamedTempFile::new().unwrap());
+    manager.save(&mut page).unwrap();
+    std::fs::write(&file, &page).unwrap();
+
+    let (folder, inspect) = (Folder::new(), format!("inspect {}", file.path().display()));
+    let bare = folder.json(&inspect);
+    assert_eq!([&bare["served"], &bare["sleep_cycles"]], [200, 200]);
+    assert!(bare["energy_j"].is_null() && bare["learned"].is_null());
+    folder.write("radio.toml", RADIO);
+    let known = folder.json(&format!("{inspect} --device radio.toml"));
+    assert!((number(&known["energy_j"]) - manager.stats().total_joules()).abs() < 1e-9);
+    assert_eq!(known["states"][0]["time_s"], bare["states"][0]["time_s"]);
+    let rule = manager.policy().explain(&manager.context()).rule;
+    assert_eq!(
+        known["learned"]["findings"][0],
+        format!("At a price of 0 J/s, its rule is to {rule}.")
+    );
+    assert!(
+        folder
+            .dpm(&format!("{inspect} --device disk"))
+            .unwrap_err()
+            .contains("other figures")
+    );
+
+    page[40] ^= 1;
+    std::fs::write(&file, &page).unwrap();
+    assert!(folder.dpm(&inspect).unwrap_err().contains("corrupt"));
+}
+
+#[test]
+fn inspect_finds_the_preset_and_the_policy_of_a_released_snapshot() {
+    let samples = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../examples/every-policy/tests/samples"
+    );
+    for policy in ["shadow-q", "histogram", "oltp"] {
+        let found = Folder::new().json(&format!("inspect {samples}/{policy}.bin"));
+        assert_eq!(
+            [&found["device"], &found["learned"]["policy"]],
+            ["camera", policy]
+        );
+        assert!(found["format"] == 1 && number(&found["served"]) > 0.0);
+    }
 }

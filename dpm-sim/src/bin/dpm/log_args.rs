@@ -54,7 +54,7 @@ impl TableArgs {
 pub struct LogArgs {
     /// A log of requests, or - for standard input [default: a synthetic day of road traffic]
     #[arg(value_name = "TRACE")]
-    path: Option<PathBuf>,
+    pub path: Option<PathBuf>,
     /// Only the lines that match are requests; a named group, such as (?<source>\w+), is a column
     #[arg(long = "match", value_name = "REGEX", requires = "path", help_heading = HEADING)]
     pattern: Option<String>,
@@ -168,6 +168,11 @@ impl LogArgs {
             "--merge-parts is for one device, not a board"
         );
         let (name, file) = open(path)?;
+        self.read_from(name, file, parts)
+    }
+
+    /// Reads a log that is already open, and is called `name`.
+    pub fn read_from(&self, name: String, file: impl Read, parts: Vec<String>) -> Result<Input> {
         let log = log::read(file, &name, &self.options(parts))?;
         for warning in &log.warnings {
             eprintln!("note: {name}: {warning}");

@@ -1,21 +1,12 @@
-//! `dpm inspect`: describes a log, and says how it was read.
+//! Describes a log, and says how it was read.
 
 use crate::gaps::Gaps;
-use crate::log_args::{LogArgs, synthetic_day};
+use crate::log_args::Input;
 use crate::timers::{self, SEARCHED_REQUESTS, Timer};
 use anyhow::Result;
 use dpm_sim::text::{counted, figure, listed, seconds};
 use serde::Serialize;
 use std::io::Write;
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    log: LogArgs,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-}
 
 #[derive(Serialize)]
 struct Description {
@@ -25,6 +16,8 @@ struct Description {
     requests: usize,
     duration_s: f64,
     urgent: usize,
+    optional: usize,
+    activities: Vec<String>,
     with_deadline: usize,
     sources: usize,
     parts: Vec<String>,
@@ -36,11 +29,7 @@ struct Description {
     timers: Vec<Timer>,
 }
 
-pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let input = args
-        .log
-        .load_parts(Vec::new())?
-        .unwrap_or_else(synthetic_day);
+pub fn describe(input: Input, json: bool, out: &mut impl Write) -> Result<()> {
     let services = input.trace.requests().filter_map(|request| request.service);
     let (timed, service_s) = services.fold((0.0, 0.0), |(count, sum), service| {
         (count + 1.0, sum + service.as_secs_f64())
@@ -66,6 +55,10 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             .count(),
         gaps: Gaps::of(&input.trace),
         timers: timers::find(&input.trace),
+        optional: (0..input.trace.len())
+            .filter(|&index| input.trace.work(index).optional)
+            .count(),
+        activities: input.trace.activity_names().to_vec(),
         with_deadline: tags().filter(|tags| tags.deadline.is_some()).count(),
         sources: tags()
             .filter_map(|tags| tags.source)
@@ -74,7 +67,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             .unwrap_or(0),
         parts: input.trace.part_names().to_vec(),
     };
-    if args.json {
+    if json {
         writeln!(out, "{}", serde_json::to_string_pretty(&description)?)?;
         return Ok(());
     }
@@ -105,6 +98,7 @@ fn print(log: &Description, out: &mut impl Write) -> Result<()> {
     }
     for (count, noun) in [
         (log.urgent, "urgent request"),
+        (log.optional, "optional request"),
         (log.with_deadline, "deadline"),
         (log.sources, "source"),
     ] {
@@ -112,12 +106,10 @@ fn print(log: &Description, out: &mut impl Write) -> Result<()> {
             writeln!(out, "  It has {}.", counted(count, noun))?;
         }
     }
-    if !log.parts.is_empty() {
-        writeln!(
-            out,
-            "  Its parts are {}.",
-            listed(log.parts.iter().cloned())
-        )?;
+    for (what, names) in [("parts", &log.parts), ("activities", &log.activities)] {
+        if !names.is_empty() {
+            writeln!(out, "  Its {what} are {}.", listed(names.iter().cloned()))?;
+        }
     }
     let Some(gaps) = &log.gaps else { return Ok(()) };
 
