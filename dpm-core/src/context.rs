@@ -102,7 +102,6 @@ impl<'a> Context<'a> {
             Some(self.now())
         } else {
             let end = record.end_of_hold(self.device).1;
-            let end = end.min(record.end_of_max_wait(self.device));
             (end != NEVER).then_some(end)
         }
     }

@@ -35,7 +35,7 @@ impl Status {
 
     #[inline]
     pub fn time_in_state(&self) -> Duration {
-        self.now - self.since
+        self.now.since(self.since)
     }
 
     /// Changes state, and returns the time spent in the last.
@@ -57,7 +57,7 @@ impl Status {
     /// Counts one more use, and returns what to tell the policy.
     #[inline]
     pub fn begin_use(&mut self, priority: Priority) -> Event {
-        let idle = (self.pending == 0).then(|| self.now - self.pending_since);
+        let idle = (self.pending == 0).then(|| self.now.since(self.pending_since));
         self.set_pending(self.pending.wrapping_add(1));
         Event::Arrival { idle, priority }
     }
@@ -71,6 +71,9 @@ impl Status {
     /// idle cycle, or instant transitions could loop for ever.
     #[inline]
     pub fn early_wake(&self, wish: Option<Instant>) -> Instant {
-        wish.map_or(NEVER, |at| at.max(self.since + Duration::from_micros(1)))
+        match wish.unwrap_or(NEVER) {
+            at if at > self.since => at,
+            _ => self.since + Duration::from_micros(1),
+        }
     }
 }

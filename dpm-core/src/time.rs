@@ -120,6 +120,12 @@ impl Instant {
         Duration(self.0).as_secs_f64()
     }
 
+    /// The time since `earlier`, which must not be later. It takes a third of the instructions of `-`.
+    #[inline]
+    pub(crate) const fn since(self, earlier: Self) -> Duration {
+        Duration(self.0.wrapping_sub(earlier.0))
+    }
+
     /// The earlier of two deadlines, where `None` is never.
     #[inline]
     pub fn earliest(a: Option<Self>, b: Option<Self>) -> Option<Self> {
@@ -130,9 +136,10 @@ impl Instant {
     }
 }
 
+// On a microcontroller, a call is half the size of saturating arithmetic in 64 bits.
 impl Add for Duration {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn add(self, other: Self) -> Self {
         self.saturating_add(other)
     }
@@ -147,7 +154,7 @@ impl AddAssign for Duration {
 
 impl Sub for Duration {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn sub(self, other: Self) -> Self {
         self.saturating_sub(other)
     }
@@ -170,7 +177,7 @@ impl Mul<u32> for Duration {
 
 impl Add<Duration> for Instant {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn add(self, span: Duration) -> Self {
         Self(self.0.saturating_add(span.0))
     }
@@ -185,7 +192,7 @@ impl AddAssign<Duration> for Instant {
 
 impl Sub<Duration> for Instant {
     type Output = Self;
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn sub(self, span: Duration) -> Self {
         Self(self.0.saturating_sub(span.0))
     }
@@ -194,7 +201,7 @@ impl Sub<Duration> for Instant {
 /// The time from `earlier` to `self`, or zero if `earlier` is in fact later.
 impl Sub for Instant {
     type Output = Duration;
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn sub(self, earlier: Self) -> Duration {
         Duration(self.0.saturating_sub(earlier.0))
     }

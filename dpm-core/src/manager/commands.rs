@@ -9,7 +9,7 @@ use crate::record::retries::Direction;
 use crate::sleep_state::Transition;
 use crate::state::{Command, Fault, Next, State};
 use crate::status::NEVER;
-use crate::time::Instant;
+use crate::time::{Duration, Instant};
 use core::borrow::Borrow;
 
 impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
@@ -50,7 +50,10 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only
     /// a report can change anything. A command that is already due gives the time of the last call.
     pub fn poll_at(&self) -> Option<Instant> {
-        let due = self.record.plan.due().min(self.timer());
+        let due = match self.record.plan.action {
+            Action::WakeOncePowered => self.timer(),
+            _ => self.timer().min(self.record.plan.at),
+        };
         (due != NEVER).then(|| self.record.reading_at(due))
     }
 
@@ -68,13 +71,19 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         record.wake_at(self.device(), record.depth(), record.wake_commanded_at())
     }
 
+    /// How much sooner than by the device's figures a wake is commanded for a deadline, because
+    /// recent wakes were slow.
+    pub fn wake_allowance(&self) -> Duration {
+        self.record.wake_overrun.allowance()
+    }
+
     fn timer(&self) -> Instant {
         let timer = self.policy.timer();
         (timer.filter(|_| !self.record.is_timer_stalled)).unwrap_or(NEVER)
     }
 
     fn is_due(&self) -> bool {
-        self.record.plan.due() <= self.record.status.now
+        self.record.plan.at <= self.record.status.now
     }
 
     fn act(&mut self, may_sleep: bool) -> Option<Command> {
@@ -87,7 +96,9 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         if !self.is_due() || (could_sleep && !may_sleep) {
             return None;
         }
-        self.catch_up();
+        if self.record.plan.action != Action::Serve {
+            self.catch_up();
+        }
         self.is_due().then(|| self.start())?
     }
 

@@ -148,7 +148,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         record.backlog.is_urgent |= state.is_awake() && record.status.pending > 0;
         let took = was_commanded.then_some(record.rest(device, depth));
         if let Some(took) = took {
-            (record.entry_overrun).note(took - device.sleep_state(depth).entry.time);
+            (record.entry_overrun).note(took, device.sleep_state(depth).entry.time);
         }
         self.announce(Event::Asleep { took });
     }

@@ -12,18 +12,22 @@ use crate::time::{Duration, Instant};
 
 impl Full {
     /// Moves the clock to the caller's `reading`, unless that is in the past.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))] // Every call starts here.
     pub(crate) fn advance(&mut self, reading: Instant) {
         if reading > self.reading {
-            self.pass(reading - self.reading);
+            self.pass(reading.since(self.reading));
             self.reading = reading;
         }
     }
 
     /// Books `span` to the present state, and to the waits in progress.
     pub(crate) fn pass(&mut self, span: Duration) {
-        self.status.now += span;
-        *self.totals.time_mut(self.account()) += span;
+        let (then, now) = (self.status.now, self.status.now + span);
+        let span = now.since(then);
+        self.status.now = now;
+        // The accounts are parts of the clock, so each fits.
+        let time = self.totals.time_mut(self.account());
+        *time = Duration::from_micros(time.as_micros().wrapping_add(span.as_micros()));
         let waited = span.as_micros().wrapping_mul(self.waiting().into());
         self.totals.latency = self.totals.latency.wrapping_add(waited);
     }
@@ -45,35 +49,40 @@ impl Full {
     /// What the caller's clock will read at `time`, or its last reading if that is past.
     #[inline]
     pub(crate) fn reading_at(&self, time: Instant) -> Instant {
-        self.reading + (time - self.status.now)
+        match time > self.status.now {
+            true => self.reading + time.since(self.status.now),
+            false => self.reading,
+        }
     }
 
     /// Changes state, and returns the time spent in the last.
     pub(crate) fn enter(&mut self, device: &Device, state: State) -> Duration {
         if let State::Asleep(depth) = self.status.state {
-            let more = self.open_upkeeps(device, depth, Duration::ZERO);
+            let more = self.open_upkeeps(device, depth, self.status.time_in_state());
             let upkeeps = &mut self.totals.upkeeps[place(depth)];
-            *upkeeps = upkeeps.saturating_add(more);
+            *upkeeps = upkeeps.wrapping_add(more);
         }
         self.activity = None;
         self.status.enter(state)
     }
 
-    /// The intervals of upkeep at `depth` that the stay in progress will have after `span` more.
-    pub(crate) fn open_upkeeps(&self, device: &Device, depth: u8, span: Duration) -> u64 {
-        if self.status.state != State::Asleep(depth) || self.is_off {
-            return 0;
+    /// The intervals of upkeep in the present stay at `depth`, once it has lasted `stay`.
+    pub(crate) fn open_upkeeps(&self, device: &Device, depth: u8, stay: Duration) -> u64 {
+        match self.is_off {
+            true => 0,
+            false => device.sleep_state(depth).upkeep.intervals(stay),
         }
-        let upkeep = &device.sleep_state(depth).upkeep;
-        upkeep.intervals(self.status.time_in_state() + span)
     }
 
     /// The device is told to go to `depth`.
     pub(crate) fn begin_entry(&mut self, device: &Device, depth: u8) {
         if self.status.state == State::Idle {
-            // The budget holds at most a day's worth.
-            let empty_at = self.budget_empty_at.max(self.status.now - Duration::DAY);
-            self.budget_empty_at = empty_at + self.settings.limits.cycle_period(device);
+            let period = self.settings.limits.cycle_period(device);
+            if !period.is_zero() {
+                // The budget holds at most a day's worth.
+                let empty_at = self.budget_empty_at.max(self.status.now - Duration::DAY);
+                self.budget_empty_at = empty_at + period;
+            }
             // Only an ordered sleep leaves requests untried, and they were not to be held.
             self.backlog.is_urgent = self.requests() > 0 && !self.back_off.has_only_failed();
         }
@@ -111,7 +120,7 @@ impl Full {
         self.uncount_sleep();
         self.resting = Some(depth);
         let cycles = &mut self.totals.cycles[place(depth)];
-        *cycles = cycles.saturating_add(1);
+        *cycles = cycles.wrapping_add(1);
         (self.doubted, self.asleep_since) = (None, self.status.now);
         self.enter(device, State::Asleep(depth))
     }
@@ -120,7 +129,7 @@ impl Full {
     pub(crate) fn uncount_sleep(&mut self) {
         if let Some(depth) = self.resting.take() {
             let cycles = &mut self.totals.cycles[place(depth)];
-            *cycles = cycles.saturating_sub(1);
+            *cycles = cycles.wrapping_sub(1);
         }
     }
 
@@ -128,18 +137,26 @@ impl Full {
     pub(crate) fn rise(&mut self, device: &Device) -> Duration {
         let (now, depth) = (self.status.now, self.depth());
         let commanded_at = self.wake_commanded_at();
-        let wake = self.wake_at(device, depth, commanded_at);
+        let wake = self.wake(
+            device,
+            depth,
+            commanded_at - self.asleep_since,
+            commanded_at,
+        );
         if self.is_cold || self.refresh_due(device, depth) <= commanded_at {
             self.refreshed_at = now;
         }
         if let State::Waking(_) = self.status.state {
-            self.wake_overrun.note(now - commanded_at - wake.time);
+            self.wake_overrun
+                .note(self.status.time_in_state(), wake.time);
         }
         let usual = device
             .sleep_state(self.resting.take().unwrap_or(depth))
             .wake;
-        let more = (wake.energy.as_picojoules()).saturating_sub(usual.energy.as_picojoules());
-        self.totals.add_surcharge(more.into());
+        if wake.energy > usual.energy {
+            let more = wake.energy.as_picojoules() - usual.energy.as_picojoules();
+            self.totals.add_surcharge(more.into());
+        }
 
         let took = self.enter(device, State::Idle);
         (self.is_off, self.is_cold, self.is_wake_owed) = (false, false, false);

@@ -19,21 +19,30 @@ impl Overrun {
         count: 0,
     };
 
-    pub fn note(&mut self, overrun: Duration) {
+    pub fn note(&mut self, took: Duration, stated: Duration) {
         if self.count >= Self::ROUND {
             (self.last_round, self.this_round, self.count) = (self.this_round, 0, 0);
         }
-        let micros = overrun.as_micros().try_into().unwrap_or(u32::MAX);
-        self.this_round = self.this_round.max(micros);
+        if took > stated {
+            let micros = (took - stated).as_micros().try_into().unwrap_or(u32::MAX);
+            self.this_round = self.this_round.max(micros);
+        }
         self.count += 1;
     }
 
-    pub fn worst(&self) -> Duration {
-        Duration::from_micros(self.this_round.max(self.last_round).into())
+    /// That many eighths of the worst.
+    fn eighths(&self, eighths: u32) -> Duration {
+        let worst = self.this_round.max(self.last_round);
+        Duration::from_micros(u64::from(worst) * u64::from(eighths) / 8)
     }
 
-    /// What to allow for: an eighth more, since the worst so far is seldom the worst of all.
+    /// What a deadline allows for: an eighth more, since the worst so far is seldom the worst of all.
     pub fn allowance(&self) -> Duration {
-        self.worst() + Duration::from_micros(self.worst().as_micros() / 8)
+        self.eighths(9)
+    }
+
+    /// What a timeout allows for: eight times as much, as it does for the stated time.
+    pub fn patience(&self) -> Duration {
+        self.eighths(64)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::event::Override;
 use crate::status::NEVER;
-use crate::time::Instant;
+use crate::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 /// Snapshots store these by number.
@@ -45,18 +45,10 @@ impl Plan {
         }
     }
 
-    /// When the manager must be polled for it.
-    pub fn due(&self) -> Instant {
-        match self.action {
-            Action::WakeOncePowered => NEVER,
-            _ => self.at,
-        }
-    }
-
-    /// Puts it off until `at`, if it was sooner.
-    pub fn delay(&mut self, cause: Override, at: Instant) {
-        if at > self.at {
-            (self.cause, self.at) = (Some(cause), at);
+    /// Puts it off until `span` after `start`, if it was sooner. No span is no limit.
+    pub fn delay(&mut self, cause: Override, start: Instant, span: Duration) {
+        if !span.is_zero() && start + span > self.at {
+            (self.cause, self.at) = (Some(cause), start + span);
         }
     }
 

@@ -71,7 +71,7 @@ impl Full {
             Direction::Sleep => &self.entry_overrun,
             Direction::Wake => &self.wake_overrun,
         };
-        let timeout = self.retries.timeout(device, direction, overrun.worst());
+        let timeout = self.retries.timeout(device, direction, overrun.patience());
         self.plan = Plan::new(Action::TimeOut, self.status.now + timeout);
     }
 
@@ -92,12 +92,15 @@ impl Full {
         let (status, limits) = (&self.status, &self.settings.limits);
         let mut plan = Plan::new(Action::Nothing, wish.at.max(status.now));
         let pause = self.retries.pause(device, Direction::Sleep);
-        plan.delay(Override::Retry, status.since + pause);
+        plan.delay(Override::Retry, status.since, pause);
         if self.resting.is_none() {
-            let affordable = self.budget_empty_at + limits.cycle_period(device);
-            plan.delay(Override::Tail, status.since + device.tail());
-            plan.delay(Override::MinAwake, self.awake_since + limits.min_awake());
-            plan.delay(Override::CycleBudget, affordable);
+            plan.delay(Override::Tail, status.since, device.tail());
+            plan.delay(Override::MinAwake, self.awake_since, limits.min_awake());
+            plan.delay(
+                Override::CycleBudget,
+                self.budget_empty_at,
+                limits.cycle_period(device),
+            );
         }
         let wanted = Some(wish.depth.min(device.deepest())).filter(|_| plan.at != NEVER);
         let Some(mut depth) = wanted.and_then(|depth| self.fit(device, &mut plan, depth, None))
@@ -143,15 +146,8 @@ impl Full {
     /// The least time from a sleep at `depth` being commanded at `at` until the device is awake.
     fn round_trip(&self, device: &Device, depth: u8, at: Instant) -> Duration {
         let state = device.sleep_state(depth);
-        let (settling, usual) = (
-            state.entry.time + state.min_time,
-            device.shortest_sleep(depth),
-        );
-        if self.refresh_due(device, depth) <= at + settling {
-            usual.max(settling + state.refresh.wake.time)
-        } else {
-            usual
-        }
+        let settling = state.entry.time + state.min_time;
+        settling + self.wake(device, depth, state.min_time, at + settling).time
     }
 
     /// What forbids the sleep state at `depth`, if anything.
@@ -172,9 +168,10 @@ impl Full {
         if wish.is_some_and(|wish| wish.at != NEVER) && !self.is_locked {
             for depth in device.depths().rev() {
                 let plan = self.bound_sleep(device, Sleep { at, depth });
+                let time = retry_at - plan.at;
                 if let Action::Sleep(depth) = plan.action
-                    && retry_at - plan.at > device.sleep_state(depth).break_even
-                    && retry_at - plan.at > self.round_trip(device, depth, plan.at)
+                    && time > device.sleep_state(depth).break_even
+                    && time > self.round_trip(device, depth, plan.at)
                 {
                     return plan;
                 }
@@ -184,7 +181,7 @@ impl Full {
     }
 
     /// Brings the wake forward as far as anything demands, and then puts it off for as long as the
-    /// device must stay asleep. Of the causes that demand it at once, the first is named.
+    /// device must stay asleep.
     fn bound_wake(&self, device: &Device, depth: u8, wish: Option<Instant>) -> Plan {
         let (status, now) = (&self.status, self.status.now);
         let at = match status.pending {
@@ -196,10 +193,27 @@ impl Full {
             _ => wish.unwrap_or(NEVER),
         };
         let mut plan = Plan::new(Action::Wake, at);
-        if self.requests() > 0 && !self.back_off.has_only_failed() && now < plan.at {
+        if at > now {
+            self.hasten_wake(device, depth, &mut plan);
+        }
+        if plan.at == NEVER {
+            return Plan::NOTHING;
+        }
+        plan.at = plan.at.max(now);
+        let pause = self.retries.pause(device, Direction::Wake);
+        plan.delay(Override::Retry, status.since, pause);
+        if !self.is_cold {
+            plan.delay(Override::MinTime, status.since, device.min_time(depth));
+        }
+        plan
+    }
+
+    /// Of the causes that demand the wake at once, the first is named.
+    fn hasten_wake(&self, device: &Device, depth: u8, plan: &mut Plan) {
+        let now = self.status.now;
+        if self.requests() > 0 && !self.back_off.has_only_failed() {
             let (cause, end) = self.end_of_hold(device);
             plan.hasten(now, cause, end);
-            plan.hasten(now, Override::Hold, self.end_of_max_wait(device));
         }
         if self.back_off.is_running() {
             let at = self.wake_for(device, self.back_off.retry_at);
@@ -207,7 +221,8 @@ impl Full {
         }
         // A lock on the depth is there to keep something that a loss of power does not.
         let is_locked = self.is_locked || (self.is_cold && self.locks.limit_depth());
-        if let Some(cause) = (is_locked.then_some(Override::Lock)).or(self.forbids(device, depth)) {
+        let forbidden = (is_locked.then_some(Override::Lock)).or(self.forbids(device, depth));
+        if let Some(cause) = forbidden {
             plan.hasten(now, cause, now);
         } else if self.expected > now {
             plan.hasten(
@@ -216,17 +231,6 @@ impl Full {
                 self.wake_for(device, self.expected),
             );
         }
-        if plan.at == NEVER {
-            return Plan::NOTHING;
-        }
-
-        plan.at = plan.at.max(now);
-        let pause = self.retries.pause(device, Direction::Wake);
-        plan.delay(Override::Retry, status.since + pause);
-        if !self.is_cold {
-            plan.delay(Override::MinTime, status.since + device.min_time(depth));
-        }
-        plan
     }
 
     /// Keeps the planned wake back until the device has power.
@@ -245,25 +249,21 @@ impl Full {
         }
     }
 
-    /// When the hold must end, and why. The maximum wait may end it sooner.
+    /// When the hold of the requests that wait must end, and why.
     pub(crate) fn end_of_hold(&self, device: &Device) -> (Override, Instant) {
-        let (now, hold) = (self.status.now, self.settings.limits.hold());
+        let (status, limits) = (&self.status, &self.settings.limits);
         if self.backlog.is_urgent {
-            (Override::Urgent, now)
-        } else if self.status.pending >= self.batch_limit() {
-            (Override::QueueFilling, now)
-        } else {
-            let wake_for = |ready| self.wake_for(device, ready);
-            (Override::Hold, self.backlog.latest_wake(hold, wake_for))
+            return (Override::Urgent, status.now);
+        } else if status.pending >= self.batch_limit() {
+            return (Override::QueueFilling, status.now);
         }
-    }
-
-    /// The latest wake that keeps the oldest request within the maximum wait.
-    pub(crate) fn end_of_max_wait(&self, device: &Device) -> Instant {
-        let cap = self.settings.limits.max_wait();
-        cap.map_or(NEVER, |cap| {
-            self.wake_for(device, self.status.pending_since + cap)
-        })
+        // The maximum wait is one more deadline, for the oldest request.
+        let mut backlog = self.backlog;
+        if let Some(cap) = limits.max_wait() {
+            backlog.ready_by = backlog.ready_by.min(status.pending_since + cap);
+        }
+        let wake_for = |ready| self.wake_for(device, ready);
+        (Override::Hold, backlog.latest_wake(limits.hold(), wake_for))
     }
 
     /// Keeps the sooner of `at` and an event that is still to come.

@@ -52,10 +52,10 @@ impl Retries {
         }
     }
 
-    /// How long to wait for it, if such transitions have lately taken `overrun` more than stated.
-    pub fn timeout(&self, device: &Device, direction: Direction, overrun: Duration) -> Duration {
+    /// How long to wait for it, with `extra` for how slow such transitions have lately been.
+    pub fn timeout(&self, device: &Device, direction: Direction, extra: Duration) -> Duration {
         let Doubling { first, longest } = device.transition_timeout;
-        let first = longest.min(first + overrun * 8);
+        let first = longest.min(first + extra);
         Doubling { first, longest }.after(self.failures(direction))
     }
 }

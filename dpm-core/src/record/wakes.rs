@@ -39,25 +39,37 @@ impl Full {
         }
     }
 
-    /// The wake from `depth` that is commanded `slept` after the end of entry.
-    pub(crate) fn wake_after(&self, device: &Device, depth: u8, slept: Duration) -> Transition {
+    /// The wake from `depth` that is commanded at `at`, after a stay of `slept`.
+    pub(crate) fn wake(
+        &self,
+        device: &Device,
+        depth: u8,
+        slept: Duration,
+        at: Instant,
+    ) -> Transition {
         if self.is_cold {
             return device.cold_wake();
         }
         let wake = device.wake_after(depth, slept);
         match device.refresh(depth) {
-            Some(refresh)
-                if self.refresh_due(device, depth) <= self.end_of_entry(device, depth) + slept =>
-            {
+            Some(refresh) if self.refreshed_at + refresh.every <= at => {
                 wake.or_dearer(refresh.wake)
             }
             _ => wake,
         }
     }
 
-    /// The wake from `depth` that is commanded at `at`.
+    pub(crate) fn wake_after(&self, device: &Device, depth: u8, slept: Duration) -> Transition {
+        self.wake(
+            device,
+            depth,
+            slept,
+            self.end_of_entry(device, depth) + slept,
+        )
+    }
+
     pub(crate) fn wake_at(&self, device: &Device, depth: u8, at: Instant) -> Transition {
-        self.wake_after(device, depth, at - self.end_of_entry(device, depth))
+        self.wake(device, depth, at - self.end_of_entry(device, depth), at)
     }
 
     /// The latest time at which to command the wake, for the device to be awake at `ready`.
@@ -67,11 +79,11 @@ impl Full {
             return ready - device.cold_wake().time;
         }
         let asleep_since = self.end_of_entry(device, depth);
-        let mut stay = device.longest_stay(depth, ready - asleep_since);
-        if let Some(refresh) = device.refresh(depth) {
-            let (after, wake) = (self.refresh_due(device, depth) - asleep_since, refresh.wake);
-            stay = stay.min(LateWake { after, wake }.longest_stay(ready - asleep_since));
-        }
-        asleep_since + stay
+        let (state, ready) = (device.sleep_state(depth), ready - asleep_since);
+        let refresh = LateWake {
+            after: self.refresh_due(device, depth) - asleep_since,
+            wake: state.refresh.wake,
+        };
+        asleep_since + (device.longest_stay(depth, ready)).min(refresh.longest_stay(ready))
     }
 }
