@@ -12,23 +12,17 @@ impl Arbitrary for Trace {
     type Strategy = BoxedStrategy<Self>;
 
     fn arbitrary_with((): ()) -> Self::Strategy {
-        let request = (
-            any::<Duration>(),
-            option::weighted(0.2, any::<Duration>()),
-            any::<Priority>(),
-        );
-        vec(request, 1..=200)
-            .prop_map(|requests| {
-                let mut arrival = Instant::ZERO;
-                Self::from_requests(requests.into_iter().map(|(gap, service, priority)| {
-                    arrival += gap;
-                    Request {
-                        arrival,
-                        service,
-                        urgent: priority == Priority::Urgent,
-                    }
-                }))
-            })
-            .boxed()
+        let service = option::weighted(0.2, any::<Duration>());
+        let rows = vec((any::<Duration>(), service, any::<Priority>()), 1..=200);
+        let traces = rows.prop_map(|rows| {
+            let mut arrival = Instant::ZERO;
+            Self::from_requests(rows.into_iter().map(|(gap, service, priority)| {
+                arrival += gap;
+                let mut request = Request::at(arrival);
+                (request.service, request.urgent) = (service, priority == Priority::Urgent);
+                request
+            }))
+        });
+        traces.boxed()
     }
 }

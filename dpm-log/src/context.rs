@@ -2,10 +2,12 @@
 
 use crate::options::Options;
 use crate::text::counted;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub struct Context<'a> {
     pub options: &'a Options,
+    /// Whether the file has turned out to be a console.
+    pub is_console: Cell<bool>,
     pub reading: RefCell<Vec<String>>,
     pub warnings: RefCell<Vec<String>>,
     /// Each pending warning, its count of lines, and the first of them.
@@ -16,6 +18,7 @@ impl<'a> Context<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
+            is_console: Cell::default(),
             reading: RefCell::default(),
             warnings: RefCell::default(),
             tallies: RefCell::default(),

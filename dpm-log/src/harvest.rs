@@ -8,7 +8,7 @@
 //! # Ok::<(), dpm_log::InputError>(())
 //! ```
 
-use crate::capture::{self, Capture, Sample};
+use crate::capture;
 use crate::counts::usual_step;
 use crate::input::{InputError, Result, refuse};
 use crate::limits::MAX_REQUESTS;
@@ -30,7 +30,7 @@ pub struct Harvest {
     pub warnings: Vec<String>,
 }
 
-/// Reads a table of times and powers, or of currents at `supply_v`. Errors call it `name`.
+/// Reads a table of times and powers, or of currents at so many `volts`. Errors call it `name`.
 ///
 /// Each reading holds until the next, and the last row ends the harvest. Evenly spaced rows are a
 /// logger's: the last lasts one step, and a gap of over three steps and over an hour gives nothing.
@@ -38,12 +38,8 @@ pub struct Harvest {
 /// # Errors
 ///
 /// As for [`capture::read`], or if a reading is far below zero, or most of the time has no rows.
-pub fn read(
-    mut input: impl Read,
-    name: &str,
-    supply_v: Option<f64>,
-) -> Result<Harvest, InputError> {
-    read_text(&mut input, supply_v).map_err(|mut problem| {
+pub fn read(mut input: impl Read, name: &str, volts: Option<f64>) -> Result<Harvest, InputError> {
+    read_text(&mut input, volts).map_err(|mut problem| {
         // A board file has none of the flags that would settle a capture.
         if let Some((cause, _)) = problem.cause.rsplit_once("; ").filter(|(_, fix)| fix.contains("--")) {
             problem.cause = format!("{cause}; title the columns like time_s,power_mw, and write dates like 2025-06-01 14:00");
@@ -52,86 +48,63 @@ pub fn read(
     })
 }
 
-fn read_text(input: &mut dyn Read, supply: Option<f64>) -> Result<Harvest> {
-    let (options, mut rows) = (
-        capture::Options {
-            supply,
-            ..Default::default()
-        },
-        Vec::new(),
-    );
-    let capture = capture::stream(
-        input,
-        &options,
-        true,
-        &mut |Sample { time_s, watts, .. }, line| {
-            rows.push((time_s, watts, line));
-            if rows.len() > MAX_REQUESTS {
-                refuse!(line => "the harvest is too long: the limit is {MAX_REQUESTS} rows");
-            }
-            Ok(())
-        },
-    );
-    let Capture {
-        reading,
-        mut warnings,
-        ..
-    } = capture?;
+fn read_text(input: &mut dyn Read, volts: Option<f64>) -> Result<Harvest> {
+    let (mut options, mut rows) = (capture::Options::default(), Vec::new());
+    options.supply = volts;
+    let mut file = capture::stream(input, &options, true, &mut |sample, line| {
+        if rows.len() == MAX_REQUESTS {
+            refuse!(line => "the harvest is too long: the limit is {MAX_REQUESTS} rows");
+        }
+        rows.push((sample.time_s, sample.watts, line));
+        Ok(())
+    })?;
     if rows.is_sorted_by(|a, b| a.0 >= b.0) {
         rows.reverse();
     }
-    let (peak_w, mut steps) = (
-        rows.iter().fold(0.0, |peak, row| row.1.max(peak)),
-        Vec::new(),
-    );
-    let (mut latest_s, mut lines) = (f64::MIN, Vec::new());
+    let peak_w = rows.iter().fold(0.0, |peak, row| row.1.max(peak));
+    let (mut steps, mut lines, mut latest_s) = (Vec::new(), Vec::new(), 0.0);
     for &(time_s, power_w, line) in &rows {
         // The end of summer time repeats an hour, and a meter's offset is small beside its peak.
-        if time_s < latest_s - 3_600.0 || (time_s < latest_s && latest_s - rows[0].0 < 7_200.0) {
+        let time_s = time_s - rows[0].0;
+        if time_s < latest_s - if latest_s < 7_200.0 { 0.0 } else { 3_600.0 } {
             refuse!(line => "the time goes back by {}", seconds(latest_s - time_s));
         } else if power_w < -peak_w / 4.0 {
             refuse!(line => "a harvest cannot be {}; leave the cell blank if there was no reading", watts(power_w));
-        }
-        let time = Instant::from_micros(((time_s - rows[0].0) * 1e6).round() as u64);
-        if steps.last().is_none_or(|&(last, _)| last < time) {
+        } else if steps.is_empty() || time_s > latest_s + 1e-6 {
+            let time = Instant::from_micros((time_s * 1e6).round() as u64);
             steps.push((time, power_w.max(0.0)));
             lines.push(line);
             latest_s = time_s;
         }
     }
-    let (negative, repeated) = (
+    let mut warn = |count, what| {
+        file.warnings
+            .extend((count > 0).then(|| format!("{what} {}", counted(count, "row"))))
+    };
+    warn(
         rows.iter().filter(|row| row.1 < 0.0).count(),
-        rows.len() - steps.len(),
+        "took zero for the negative reading of",
     );
-    warnings.extend(
-        (negative > 0).then(|| format!("took {} for zero", counted(negative, "negative reading"))),
-    );
-    warnings.extend(
-        (repeated > 0).then(|| format!("skipped {} repeating a time", counted(repeated, "row"))),
-    );
+    warn(rows.len() - steps.len(), "skipped a repeated time in");
     let [_, .., (mut end, _)] = steps[..] else {
-        refuse!(rows.first().map_or(1, |row| row.2) => "a harvest needs readings at two times or more");
+        refuse!(lines.first().map_or(1, |&line| line) => "a harvest needs readings at two times or more");
     };
 
     let gaps = || steps.windows(2).map(|pair| pair[1].0 - pair[0].0);
     if let Some(step) = usual_step(gaps()).filter(|_| steps.len() > 3) {
-        let is_long =
-            |(gap, _): &(Duration, usize)| *gap > (step * 3).max(Duration::from_secs(3_600));
-        let long = Vec::from_iter(gaps().zip(0..).filter(is_long));
+        let longest_held = (step * 3).max(Duration::from_secs(3_600));
+        let long = Vec::from_iter(gaps().zip(0..).filter(|gap| gap.0 > longest_held));
         if let Some(&(gap, row)) = long.iter().max() {
-            let (count, longest, line) = (
-                counted(long.len(), "gap"),
-                seconds(gap.as_secs_f64()),
-                lines[row + 1],
-            );
+            let (count, line) = (counted(long.len(), "gap"), lines[row + 1]);
+            let longest = seconds(gap.as_secs_f64());
             if gap > Duration::DAY * 7 && gap * 2 > end - Instant::ZERO {
                 refuse!(line => "the time leaps by {longest}, which is most of the harvest");
             }
-            warnings.push(format!("counted no harvest in {count} between the rows (up to {longest}, before line {line})"));
+            file.warnings.push(format!("counted no harvest in {count} between the rows (up to {longest}, before line {line})"));
         }
-        steps.extend(Vec::from_iter(
-            long.iter().map(|&(_, row)| (steps[row].0 + step, 0.0)),
-        ));
+        for (_, row) in long {
+            steps.push((steps[row].0 + step, 0.0));
+        }
         steps.sort_by_key(|step| step.0);
         end += step;
     }
@@ -139,7 +112,7 @@ fn read_text(input: &mut dyn Read, supply: Option<f64>) -> Result<Harvest> {
     Ok(Harvest {
         steps,
         duration: end - Instant::ZERO,
-        reading,
-        warnings,
+        reading: file.reading,
+        warnings: file.warnings,
     })
 }

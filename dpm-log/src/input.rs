@@ -19,10 +19,8 @@ pub(crate) use refuse;
 
 /// `input` without its byte-order mark, and in UTF-8 if the mark says UTF-16.
 pub fn decoded(input: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(input)
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true).build(input)
 }
 
 /// Why a log or a device file could not be read. It displays as `FILE:LINE: cause`.
@@ -56,24 +54,18 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self {
-            line: None,
-            cause: cause.into(),
-        }
+        let (line, cause) = (None, cause.into());
+        Self { line, cause }
     }
 
     pub fn at(line: u64, cause: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            cause: cause.into(),
-        }
+        let (line, cause) = (Some(line), cause.into());
+        Self { line, cause }
     }
 
     pub fn in_file(self, name: &str) -> InputError {
-        InputError {
-            name: name.into(),
-            problem: self,
-        }
+        let (name, problem) = (name.into(), self);
+        InputError { name, problem }
     }
 }
 

@@ -51,7 +51,8 @@ fn read_text(input: &mut dyn Read, cx: &Context) -> Result<Log> {
     let mut time = TimeReader::new(&sample, &layout.taken())?;
     let taken = Vec::from_iter(layout.taken().into_iter().chain(time.column.columns()));
     // Android's logcat writes the month first, and no year.
-    let is_logcat = sample.is_console && matches!(sample.first(0), [_, _, b'-', _, _, b' ', ..]);
+    let is_logcat =
+        sample.cx.is_console.get() && matches!(sample.first(0), [_, _, b'-', _, _, b' ', ..]);
     let mut timeline = Timeline::new(
         cx.options
             .date_order
@@ -84,10 +85,7 @@ fn read_text(input: &mut dyn Read, cx: &Context) -> Result<Log> {
         cx.warn("found dates but no time of day, so every request is at midnight");
     }
     cx.close_tallies();
-    let times = timeline
-        .finish(time.clock, sample.is_console, cx)?
-        .into_iter()
-        .map(instant);
+    let times = timeline.finish(time.clock, cx)?.into_iter().map(instant);
     let (trace, intervals) = requests.finish(times, &sample, &layout)?;
     samples::rule_out(trace.arrivals(), &sample, &taken)?;
     if let Some(gap) = trace.gaps().max().filter(|&gap| gap > Duration::DAY * 300) {

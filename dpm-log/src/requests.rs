@@ -10,6 +10,7 @@ use crate::trace::{Request, Tags, Trace, TraceBuilder, Work};
 use dpm_traits::{Duration, Instant, Source};
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Requests {
         let (options, part) = (sample.cx.options, name(row, layout.part));
         let is_wanted = |only: &String| part.as_deref() == Some(only);
         let is_kept = !row.is_unmatched && options.only_part.as_ref().is_none_or(is_wanted);
-        if !sample.is_console && row.is_restart() {
+        if !sample.cx.is_console.get() && row.is_restart() {
             (sample.cx).tally(row.line, "skipped {rows} marking a restart");
             self.after_restart = true;
             return Ok(false);
@@ -45,10 +46,8 @@ impl Requests {
                 refuse!(row.line => "the board has no part {part}; its parts are {parts} (see --match and --part-column)");
             }
             let part = part.filter(|_| !options.merge_parts);
-            match (
-                part.map(|part| self.requests.part(&part)),
-                &layout.amounts[..],
-            ) {
+            let part = part.map(|part| self.requests.part(&part));
+            match (part, &layout.amounts[..]) {
                 (Some(None), _) => {
                     refuse!(row.line => "there are over 65,536 parts; see --merge-parts")
                 }
@@ -61,7 +60,7 @@ impl Requests {
                 }
             }
         }
-        let is_timed = is_kept || sample.is_console;
+        let is_timed = is_kept || sample.cx.is_console.get();
         self.are_kept.extend(is_timed.then_some(is_kept));
         Ok(is_timed)
     }
@@ -153,20 +152,13 @@ fn describe(trace: &Trace, sample: &Sample, layout: &Layout) -> Result<()> {
     let [service, deadline] =
         [layout.service, layout.deadline].map(|numbers| Some(numbers?.column));
     let has_parts = !trace.part_names().is_empty() || options.merge_parts;
+    let (has_optional, has_activities) = (trace.has_optional(), !trace.activity_names().is_empty());
     for (job, column, is_used) in [
         ("service time", service, trace.has_service_times()),
         ("mark of urgency", layout.urgent, trace.has_urgent()),
         ("deadline", deadline, trace.has_deadlines()),
-        (
-            "mark of optional work",
-            layout.optional,
-            trace.has_optional(),
-        ),
-        (
-            "activity",
-            layout.activity,
-            !trace.activity_names().is_empty(),
-        ),
+        ("mark of optional work", layout.optional, has_optional),
+        ("activity", layout.activity, has_activities),
         ("source", layout.source, trace.has_sources()),
         ("part", layout.part, has_parts),
     ] {
@@ -181,46 +173,30 @@ fn describe(trace: &Trace, sample: &Sample, layout: &Layout) -> Result<()> {
             refuse!("no row has a {job} in {}", sample.name(column));
         }
     }
-    if sample.is_console && options.pattern.is_none() && options.only_part.is_none() {
-        let mut sources =
-            Vec::from_iter((0..trace.len()).filter_map(|index| trace.tags(index).source));
-        sources.sort_by_key(|source| source.number());
-        let mut runs = Vec::from_iter(sources.chunk_by(PartialEq::eq));
-        runs.sort_by_key(|run| Reverse(run.len()));
-        let name = |source| trace.source_name(source).unwrap_or_default();
-        let tags = listed(
-            runs.iter()
-                .map(|run: &&[Source]| format!("{} ({})", name(run[0]), run.len())),
-        );
-        let joint = if tags.is_empty() {
-            ""
-        } else {
-            ". The tags are "
-        };
-        cx.warn(format!(
-            "every line with a time is a request; pick some with --match{joint}{tags}"
-        ));
+    if sample.cx.is_console.get() && options.pattern.is_none() && options.only_part.is_none() {
+        let mut counts = HashMap::new();
+        for source in (0..trace.len()).filter_map(|index| trace.tags(index).source) {
+            *counts.entry(source.number()).or_insert(0) += 1;
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_unstable_by_key(|&(source, count)| (Reverse(count), source));
+        let name = |source| trace.source_name(Source::new(source)).unwrap_or_default();
+        let tags = listed(counts.iter().map(|it| format!("{} ({})", name(it.0), it.1)));
+        let tags = (!tags.is_empty()).then(|| format!(". The tags are {tags}"));
+        let advice = "every line with a time is a request; pick some with --match";
+        cx.warn(advice.to_owned() + &tags.unwrap_or_default());
     }
     Ok(())
 }
 
-fn span(
-    row: &Row,
-    sample: &Sample,
-    column: Option<Numbers>,
-    job: &str,
-) -> Result<Option<Duration>> {
-    let Some(column) = column else {
-        return Ok(None);
-    };
-    let number = column.read(row, sample, job)?;
-    let micros = number.map(|number| number.nanos(column.unit.nanos()).saturating_add(500) / 1_000);
-    match micros.map(i64::try_from).transpose() {
-        Ok(micros) => Ok(micros.map(|micros| Duration::from_micros(micros as u64))),
-        Err(_) => {
-            refuse!(row.line => "{} is out of range for {job}", quoted(row.cell(column.column)))
-        }
+fn span(row: &Row, sample: &Sample, cell: Option<Numbers>, job: &str) -> Result<Option<Duration>> {
+    let Some(cell) = cell else { return Ok(None) };
+    let number = cell.read(row, sample, job)?;
+    let micros = number.map(|number| number.nanos(cell.unit.nanos()).saturating_add(500) / 1_000);
+    if micros > Some(i64::MAX.into()) {
+        refuse!(row.line => "{} is out of range for {job}", quoted(row.cell(cell.column)));
     }
+    Ok(micros.map(|micros| Duration::from_micros(micros as u64)))
 }
 
 /// The name of a source or a part, fit to print and the same however its accents are stored.

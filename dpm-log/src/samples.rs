@@ -12,7 +12,7 @@ pub fn rule_out(times: &[Instant], sample: &Sample, taken: &[usize]) -> Result<(
     const COUNTS: &str = "count counts requests transfers rate tps iops";
     let options = sample.cx.options;
     let has_amounts = !(options.count_column.is_empty() && options.rate_column.is_empty());
-    let is_picked = options.pattern.is_some() || sample.is_console;
+    let is_picked = options.pattern.is_some() || sample.cx.is_console.get();
     // A dashboard writes `5 req/s`.
     let has_unit = |cell: &[u8]| {
         let words = Vec::from_iter(cell.split(|&byte| byte == b' '));

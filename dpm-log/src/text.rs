@@ -6,10 +6,8 @@ pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let is_invisible = matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}');
-        if c.is_control()
-            || is_invisible
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || is_invisible || reorders {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -66,13 +64,9 @@ pub fn si(value: f64, symbol: &str) -> String {
 /// A span of time, such as `1.50 ms` or `24.0 h`.
 pub fn seconds(value: f64) -> String {
     const DAY: f64 = 86_400.0;
-    let long = [
-        (365.25 * DAY, "years"),
-        (DAY, "days"),
-        (3_600.0, "h"),
-        (60.0, "min"),
-    ];
-    match long.iter().find(|(size, _)| value >= 3.0 * size) {
+    let long = [365.25 * DAY, DAY, 3_600.0, 60.0].into_iter();
+    let mut long = long.zip(["years", "days", "h", "min"]);
+    match long.find(|(size, _)| value >= 3.0 * size) {
         Some((size, unit)) => format!("{} {unit}", figure(value / size)),
         None => scaled(value, &[(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")]),
     }
@@ -84,30 +78,4 @@ fn scaled(value: f64, units: &[(f64, &str)]) -> String {
     let fitting = units.iter().find(|(size, _)| wanted >= 0.9995 * size);
     let (size, unit) = fitting.unwrap_or(&units[units.len() - 1]);
     format!("{} {unit}", figure(value / size))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn figures_have_three_digits_and_a_fitting_unit() {
-        assert_eq!(
-            [9.996, 0.012345, 12345.6, 1e-9].map(figure),
-            ["10.0", "0.0123", "12346", "1.00e-9"]
-        );
-        assert_eq!(
-            [0.0, 2.6e-5, 0.99999].map(watts),
-            ["0 W", "26.0 µW", "1.00 W"]
-        );
-        assert_eq!(
-            [0.0015, 160.0, 86_400.0].map(seconds),
-            ["1.50 ms", "160 s", "24.0 h"]
-        );
-    }
-
-    #[test]
-    fn control_characters_are_escaped() {
-        assert_eq!(printable("é\n\u{1b}[2J\u{202e}"), r"é\n\u{1b}[2J\u{202e}");
-    }
 }

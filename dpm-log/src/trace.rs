@@ -301,19 +301,16 @@ pub struct TraceBuilder {
 
 impl TraceBuilder {
     /// Adds a request.
-    #[inline]
     pub fn push(&mut self, request: Request) {
         self.push_tagged(request, Tags::default());
     }
 
     /// Adds a request that may have a deadline, a source or a part.
-    #[inline]
     pub fn push_tagged(&mut self, request: Request, tags: Tags) {
         self.push_work(request, tags, Work::default());
     }
 
     /// Adds a request that may also be one of its device's activities, or optional.
-    #[inline]
     pub fn push_work(&mut self, request: Request, tags: Tags, work: Work) {
         let (index, trace) = (self.trace.len(), &mut self.trace);
         trace.arrivals.push(request.arrival);

@@ -57,33 +57,26 @@ pub struct Error(String);
 pub fn parse(text: &str, accepted: &[Unit]) -> Result<(f64, Unit), Error> {
     let error = |fault: &str| {
         let examples: Vec<_> = accepted.iter().map(|unit| unit.example()).collect();
-        Error(format!(
-            "{} {fault}; write it like {}",
-            quoted(text),
-            examples.join(" or ")
-        ))
+        let (text, examples) = (quoted(text), examples.join(" or "));
+        Error(format!("{text} {fault}; write it like {examples}"))
     };
     let number = text.trim().trim_end_matches(char::is_alphabetic);
     let symbol = &text.trim()[number.len()..];
-    let value: f64 = number
-        .trim_end()
-        .parse()
-        .map_err(|_| match number.contains(',') {
-            true => error("has a comma, which may be a decimal or a thousands mark"),
-            false => error("is not a number with a unit"),
-        })?;
+    let value: f64 = match number.trim_end().parse() {
+        Ok(value) => value,
+        _ if number.contains(',') => Err(error(
+            "has a comma, which may be a decimal or a thousands mark",
+        ))?,
+        _ => Err(error("is not a number with a unit"))?,
+    };
     let (factor, exponent, unit) = match (symbol, accepted) {
         ("", &[first, ..]) => Some((1.0, 0, first)),
         _ => scale(symbol).filter(|(_, _, unit)| accepted.contains(unit)),
     }
     .ok_or_else(|| error("has the wrong unit"))?;
     // Dividing by an exact power of ten makes "26 uA" the same float as 26e-6.
-    let power = 10u64.pow(exponent.unsigned_abs()) as f64;
-    match if exponent < 0 {
-        value * factor / power
-    } else {
-        value * factor * power
-    } {
+    let [up, down] = [exponent, -exponent].map(|places| 10u64.pow(places.max(0) as u32) as f64);
+    match value * factor * up / down {
         value if value < 0.0 => Err(error("is negative")),
         value if !value.is_finite() => Err(error("is not finite")),
         value => Ok((value.abs(), unit)),
@@ -134,13 +127,9 @@ pub fn share(text: &str) -> Result<f64, Error> {
         None => (text, 1.0),
     };
     let share = number.trim().parse().map(|number: f64| number / whole);
-    share
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or_else(|| {
-            let text = quoted(text);
-            Error(format!("{text} is not a share from 0 to 1; 1% is 0.01"))
-        })
+    let share = share.ok().filter(|share| (0.0..=1.0).contains(share));
+    let text = quoted(text);
+    share.ok_or_else(|| Error(format!("{text} is not a share from 0 to 1; 1% is 0.01")))
 }
 
 /// A symbol's size in its SI unit, as a factor and a power of ten.
@@ -157,18 +146,8 @@ fn scale(symbol: &str) -> Option<(f64, i32, Unit)> {
     if let Some(days) = days {
         return Some((days * 86_400.0, 0, Unit::Second));
     }
-    let prefixes = [
-        ('p', -12),
-        ('n', -9),
-        ('u', -6),
-        ('µ', -6),
-        ('μ', -6),
-        ('m', -3),
-        ('k', 3),
-    ];
-    let prefixed = prefixes
-        .iter()
-        .find_map(|&(prefix, exponent)| Some((symbol.strip_prefix(prefix)?, exponent)));
+    let mut prefixes = "pnuµμmk".chars().zip([-12, -9, -6, -6, -6, -3, 3]);
+    let prefixed = prefixes.find_map(|(prefix, size)| Some((symbol.strip_prefix(prefix)?, size)));
     let (base, exponent) = prefixed.unwrap_or((symbol, 0));
     let (factor, unit) = match base {
         "W" => (1.0, Unit::Watt),
@@ -181,62 +160,4 @@ fn scale(symbol: &str) -> Option<(f64, i32, Unit)> {
         _ => return None,
     };
     Some((factor, exponent, unit))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn prefixes_and_spellings_are_scaled() {
-        let any = [
-            Unit::Second,
-            Unit::Watt,
-            Unit::Ampere,
-            Unit::Joule,
-            Unit::Coulomb,
-        ];
-        for (text, expected) in [
-            ("2", (2.0, Unit::Second)),
-            ("2 weeks", (1_209_600.0, Unit::Second)),
-            ("2min", (120.0, Unit::Second)),
-            (" 130\u{a0}μs ", (130e-6, Unit::Second)),
-            ("1e-1 kW", (100.0, Unit::Watt)),
-            ("900 nA", (900e-9, Unit::Ampere)),
-            ("2000 mAh", (7_200.0, Unit::Coulomb)),
-            ("0.5 Wh", (1_800.0, Unit::Joule)),
-        ] {
-            assert_eq!(parse(text, &any), Ok(expected));
-        }
-    }
-
-    #[test]
-    fn prices_and_shares_take_units() {
-        let prices = ["0.5", "500 mW", "500mJ/s", "30 J/min"].map(price);
-        assert_eq!(prices, [0.5; 4].map(Ok));
-        assert_eq!(["0.25", "25%", " 25 % "].map(share), [0.25; 3].map(Ok));
-        for text in ["-1", "NaN", "2 s", "2 J/V", "2 J/"] {
-            assert!(price(text).is_err() && share(text).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn faults_are_named() {
-        for (text, fault) in [
-            ("1,5 W", "comma"),
-            ("-1 W", "negative"),
-            ("1e999 W", "finite"),
-            ("NaN", "not a number"),
-            ("3 MW", "wrong unit"),
-            ("3 s", "wrong unit"),
-        ] {
-            assert!(
-                parse(text, &[Unit::Watt])
-                    .unwrap_err()
-                    .to_string()
-                    .contains(fault),
-                "{text}"
-            );
-        }
-    }
 }

@@ -4,7 +4,7 @@ use super::options::Options;
 use crate::input::{Result, refuse};
 use crate::options::DecimalMark;
 use crate::table::{Kind, Number, Row, Sample, Title, why_not};
-use crate::text::{quoted, si};
+use crate::text::si;
 use crate::units::{self, Unit};
 
 /// What 1 stands for.
@@ -20,9 +20,10 @@ pub struct Channel {
 
 impl Channel {
     fn new(sample: &Sample, column: usize, scale: Scale) -> Self {
+        let mark = sample.mark(column);
         Self {
             column,
-            mark: sample.mark(column),
+            mark,
             scale,
         }
     }
@@ -41,13 +42,11 @@ impl Channel {
             sample.columns().collect(),
         ];
         let found = guesses.into_iter().find(|found| !found.is_empty());
-        let column = match (&options.column, found.unwrap_or_default()) {
+        let names = sample.names(found.iter().flatten().copied());
+        let column = match (&options.column, found.as_deref()) {
             (Some(name), _) => sample.find("--column", name)?,
-            (_, found) if found.len() == 1 => found[0],
-            (_, found) => refuse!(
-                "the current or power could be any of {}; choose with --column",
-                sample.names(found)
-            ),
+            (_, Some(&[only])) => only,
+            _ => refuse!("the current or power could be any of {names}; choose with --column"),
         };
         let (name, given) = (sample.name(column), options.unit.as_deref());
         let assumed = || {
@@ -59,10 +58,7 @@ impl Channel {
         let (size, what, symbol, unit) = match (found, given) {
             (Some((size, unit @ Unit::Ampere)), _) => (size, "current", "A", unit),
             (Some((size, unit @ Unit::Watt)), _) => (size, "power", "W", unit),
-            (_, Some(unit)) => refuse!(
-                "--unit {} is none of A, mA, uA, nA, W, mW and uW",
-                quoted(unit)
-            ),
+            (_, Some(_)) => refuse!("--unit is none of A, mA, uA, nA, W, mW and uW"),
             _ => refuse!("{name} has no unit of current or power; give --unit A|mA|uA|W|mW|uW"),
         };
         let symbol = si(size, symbol).replace("1.00 ", "");
@@ -84,13 +80,11 @@ impl Channel {
     pub fn read(self, row: &Row, sample: &Sample) -> Result<Option<f64>> {
         let cell = row.cell(self.column);
         let bare = Number::parse(cell, self.mark).filter(|number| number.unit.is_none());
-        let value = bare
-            .map(|number| number.value() * self.scale.0)
-            .or_else(|| {
-                let (figures, (size, _)) =
-                    with_unit(cell).filter(|(_, scale)| scale.1 == self.scale.1)?;
-                Some(Number::parse(figures, self.mark)?.value() * size)
-            });
+        let with_unit = || {
+            let (figures, (size, _)) = with_unit(cell).filter(|it| it.1.1 == self.scale.1)?;
+            Some(Number::parse(figures, self.mark)?.value() * size)
+        };
+        let value = (bare.map(|number| number.value() * self.scale.0)).or_else(with_unit);
         if value.is_none() && !cell.is_empty() && !cell.eq_ignore_ascii_case(b"nan") {
             let cause = why_not(cell, self.mark, "a reading");
             refuse!(row.line => "{cause} ({})", sample.name(self.column));
@@ -131,22 +125,13 @@ fn stated(sample: &Sample, column: usize) -> Option<Scale> {
         ["channel" | "ch", last] if last.len() == 1 => "",
         _ => words.last().unwrap_or(&""),
     };
-    let in_brackets = |part: &str| {
-        scale(
-            &Title::new(part.split([')', ']', '/']).next()?)
-                .words
-                .concat(),
-        )
-    };
-    (title
-        .text
-        .split(['(', '['])
-        .skip(1)
-        .filter_map(in_brackets)
-        .last())
-    .or_else(|| scale(symbol))
-    .or_else(|| scale(beside?.words.first()?))
-    .or_else(|| Some(with_unit(sample.first(column))?.1))
+    let inner = |part: &str| Some(Title::new(part.split([')', ']', '/']).next()?).words);
+    let bracketed = title.text.split(['(', '[']).skip(1).filter_map(inner);
+    let in_title = bracketed.filter_map(|words| scale(&words.concat())).last();
+    let in_cell = || Some(with_unit(sample.first(column))?.1);
+    (in_title.or(scale(symbol)))
+        .or_else(|| scale(beside?.words.first()?))
+        .or_else(in_cell)
 }
 
 /// `1.5 mA` in its two parts.
@@ -157,28 +142,16 @@ fn with_unit(cell: &[u8]) -> Option<(&[u8], Scale)> {
 
 /// What a word such as `uA`, `mw` or `Amps` stands for.
 fn scale(word: &str) -> Option<Scale> {
-    let spellings = [
-        ("milli", "m"),
-        ("micro", "u"),
-        ("nano", "n"),
-        ("ampere", "a"),
-        ("amp", "a"),
-        ("watt", "w"),
-        ("volt", "v"),
-    ];
+    const LONG: [&str; 7] = ["milli", "micro", "nano", "ampere", "amp", "watt", "volt"];
     let shorten = |word: String, (long, short)| word.replace(long, short);
     // "Amps" is a plural, but "mAs" is a charge.
-    let singular = word
-        .strip_suffix('s')
-        .filter(|stem| stem.ends_with(['p', 'e', 't']))
-        .unwrap_or(word);
-    let mut word = spellings.into_iter().fold(singular.to_lowercase(), shorten);
+    let is_plural = |stem: &&str| stem.ends_with(['p', 'e', 't']);
+    let singular = word.strip_suffix('s').filter(is_plural).unwrap_or(word);
+    let spellings = LONG.into_iter().zip(["m", "u", "n", "a", "a", "w", "v"]);
+    let mut word = spellings.fold(singular.to_lowercase(), shorten);
     let symbol = word.pop()?.to_ascii_uppercase();
-    units::parse(
-        &format!("1 {word}{symbol}"),
-        &[Unit::Ampere, Unit::Watt, Unit::Volt],
-    )
-    .ok()
+    let accepted = [Unit::Ampere, Unit::Watt, Unit::Volt];
+    units::parse(&format!("1 {word}{symbol}"), &accepted).ok()
 }
 
 /// A digital channel: its column, and its place there if PPK2 has packed eight into one.

@@ -51,7 +51,7 @@ impl Layout {
     pub fn detect(sample: &Sample) -> Result<Self> {
         let (options, mut layout) = (sample.cx.options, Self::default());
         let called = |name: &str| sample.titled(|title| title.words == [name]);
-        let tag = called("tag").pop().filter(|_| sample.is_console);
+        let tag = called("tag").pop().filter(|_| sample.cx.is_console.get());
         let needs_part = options.parts.len() > 1 || options.only_part.is_some();
         let part = sample.pick("part", &options.part_column, &called("part"))?;
         layout.part = (part.or(called("device").pop())).or(tag.filter(|_| needs_part));
@@ -63,20 +63,11 @@ impl Layout {
 
         layout.amounts = amounts(sample)?;
         if layout.amounts.is_empty() {
-            layout.service = spans(
-                sample,
-                "service",
-                &options.service_column,
-                options.service_unit,
-            )?;
-            layout.deadline = spans(
-                sample,
-                "deadline",
-                &options.deadline_column,
-                options.deadline_unit,
-            )?;
-            let is_use =
-                called("uptime") == [0] && sample.titled(|title| title.text == "age_s") == [1];
+            let (name, unit) = (&options.service_column, options.service_unit);
+            layout.service = spans(sample, "service", name, unit)?;
+            let (name, unit) = (&options.deadline_column, options.deadline_unit);
+            layout.deadline = spans(sample, "deadline", name, unit)?;
+            let is_use = called("uptime") == [0] && sample.titled(|it| it.text == "age_s") == [1];
             layout.age = is_use.then(|| Numbers::new(sample, 1, None));
             let urgent = sample.titled(|title| title.is("urgent", "is"));
             layout.urgent = sample.pick("urgent", &options.urgent_column, &urgent)?;
@@ -98,14 +89,9 @@ impl Layout {
     pub fn taken(&self) -> Vec<usize> {
         let spans = self.service.iter().chain(&self.deadline).chain(&self.age);
         let numbers = spans.chain(&self.amounts).map(|numbers| numbers.column);
-        let others = [
-            self.urgent,
-            self.optional,
-            self.activity,
-            self.source,
-            self.part,
-        ];
-        numbers.chain(others.into_iter().flatten()).collect()
+        let (marks, names) = ([self.urgent, self.optional], [self.activity, self.source]);
+        let others = marks.into_iter().chain(names).chain([self.part]);
+        numbers.chain(others.flatten()).collect()
     }
 }
 
@@ -149,11 +135,10 @@ fn spans(
 ) -> Result<Option<Numbers>> {
     // A column titled `service` may name one, and one titled `deadline` may hold dates.
     let mut usual = sample.titled(|title: &Title| title.is(job, "time in"));
-    usual.retain(|&column| sample.kinds[column] <= Kind::Number);
-    usual.retain(|&column| {
-        sample.titles[column].words.len() > 1
-            || (job == "deadline" && sample.kinds[column] != Kind::Text)
-    });
+    let is_clear = |at: usize| {
+        sample.titles[at].words.len() > 1 || (job == "deadline" && sample.kinds[at] != Kind::Text)
+    };
+    usual.retain(|&at| sample.kinds[at] <= Kind::Number && is_clear(at));
     let Some(column) = sample.pick(job, name, &usual)? else {
         return Ok(None);
     };

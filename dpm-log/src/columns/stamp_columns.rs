@@ -37,19 +37,15 @@ impl TimeColumn {
     }
 
     /// Its text in `row`, built in `buffer` if it has several cells. `joint` follows the date.
-    pub fn text<'a>(&self, row: &'a Row, buffer: &'a mut Vec<u8>, mut joint: u8) -> &'a [u8] {
+    pub fn text<'a>(&self, row: &'a Row, buffer: &'a mut Vec<u8>, joint: u8) -> &'a [u8] {
         if let (None, &[only]) = (self.date, &self.cells[..]) {
             return row.cell(only);
         }
         buffer.clear();
         for column in self.columns() {
-            joint = if Some(column) == self.date {
-                joint
-            } else {
-                b' '
-            };
+            let is_date = Some(column) == self.date;
             buffer.extend_from_slice(row.cell(column));
-            buffer.push(joint);
+            buffer.push(if is_date { joint } else { b' ' });
         }
         buffer.trim_ascii_end()
     }

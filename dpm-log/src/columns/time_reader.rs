@@ -27,21 +27,15 @@ impl<'a> TimeReader<'a> {
     pub fn new(sample: &'a Sample, taken: &[usize]) -> Result<Self> {
         let options = sample.cx.options;
         let find = |name: &String| sample.find("--time-column", name);
-        let mut named: Vec<_> = options
-            .time_column
-            .iter()
-            .map(find)
-            .collect::<Result<_>>()?;
-        let is_asked = !named.is_empty();
-        if sample.is_console && !is_asked {
+        let mut named = Result::<Vec<_>>::from_iter(options.time_column.iter().map(find))?;
+        let (is_asked, is_console) = (!named.is_empty(), sample.cx.is_console.get());
+        if is_console && !is_asked {
             named = sample.titled(|title| title.text == "time");
         }
         let column = time_column::choose(sample, &named, taken)?;
         if let Some(both) = column.columns().find(|column| taken.contains(column)) {
-            refuse!(
-                "{} is the time, and cannot have another job",
-                sample.name(both)
-            );
+            let name = sample.name(both);
+            refuse!("{name} is the time, and cannot have another job");
         }
         let (main, is_number, mut buffer) =
             (column.main(), column.kind == Kind::Number, Vec::new());
@@ -52,7 +46,7 @@ impl<'a> TimeReader<'a> {
         };
         let example = quoted(column.text(&sample.rows[0], &mut buffer, b' '));
         let (tick, format) = match options.tick_rate {
-            _ if !is_number && sample.is_console => (1e3, "as a clock".into()),
+            _ if !is_number && is_console => (1e3, "as a clock".into()),
             _ if !is_number => (1e3, format!("as in {example}")),
             Some(rate @ 1e-3..=1e12) => (1e9 / rate, format!("in ticks of {} Hz", figure(rate))),
             Some(_) => refuse!("--tick-rate must be from 0.001 to 1e12"),
@@ -63,20 +57,18 @@ impl<'a> TimeReader<'a> {
 
         let is_epoch = epoch(&sample.values(main)).is_some_and(|(_, unit)| unit.nanos() == tick);
         // Zephyr puts a comma before the microseconds.
-        let is_uptime = matches!(
-            sample.first(main),
-            [b'0', b'0', b':', b'0', ..] | [.., b'.', _, _, _, b',', _, _, _]
-        );
+        let first = sample.first(main);
+        let is_uptime =
+            first.starts_with(b"00:0") || matches!(first, [.., b'.', _, _, _, b',', _, _, _]);
         let is_counter = sample.titles[main].has("uptime millis micros tick ticks")
-            || (sample.is_console && (is_number || is_uptime));
+            || (is_console && (is_number || is_uptime));
         let clock = match is_number {
             _ if is_epoch => Clock::Absolute,
             _ if is_counter || options.tick_rate.is_some() => Clock::Uptime(tick),
             true => Clock::Relative(tick),
             false => Clock::Cyclic,
         };
-        let lacks_date =
-            !is_asked && !is_epoch && !column.is_dated() && !(sample.is_console && is_number);
+        let lacks_date = !is_asked && !is_epoch && !column.is_dated() && !(is_console && is_number);
         let lacks_zone =
             !is_number && options.time_zone.is_none() && !sample.titles[main].has("utc gmt");
         let mut unread = sample.which(|other| match is_zone(&sample.titles[other]) {
@@ -111,11 +103,8 @@ impl<'a> TimeReader<'a> {
             let fault = "is not a date or time that can be read; see --time-format";
             stamp = parsed.ok_or_else(|| self.blame(row, fault))?;
         }
-        for &column in self
-            .unread
-            .iter()
-            .filter(|&&column| row.cell(column) != sample.first(column))
-        {
+        let has_changed = |&&column: &&usize| row.cell(column) != sample.first(column);
+        for &column in self.unread.iter().filter(has_changed) {
             let name = sample.name(column);
             if !is_zone(&sample.titles[column]) {
                 refuse!(row.line => "{name} changes, and may hold part of the time; write the date like 2024-01-31, or use the time alone with --time-column");

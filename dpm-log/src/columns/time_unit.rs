@@ -40,22 +40,15 @@ fn mean_step(values: &[f64]) -> f64 {
 
 /// The unit of `column`, from its cells, its title or the size of its numbers.
 pub fn detect(sample: &Sample, column: usize) -> Result<TimeUnit> {
-    let (name, title, mark) = (
-        sample.name(column),
-        &sample.titles[column],
-        sample.mark(column),
-    );
-    let numbers = || {
-        sample
-            .cells(column)
-            .filter_map(|cell| Number::parse(cell, mark))
-    };
-    let values = Vec::from_iter(numbers().map(Number::value));
-    let stated = title.unit().or_else(|| numbers().next()?.unit);
+    let (name, title) = (sample.name(column), &sample.titles[column]);
+    let (mark, cells) = (sample.mark(column), sample.cells(column));
+    let numbers = Vec::from_iter(cells.filter_map(|cell| Number::parse(cell, mark)));
+    let values = Vec::from_iter(numbers.iter().map(|number| number.value()));
+    let stated = title.unit().or_else(|| numbers.first()?.unit);
     let epoch = epoch(&values).filter(|_| !title.has("uptime tick ticks cycles jiffies"));
     let is_rounded = |cell: &[u8]| cell.len() < 12 && matches!(cell, [.., b'E' | b'e', b'+', _, _]);
     let are_all = |test: fn(&f64) -> bool| !values.is_empty() && values.iter().all(test);
-    let is_firmware = sample.is_console || title.has("uptime") || title.ends_oddly();
+    let is_firmware = sample.cx.is_console.get() || title.has("uptime") || title.ends_oddly();
     // Firmware counts ticks or milliseconds. Seconds that someone typed start small, and stay so.
     let are_counted = sample.all(column, |cell| !cell.iter().any(|byte| b".,".contains(byte)));
     let may_be_ticks = are_all(|value| value.fract() == 0.0)
@@ -84,7 +77,7 @@ pub fn detect(sample: &Sample, column: usize) -> Result<TimeUnit> {
         refuse!(
             "{name} looks like dates or times of day without their separators; give a --time-format such as %H%M%S, or --time-unit if they are plain numbers"
         );
-    } else if are_all(|value| SERIAL_DAYS.contains(value)) && !sample.is_console {
+    } else if are_all(|value| SERIAL_DAYS.contains(value)) && !sample.cx.is_console.get() {
         refuse!(
             "{name} may hold seconds or a spreadsheet's serial dates; choose with --time-unit s|d"
         );

@@ -4,7 +4,7 @@ use super::lines::lines;
 use super::scan::{Form, Found, Rule};
 use crate::context::Context;
 use crate::input::{Result, refuse};
-use crate::table::{Row, Rows, Title, leading_digits};
+use crate::table::{Row, Rows};
 use crate::text::{counted, quoted};
 use crate::time::time_pattern;
 use jiff::fmt::strtime::BrokenDownTime;
@@ -38,20 +38,18 @@ pub fn plain(text: &[u8]) -> Cow<'_, [u8]> {
 pub enum Format {
     Found(Rule),
     /// Lines start with a time in `--time-format`.
-    Given,
+    Given(String),
     /// `--match` has a group `time`.
     Matched,
 }
 
 impl Format {
     /// The time of `line`; or else what it has that looks like one, if anything.
-    pub fn time(&self, line: &[u8], cx: &Context) -> Result<Range<usize>, Option<Found>> {
-        match (self, &cx.options.time_format) {
-            (Self::Found(rule), _) => rule.time(line),
-            (Self::Given, Some(format)) => {
-                Ok(0..BrokenDownTime::parse_prefix(format, line).or(Err(None))?.1)
-            }
-            _ => Ok(0..0),
+    pub fn time(&self, line: &[u8]) -> Result<Range<usize>, Option<Found>> {
+        match self {
+            Self::Found(rule) => rule.time(line),
+            Self::Given(form) => Ok(0..BrokenDownTime::parse_prefix(form, line).or(Err(None))?.1),
+            Self::Matched => Ok(0..0),
         }
     }
 }
@@ -63,10 +61,8 @@ pub fn entries<'a>(input: impl Read + 'a, cx: &'a Context) -> Rows<'a> {
         let is_line = next_line(row)?;
         if let Cow::Owned(text) = plain(&row.text) {
             row.text = text;
-            cx.tally(
-                row.line,
-                "removed colour codes or control bytes from {lines}",
-            );
+            let warning = "removed colour codes or control bytes from {lines}";
+            cx.tally(row.line, warning);
         }
         Result::<_>::Ok(is_line)
     };
@@ -74,58 +70,49 @@ pub fn entries<'a>(input: impl Read + 'a, cx: &'a Context) -> Rows<'a> {
         let is_entry = has_ahead.map_or_else(|| next(&mut ahead), Ok)?;
         std::mem::swap(row, &mut ahead);
         has_ahead = Some(is_entry && next(&mut ahead)?);
-        if let Some(place) = ahead.text.strip_prefix("└─".as_bytes()) {
-            row.text
-                .extend([b" (", place.trim_ascii_start(), b")"].concat());
+        if let Some(place) = ahead.text.strip_prefix("└─ ".as_bytes()) {
+            row.text.extend([b" (", place, b")"].concat());
             has_ahead = None;
         }
         Ok(is_entry)
     })
 }
 
-/// A row for each line that has a time. Of the lines that are `picked`, few may have another kind.
+/// A row for each line that has a time. Of those that `only` picks, few may have another kind.
 pub fn rows<'a>(
-    input: impl Read + 'a,
+    mut next: Rows<'a>,
     format: Format,
-    picked: Option<Regex>,
+    only: Option<Regex>,
     cx: &'a Context,
 ) -> Rows<'a> {
-    let (mut next, mut has_run) = (entries(input, cx), false);
-    let (mut timed, mut others, mut example) = (0, 0, None);
+    let (mut timed, mut others, mut example, mut has_run) = (0, 0, None, false);
     let is_millis = matches!(&format, Format::Found(rule) if rule.place.0 == Form::Millis);
     Box::new(move |row| {
         while next(row)? {
-            let is_picked = || {
-                picked
-                    .as_ref()
-                    .is_none_or(|pattern| pattern.is_match(&row.text))
-            };
-            match format.time(&row.text, cx) {
+            let (line, text) = (row.line, &row.text);
+            let is_picked = || only.as_ref().is_none_or(|only| only.is_match(text));
+            let warning = match format.time(text) {
                 Ok(time) => {
                     (timed, has_run) = (timed + usize::from(is_picked()), true);
-                    let (before, after) = (&row.text[..time.start], &row.text[time.end..]);
+                    let (date, after) = (stray_date(&text[..time.start]), &text[time.end..]);
                     let tag = if time.is_empty() { b"" } else { tag(after) };
-                    row.record
-                        .extend([&row.text[time], tag, stray_date(before)]);
+                    // ST's LoRaWAN stack writes 12.5 s as 12s500.
+                    let time = match &text[time] {
+                        [whole @ .., b's', a, b, c] => &[whole, &[b'.', *a, *b, *c]].concat(),
+                        time => time,
+                    };
+                    row.record.extend([time, tag, date]);
                     return Ok(true);
                 }
                 Err(Some(other)) if is_picked() => {
-                    cx.tally(
-                        row.line,
-                        "skipped {lines} whose time is cut short, or on another clock",
-                    );
-                    example.get_or_insert_with(|| {
-                        (
-                            row.line,
-                            quoted(&row.text[other.span]),
-                            pattern(other.place.0),
-                        )
-                    });
+                    example.get_or_insert((line, quoted(&text[other.span]), other.place.0));
                     others += 1;
+                    "skipped {lines} whose time is cut short, or on another clock"
                 }
-                Err(Some(_)) => cx.tally(row.line, "--match left out {lines}"),
-                Err(None) => cx.tally(row.line, "skipped {lines} with no time"),
-            }
+                Err(Some(_)) => "--match left out {lines}",
+                Err(None) => "skipped {lines} with no time",
+            };
+            cx.tally(line, warning);
             // Each wake from deep sleep is a boot, whose one line may be no earlier than the last.
             if is_millis && row.text.starts_with(b"rst:0x") && std::mem::take(&mut has_run) {
                 row.record.push_field(b"1");
@@ -134,9 +121,10 @@ pub fn rows<'a>(
             }
         }
         if let (Some((line, time, other)), Format::Found(rule)) = (&example, &format)
-            && (timed == 0 || (others > 2 && 4 * others > timed))
+            && (timed == 0 || (others > 2 && 9 * others > timed))
         {
-            let (others, own) = (counted(others, "line"), pattern(rule.place.0));
+            let (others, [other, own]) =
+                (counted(others, "line"), [*other, rule.place.0].map(pattern));
             refuse!(*line => "{others} have a time like {time}, and {timed} have one on another clock; pick the requests of one clock with --match, such as --match '{other}' for these or --match '{own}' for the others");
         }
         Ok(false)
@@ -155,46 +143,27 @@ fn pattern(form: Form) -> &'static str {
     }
 }
 
-/// The last word of `before`, if it is a weekday or could be part of a date.
+/// The end of `before`, if it is a weekday or could be part of a date.
 fn stray_date(before: &[u8]) -> &[u8] {
-    let mut words = before
-        .rsplit(|byte| b" []".contains(byte))
-        .filter(|word| !word.is_empty());
-    let word = words.next().unwrap_or_default();
-    let is_date = match (leading_digits(word), word.len()) {
-        (0, 3 | 4) => Title::new(word).has("mon tue wed thu fri sat sun"),
-        (0, _) => false,
-        (digits, length) if digits == length => {
-            (length < 3 || length == 4)
-                && words
-                    .next()
-                    .is_some_and(|month| month[0].is_ascii_lowercase())
-        }
-        (digits, _) => b"-/".contains(&word[digits]),
-    };
-    if is_date { word } else { b"" }
+    static STRAY: LazyLock<Regex> = LazyLock::new(|| {
+        time_pattern(r"\b(?: WEEKDAY | [a-z]{3,}\.?\ +\d\d?\ | \d+[-/]\d[\d/-]*[\]\[\ ]+ )$")
+    });
+    let found = (before.len() > 3).then(|| STRAY.find(before)).flatten();
+    found.map_or(b"", |found| found.as_bytes())
 }
 
 /// As `uplink` in `<inf> uplink: sent` or `sent (uplink src/uplink.rs:7)`, `usb` in `usb 1-1: reset`,
 /// or `cron` in `pi cron[7]: run`.
 fn tag(text: &[u8]) -> &[u8] {
-    let mut name = &b""[..];
-    if let [rest @ .., b'0'..=b'9', b')'] = text
-        && let Some(place) = rest.rsplit(|&byte| byte == b'(').next()
-        && place.windows(4).any(|part| part == b".rs:")
-    {
+    let (mut name, words) = (&b""[..], text.split(|&byte| byte == b' '));
+    let place = text.rsplit(|&byte| byte == b'(').next().unwrap_or(name);
+    if place.ends_with(b")") && place.windows(4).any(|part| part == b".rs:") {
         return place.split(|&byte| byte == b' ').next().unwrap_or(name);
     } else if let Some(found) = TO_TAG.find(text) {
-        let mut words = found.as_bytes().rsplit(|byte| b" [/#:(".contains(byte));
-        return words
-            .find(|word| !matches!(word, [] | [b'-']))
-            .unwrap_or(name);
+        let mut parts = found.as_bytes().rsplit(|byte| b" [/#:(".contains(byte));
+        return parts.find(|part| !b"-".starts_with(part)).unwrap_or(name);
     }
-    for word in text
-        .split(|&byte| byte == b' ')
-        .filter(|word| !word.is_empty())
-        .take(6)
-    {
+    for word in words.filter(|word| !word.is_empty()).take(6) {
         if word[0].is_ascii_alphabetic() {
             let end = word.iter().position(|byte| b"[(:".contains(byte));
             name = &word[..end.unwrap_or(word.len())];

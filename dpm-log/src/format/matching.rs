@@ -14,41 +14,32 @@ pub fn compile(pattern: &str) -> Result<Regex> {
     })
 }
 
-/// The groups follow the first `width` cells. Rows that do not match are marked, not dropped.
-pub fn mark<'a>(mut rows: Rows<'a>, pattern: Regex, width: usize, cx: &'a Context) -> Rows<'a> {
-    let names = pattern.capture_names().enumerate();
+/// The groups follow the first `width` cells. Rows that do not match are marked if it `keeps` them.
+pub fn mark<'a>(
+    mut rows: Rows<'a>,
+    only: Regex,
+    width: usize,
+    keeps: bool,
+    cx: &'a Context,
+) -> Rows<'a> {
+    let names = only.capture_names().enumerate();
     let groups = Vec::from_iter(names.filter_map(|(group, name)| name.and(Some(group))));
-    let mut found = pattern.capture_locations();
+    let mut found = only.capture_locations();
     Box::new(move |row| {
         row.is_unmatched = false;
-        let is_row = rows(row)?;
-        if !is_row || row.is_unmatched {
-            return Ok(is_row);
-        }
-        row.is_unmatched = match groups.is_empty() {
-            true => !pattern.is_match(&row.text),
-            false => pattern.captures_read(&mut found, &row.text).is_none(),
-        };
-        if row.is_unmatched {
-            cx.tally(row.line, "--match left out {lines}");
-            return Ok(true);
-        }
-        row.record.truncate(width);
-        (row.len()..width).for_each(|_| row.record.push_field(b""));
-        for (start, end) in groups
-            .iter()
-            .map(|&group| found.get(group).unwrap_or((0, 0)))
-        {
-            row.record.push_field(&row.text[start..end]);
-        }
-        Ok(true)
-    })
-}
-
-pub fn drop_unmatched(mut rows: Rows) -> Rows {
-    Box::new(move |row| {
         while rows(row)? {
-            if !row.is_unmatched {
+            let is_match = !row.is_unmatched && only.is_match(&row.text);
+            if is_match && !groups.is_empty() {
+                only.captures_read(&mut found, &row.text);
+                row.record.truncate(width);
+                (row.len()..width).for_each(|_| row.record.push_field(b""));
+                let spans = groups.iter().map(|&at| found.get(at).unwrap_or((0, 0)));
+                spans.for_each(|(start, end)| row.record.push_field(&row.text[start..end]));
+            } else if !is_match && !row.is_unmatched {
+                cx.tally(row.line, "--match left out {lines}");
+            }
+            if is_match || keeps {
+                row.is_unmatched = !is_match;
                 return Ok(true);
             }
         }

@@ -18,7 +18,6 @@ pub struct Sample<'a> {
     pub cx: &'a Context<'a>,
     pub stamps: Stamps,
     pub separator: Separator,
-    pub is_console: bool,
     /// The unit of times that are plain numbers, if their form gives it.
     pub unit: Option<TimeUnit>,
     /// One for each column; a column with no title has an empty one.
@@ -36,7 +35,6 @@ impl<'a> Sample<'a> {
             cx,
             stamps: Stamps::new(cx.options),
             separator: Separator::Comma,
-            is_console: false,
             unit: None,
             titles: Vec::new(),
             kinds: Vec::new(),
@@ -104,10 +102,10 @@ impl<'a> Sample<'a> {
     pub fn name(&self, column: usize) -> String {
         match self.titles[column].text.as_str() {
             "" => format!("column {} ({})", column + 1, quoted(self.first(column))),
-            "time" if self.is_console => {
+            "time" if self.cx.is_console.get() => {
                 format!("each line's stamp ({})", quoted(self.first(column)))
             }
-            title if self.is_console => format!("each line's {}", printable(title)),
+            title if self.cx.is_console.get() => format!("each line's {}", printable(title)),
             title => format!("column {} {}", column + 1, quoted(title)),
         }
     }

@@ -39,11 +39,8 @@ impl Title {
         for c in text.chars() {
             let word = words.last_mut().expect("there is always a word");
             // Latin-1 has a micro sign too. Neither it nor that of "mS" or "uA" is a word.
-            let c = if c == '\u{fffd}' && word.is_empty() {
-                'µ'
-            } else {
-                c
-            };
+            let is_micro = c == '\u{fffd}' && word.is_empty();
+            let c = if is_micro { 'µ' } else { c };
             let is_prefixed = "SAVW".contains(c) && is_in("m u µ μ n", word);
             if !c.is_alphanumeric() {
                 words.push(String::new());

@@ -19,11 +19,8 @@ pub struct Calendar {
 impl Calendar {
     pub fn new(order: Option<DateOrder>) -> Self {
         let all = vec![DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd];
-        let orders = order.map_or(all, |order| vec![order]);
-        Self {
-            orders,
-            runs: Vec::new(),
-        }
+        let (orders, runs) = (order.map_or(all, |order| vec![order]), Vec::new());
+        Self { orders, runs }
     }
 
     /// `None` if there are no dates.
@@ -53,12 +50,7 @@ impl Calendar {
     pub fn finish(&self, times: &mut [i64], cx: &Context) -> Result<()> {
         let order = self.order(cx)?;
         let (mut year, mut previous) = (cx.options.year.unwrap_or(SOME_YEAR), None::<Date>);
-        let ends = self
-            .runs
-            .iter()
-            .skip(1)
-            .map(|run| run.1)
-            .chain([times.len()]);
+        let ends = self.runs[1..].iter().map(|run| run.1).chain([times.len()]);
         for (&(dates, start), end) in self.runs.iter().zip(ends) {
             let mut day = dates.by_order[order as usize].unwrap_or_default();
             if !dates.has_year {
@@ -75,10 +67,8 @@ impl Calendar {
                     );
                 }
                 let Ok(dated) = day.with().year(year).build() else {
-                    refuse!(
-                        "{} is not a date in {year} (see --year)",
-                        day.strftime("%b %-d")
-                    );
+                    let day = day.strftime("%b %-d");
+                    refuse!("{day} is not a date in {year} (see --year)");
                 };
                 day = dated;
             }
@@ -89,11 +79,8 @@ impl Calendar {
 
     fn order(&self, cx: &Context) -> Result<DateOrder> {
         let order = self.orders[0];
-        let names = Vec::from_iter(
-            self.orders
-                .iter()
-                .map(|order| format!("{order:?}").to_lowercase()),
-        );
+        let name = |order| format!("{order:?}").to_lowercase();
+        let names = Vec::from_iter(self.orders.iter().map(name)).join("|");
         let all_dates = || self.runs.iter().map(|(dates, _)| dates);
         // If every date moves alike, as when there is only one, no gap depends on the order.
         let matters = self.orders[1..].iter().any(|&other| {
@@ -104,15 +91,14 @@ impl Calendar {
         });
         if matters && !(order == DateOrder::Dmy && all_dates().all(|dates| dates.is_dotted)) {
             refuse!(
-                "the dates can be read in more than one order; choose with --date-order {}",
-                names.join("|")
+                "the dates can be read in more than one order; choose with --date-order {names}"
             );
         } else if matters {
             cx.warn("assumed that dates with dots have the day first (see --date-order)");
-        } else if names.len() == 1
+        } else if self.orders.len() == 1
             && all_dates().any(|dates| dates.by_order != [dates.by_order[0]; 3])
         {
-            cx.say(format!("Dates are in {} order.", names[0]));
+            cx.say(format!("Dates are in {names} order."));
         }
         Ok(order)
     }

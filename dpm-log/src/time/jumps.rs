@@ -11,8 +11,8 @@ const SECOND: i64 = 1_000_000;
 const LEAP: i64 = 5 * 365 * DAY;
 
 const TICK_RATES: [f64; 7] = [100.0, 128.0, 1e3, 1_024.0, 1e4, 32_768.0, 1e6];
-const CORE_MHZ: [u8; 16] = [
-    8, 16, 24, 32, 48, 64, 72, 80, 84, 96, 100, 120, 125, 160, 168, 240,
+const CORE_MHZ: [u8; 15] = [
+    8, 16, 24, 32, 48, 64, 72, 80, 84, 96, 100, 120, 125, 160, 240,
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,14 +31,9 @@ pub enum Clock {
 pub type Fault = (usize, String);
 
 /// Makes `times` one timeline, which only needs sorting.
-pub fn follow(
-    times: &mut [i64],
-    clock: Clock,
-    is_console: bool,
-    cx: &Context,
-) -> Result<(), Fault> {
+pub fn follow(times: &mut [i64], clock: Clock, cx: &Context) -> Result<(), Fault> {
     let (choice, mut leap) = (cx.options.time_jump, LEAP);
-    if is_console && choice != Some(TimeJump::Sort) {
+    if cx.is_console.get() && choice != Some(TimeJump::Sort) {
         mend(times, cx);
         leap = absurd_gap(times, clock).unwrap_or(LEAP).min(LEAP);
     }
@@ -59,11 +54,8 @@ pub fn follow(
     match (1..times.len()).find(|&row| step(row) >= leap) {
         Some(row) if choice.is_none() && (leap < LEAP || is_set_midway(times, clock)) => {
             let advice = "close the gap with --time-jump reboot, or keep it with --time-jump sort";
-            let cause = "as when a clock is set or a line is cut";
-            Err((
-                row,
-                format!("the time leaps by {}, {cause}; {advice}", span(step(row))),
-            ))
+            let (leap, cause) = (span(step(row)), "as when a clock is set or a line is cut");
+            Err((row, format!("the time leaps by {leap}, {cause}; {advice}")))
         }
         _ => Ok(()),
     }
@@ -71,31 +63,22 @@ pub fn follow(
 
 /// Gives a line that is far out of step with both of its neighbours the time of the one before.
 fn mend(times: &mut [i64], cx: &Context) {
-    let stray = |three: &[i64]| {
-        (three[0] - three[1]).max(three[1] - three[2]).max(0) * i64::from(three[0] <= three[2])
-    };
-    let usual = times
-        .windows(4)
-        .filter(|four| four.is_sorted())
-        .map(|four| four[2] - four[1])
-        .max();
-    let far = usual
-        .filter(|_| 10 * steps_back(times).count() <= times.len())
-        .map_or(i64::MAX, |gap| gap.max(SECOND).saturating_mul(4));
+    let steady = times.windows(4).filter(|four| four.is_sorted());
+    let usual = steady.map(|four| (four[2] - four[1]).max(SECOND)).max();
+    let usual = usual.filter(|_| 10 * steps_back(times).count() <= times.len());
     let mut mended = 0;
     for row in 2..times.len() {
-        let distance = stray(&times[row - 2..=row]);
+        let [before, time, after] = [times[row - 2], times[row - 1], times[row]];
+        let distance = (before - time).max(time - after) * i64::from(before <= after);
+        let is_far = usual.is_some_and(|usual| distance / 4 > usual);
         // An ESP32's second core logs the time 0 as it starts.
-        if distance > far || (times[row - 1] == 0 && (1..2 * SECOND).contains(&distance)) {
-            times[row - 1] = times[row - 2];
-            mended += usize::from(distance > far);
+        if is_far || (time == 0 && (1..2 * SECOND).contains(&distance)) {
+            (times[row - 1], mended) = (before, mended + usize::from(is_far));
         }
     }
     if mended > 0 {
-        cx.warn(format!(
-            "took {} whose time is garbled to come with the line before",
-            counted(mended, "line")
-        ));
+        let lines = counted(mended, "garbled line");
+        cx.warn(format!("gave {lines} the time of the line before"));
     }
 }
 
@@ -103,9 +86,8 @@ fn mend(times: &mut [i64], cx: &Context) {
 /// after the boot as a time of day is set.
 fn absurd_gap(times: &[i64], clock: Clock) -> Option<i64> {
     let gaps = || (1..times.len()).map(|row| (times[row] - times[row - 1], row));
-    let (gap, row) = gaps()
-        .max()
-        .filter(|_| times.len() > 5 && clock != Clock::Absolute)?;
+    let may_be = times.len() > 5 && clock != Clock::Absolute;
+    let (gap, row) = gaps().max().filter(|_| may_be)?;
     let next = gaps().filter(|other| other.1 != row).max()?.0;
     let is_cut = row == 1 && gap > (times[times.len() - 1] - times[1]).max(600 * SECOND);
     let is_set = clock == Clock::Uptime(1e3) && times[row - 1] < 600 * SECOND && gap > DAY / 24;
@@ -161,10 +143,8 @@ fn rule_out_restarts(times: &[i64], clock: Clock, wants_wrap: bool) -> Result<()
             "as after a reboot; give --time-jump reboot to join the runs end to end, wrap if a counter overflowed, or sort if the rows are only out of order"
         }
     };
-    Err((
-        row,
-        format!("the time goes back by {}, {advice}", span(step)),
-    ))
+    let step = span(step);
+    Err((row, format!("the time goes back by {step}, {advice}")))
 }
 
 fn join_runs(times: &mut [i64], clock: Clock, leap: i64, cx: &Context) {
@@ -174,11 +154,8 @@ fn join_runs(times: &mut [i64], clock: Clock, leap: i64, cx: &Context) {
         if step <= -leap || (step > 0 && !is_jitter(*time, step)) {
             // An uptime says how long after the boot its row came.
             let counts_from_boot = step > 0 && *time < LEAP && clock != Clock::Cyclic;
-            shift = shift.saturating_add(if counts_from_boot {
-                previous.max(step)
-            } else {
-                step
-            });
+            let run = if counts_from_boot { previous } else { step };
+            shift = shift.saturating_add(run.max(step));
             reboots += 1;
         }
         previous = *time;
@@ -198,8 +175,8 @@ fn period(times: &[i64], clock: Clock, insists: bool) -> Option<i64> {
     };
     let (least, most) = (*times.iter().min()?, *times.iter().max()?);
     let longest_gap = times.windows(2).map(|pair| pair[1] - pair[0]).max()?;
-    let falls =
-        Vec::from_iter(steps_back(times).filter(|&(row, step)| !is_jitter(times[row], step)));
+    let is_fall = |&(row, step): &(usize, i64)| !is_jitter(times[row], step);
+    let falls = Vec::from_iter(steps_back(times).filter(is_fall));
     let fits = |&(period, is_likely): &(i64, bool)| {
         let start = if least < 0 { -period / 2 } else { 0 };
         let is_usual = |gap: i64| match insists {
@@ -214,22 +191,14 @@ fn period(times: &[i64], clock: Clock, insists: bool) -> Option<i64> {
             && falls.iter().all(|fall| is_usual(period - fall.1))
     };
     let micros = |bits: i32, hertz: f64| (2f64.powi(bits) * 1e6 / hertz).round() as i64;
-    let own = [16, 24, 32].map(|bits| micros(bits, 1e9 / tick));
+    let widths = |hertz: f64| [16, 24, 32].map(|bits| micros(bits, hertz));
+    let own = widths(1e9 / tick);
     let own = own.map(|period| (period, period == own[2] || longest_gap <= period / 8));
     // Ticks may be printed as seconds, and so may a core's cycles.
-    let ticks = TICK_RATES
-        .iter()
-        .flat_map(|&hertz| [16, 24, 32].map(|bits| micros(bits, hertz)));
     let cycles = CORE_MHZ.map(|mhz| micros(32, f64::from(mhz) * 1e6));
-    let others = ticks
-        .chain(cycles)
-        .chain([DAY])
-        .map(|period| (period, period == micros(32, 1e6)));
-    let found = own
-        .into_iter()
-        .find(fits)
-        .or_else(|| others.filter(fits).min());
-    Some(found?.0)
+    let others = [TICK_RATES.map(widths).as_flattened(), &cycles, &[DAY]].concat();
+    let others = others.iter().map(|&it| (it, it == micros(32, 1e6)));
+    Some(own.into_iter().find(fits).or(others.filter(fits).min())?.0)
 }
 
 fn unwrap(times: &mut [i64], period: i64, cx: &Context) {

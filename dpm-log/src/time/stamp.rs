@@ -2,7 +2,7 @@
 
 use super::shapes::Shapes;
 use crate::options::Options;
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use regex::bytes::Regex;
 use std::cell::RefCell;
@@ -19,6 +19,8 @@ const ZONES: &str = "Z 0 z 0 UTC 0 GMT 0 WET 0 CET 1 BST 1 WEST 1 CEST 2 EET 2 E
 /// Joins a date's cell to its time's. A spreadsheet may have padded the date with midnight.
 pub const JOINT: u8 = b'|';
 
+const MONTH: &str = "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)";
+const WEEKDAY: &str = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.]?\ +)";
 const DATE: &str = r"(?: \d{8}
     | \d{4} (?:[-/.]\ ?|(?u:年)) \d\d? (?:[-/.]\ ?|(?u:月)) \d\d? (?:\.|(?u:日))?
     | \d\d? [-/] \d\d? (?:[-/] YEAR)?? | \d\d? \.\ ? \d\d? \.\ ? YEAR
@@ -40,14 +42,8 @@ pub fn time_pattern(pattern: &str) -> Regex {
         .replace("ZONE", &zones)
         .replace("DAYS", r"(?:\d{1,4} (?: : | d[.:\ ]? | \ days?,?\ ))")
         .replace("YEAR", r"(?:\d{4}|\d\d)")
-        .replace(
-            "MONTH",
-            "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)",
-        )
-        .replace(
-            "WEEKDAY",
-            r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[,.]?\ +)",
-        );
+        .replace("MONTH", MONTH)
+        .replace("WEEKDAY", WEEKDAY);
     Regex::new(&format!("(?x-u){pattern}")).expect("the built-in patterns are valid")
 }
 
@@ -109,10 +105,11 @@ impl Parts {
             .split(' ')
             .skip_while(|name| name.as_bytes() != text("zone"));
         let parts = Self {
-            date: found
-                .name("date")
-                .or(found.name("late"))
-                .map_or(0..0, |date| date.range()),
+            date: range(if text("date").is_empty() {
+                "late"
+            } else {
+                "date"
+            }),
             year: range("year"),
             days: range("days"),
             clock: range("clock"),
@@ -276,15 +273,11 @@ fn formatted(mut time: BrokenDownTime) -> Option<Stamp> {
     if time.hour().is_none() {
         time.set_hour(time.minute().map(|_| 0)).ok()?;
     }
-    let nanos = time
-        .to_time()
-        .ok()?
-        .duration_since(jiff::civil::Time::MIN)
-        .as_nanos();
+    let nanos = Some(time.to_time().ok()?.duration_since(Time::MIN).as_nanos());
     let offset = time.offset().map(|offset| offset.seconds());
     Some(Stamp {
         date,
-        nanos: Some(nanos),
+        nanos,
         offset,
     })
 }

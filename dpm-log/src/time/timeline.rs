@@ -36,11 +36,8 @@ impl Timeline {
     /// Adds a row, or says what is wrong with its time.
     pub fn push(&mut self, stamp: Stamp, line: u64) -> Result<(), &'static str> {
         let row = self.times.len();
-        let micros = stamp
-            .nanos
-            .unwrap_or(0)
-            .saturating_add(500)
-            .div_euclid(1_000);
+        let nanos = stamp.nanos.unwrap_or(0);
+        let micros = nanos.saturating_add(500).div_euclid(1_000);
         let has_offset = stamp.offset.is_some();
         if micros.abs() >= 1 << 61 || (stamp.date.is_some() && micros > (DAY + 1_000_000).into()) {
             return Err("is out of range for a time");
@@ -52,11 +49,8 @@ impl Timeline {
         } else if let Some(dates) = stamp.date {
             self.calendar.add(dates, row)?;
         }
-        if self
-            .lines
-            .last()
-            .is_none_or(|&(first, at)| at + (row - first) as u64 != line)
-        {
+        let skips = |&(first, at): &(usize, u64)| at + (row - first) as u64 != line;
+        if self.lines.last().is_none_or(skips) {
             self.lines.push((row, line));
         }
         self.times
@@ -65,7 +59,7 @@ impl Timeline {
     }
 
     /// Each row's time. `clock` is what to take times with no date for.
-    pub fn finish(mut self, mut clock: Clock, is_console: bool, cx: &Context) -> Result<Vec<i64>> {
+    pub fn finish(mut self, mut clock: Clock, cx: &Context) -> Result<Vec<i64>> {
         let (options, times) = (cx.options, &mut self.times[..]);
         let has_years = self.calendar.has_years();
         let has_years = has_years.map(|has| has || options.year.is_some());
@@ -80,8 +74,7 @@ impl Timeline {
                 (_, true) => Clock::Absolute,
                 _ => Clock::Cyclic,
             };
-        }
-        if has_years.is_none() && clock == Clock::Cyclic && is_console && !is_time_of_day(times) {
+        } else if clock == Clock::Cyclic && cx.is_console.get() && !is_time_of_day(times) {
             clock = Clock::Uptime(1e3);
         }
         let is_undated = has_years.is_none() && clock == Clock::Cyclic;
@@ -103,14 +96,9 @@ impl Timeline {
             None if is_local && is_unexplained => rule_out_summer_time(times, has_years),
             None => Ok(()),
         };
-        if let Err((row, cause)) =
-            settled.and_then(|()| jumps::follow(times, clock, is_console, cx))
-        {
-            let row = if is_newest_first {
-                times.len() - 1 - row
-            } else {
-                row
-            };
+        if let Err((row, cause)) = settled.and_then(|()| jumps::follow(times, clock, cx)) {
+            let last = times.len() - 1;
+            let row = if is_newest_first { last - row } else { row };
             let (first, line) = self.lines[self.lines.partition_point(|run| run.0 <= row) - 1];
             refuse!(line + (row - first) as u64 => "{cause}");
         }
@@ -132,11 +120,8 @@ fn civil(time: i64) -> DateTime {
 
 /// An uptime may pass 24 hours, and a reboot takes it back to the first minute from any hour.
 fn is_time_of_day(times: &[i64]) -> bool {
-    let is_boot = |(row, step): (usize, i64)| times[row] < MINUTE && step < DAY - 120 * MINUTE;
-    times.iter().all(|&time| time <= DAY + MINUTE)
-        && !steps_back(times)
-            .filter(|step| step.1 > DAY / 2)
-            .any(is_boot)
+    let is_boot = |(row, step)| times[row] < MINUTE && (DAY / 2..DAY * 11 / 12).contains(&step);
+    times.iter().all(|&time| time <= DAY + MINUTE) && !steps_back(times).any(is_boot)
 }
 
 fn pass_midnights(times: &mut [i64], cx: &Context) {

@@ -232,6 +232,7 @@ fn what_comes_before_the_time_does_not_matter() {
     assert_console("TIME | INFO | door: open", DATED, "door");
     assert_console("TIME\tINFO\tsent", UPTIMES, "");
     assert_console("[TIME] gnss: fix at 12:00:07, 48.137154 N", UPTIMES, "gnss");
+    assert_console("TIME:TX on 868100000 Hz", ["9s000", "10s500", "71s000"], "");
     assert_console("TIME INFO sample 1,2,3", UPTIMES, "");
 
     let tasks = [

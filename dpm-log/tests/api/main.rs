@@ -6,6 +6,7 @@ mod consoles;
 mod counts;
 mod fields;
 mod harvests;
+mod quantities;
 mod support;
 mod tables;
 mod traces;
