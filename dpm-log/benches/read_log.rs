@@ -12,7 +12,7 @@ const ROUNDS: usize = 5;
 const TARGET: f64 = 1.0;
 
 /// A name, a header, and a row as a `strftime` pattern.
-const FORMATS: [(&str, &str, &str); 14] = [
+const FORMATS: [(&str, &str, &str); 17] = [
     ("seconds", "time_s\n", "%s%.6f\n"),
     ("service", "time_s,service_s,urgent\n", "%s%.3f,0.%M%S,0\n"),
     ("iso", "timestamp,in,out\r\n", "%F %T%.6f,%M%S,%S\r\n"),
@@ -37,6 +37,21 @@ const FORMATS: [(&str, &str, &str); 14] = [
         "{\"time\":\"%FT%T%.3fZ\",\"source\":\"door/%S\",\"rssi\":-1%M}\n",
     ),
     ("syslog", "", "%b %e %T pi door[7%S]: opened after %M s\n"),
+    (
+        "zephyr",
+        "",
+        "uart:~$ [%F %T%.3f,000] <inf> uplink: sent %M bytes\n",
+    ),
+    (
+        "ftrace",
+        "",
+        "  Radio Rx-31%w [00%w] d..3 %s%.6f: spi: len=%M\n",
+    ),
+    (
+        "managed",
+        "",
+        "dpm-use part=modem now=%s%6fus age=%M%Sus service=1%Sus source=%w\n",
+    ),
     ("dmesg", "", "[%s%.6f] spi%w: transfer of %M bytes\n"),
     (
         "esp-idf-colour",

@@ -18,7 +18,8 @@ const LONE_WINDOW_S: f64 = 6.0;
 const PAUSES_S: [f64; 2] = [0.02, 3.0];
 
 /// What tells the bursts from the floor, in SI units of power.
-pub(super) struct Rules<'a> {
+pub struct Rules<'a> {
+    pub supply_v: Option<f64>,
     pub threshold_w: Option<f64>,
     pub min_gap_s: Option<f64>,
     pub min_burst_j: Option<f64>,
@@ -26,9 +27,16 @@ pub(super) struct Rules<'a> {
     pub marks: Option<&'a [Range<f64>]>,
 }
 
+impl Rules<'_> {
+    /// Whether the user has left it to us what a burst is.
+    pub fn are_open(&self) -> bool {
+        self.threshold_w.or(self.min_burst_j).is_none() && self.marks.is_none()
+    }
+}
+
 /// The rises of one burst.
 #[derive(Clone)]
-pub(super) struct Group {
+pub struct Group {
     pub span: Range<f64>,
     /// The energy of its rises.
     pub joules: f64,
@@ -43,7 +51,7 @@ impl From<&Rise> for Group {
 }
 
 /// The gaps that `spans` leave in `whole`: one before each, and one after the last.
-pub(super) fn between<'a>(
+pub fn between<'a>(
     whole: &Range<f64>,
     spans: impl Iterator<Item = &'a Range<f64>>,
 ) -> Vec<Range<f64>> {
@@ -54,20 +62,15 @@ pub(super) fn between<'a>(
 }
 
 /// The bursts that `rises` make. One that the capture cuts reaches the edge of `span`.
-pub(super) fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Group> {
+pub fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Group> {
     let Some(usual) = typical(rises) else {
         return Vec::new();
     };
     let least_j = rules.min_burst_j.unwrap_or(0.02 * usual.joules);
     let is_window = |rise: &Rise| {
-        let share = if rise.watts() < usual.watts() / 2.0 {
-            1.0
-        } else {
-            0.2
-        };
-        length(&rise.span) < WINDOW_S
-            && rise.joules < share * usual.joules
-            && rules.min_gap_s.is_none()
+        let is_small = rise.joules < usual.joules / 5.0;
+        let is_low = rise.joules < usual.joules && rise.watts() < usual.watts() / 2.0;
+        length(&rise.span) < WINDOW_S && (is_small || is_low) && rules.min_gap_s.is_none()
     };
     let (leads, small): (Vec<_>, Vec<_>) = rises.iter().partition(|rise| match rules.marks {
         Some(marks) => !overlapping(marks, &rise.span).is_empty(),
@@ -85,24 +88,17 @@ pub(super) fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Gr
         false => sleep.end,
     };
     let longest_s = sleeps.iter().map(length).fold(0.0, f64::max);
-    let long = Vec::from_iter(
-        sleeps
-            .iter()
-            .filter(|sleep| length(sleep) >= longest_s * 2.0 / 3.0)
-            .take(15),
-    );
+    let is_long = |sleep: &&Range<f64>| length(sleep) >= longest_s * 2.0 / 3.0;
+    let long = Vec::from_iter(sleeps.iter().filter(is_long).take(15));
     let mut known = HashMap::new();
     let is_faint = |rise: &Rise| rise.watts() < 0.2 * usual.watts();
     let mut reach_s = |rise: &Rise| {
         let (octave, is_faint) = (rise.joules.log2().round(), is_faint(rise));
-        let reaches = || {
-            long.iter()
-                .map(|sleep| reach(&(sleep.start..late(sleep)), within(sleep), octave, is_faint))
-        };
+        let reach = |&it: &&Range<f64>| reach(it.start..late(it), within(it), octave, is_faint);
         // A faint rise may be a regulator's spike, so no long sleep may speak against it.
         let find = || match is_faint {
-            true => reaches().fold(f64::MAX, f64::min),
-            false => -median(reaches().map(|reach_s| -reach_s)),
+            true => long.iter().map(reach).fold(f64::MAX, f64::min),
+            false => -median(long.iter().map(|sleep| -reach(sleep))),
         };
         let class = known.entry((octave as i32, is_faint));
         rules
@@ -165,15 +161,13 @@ fn typical(rises: &[Rise]) -> Option<&Rise> {
 
 /// The longest pause after which a rise of about 2 to the `octave` joules is still part of a burst,
 /// going by how those among `rises` are spread over `sleep`.
-fn reach(sleep: &Range<f64>, rises: &[&Rise], octave: f64, is_faint: bool) -> f64 {
-    let is_like =
-        |rise: &&&Rise| (rise.joules.log2() - octave).abs() < 1.5 && rise.span.end < sleep.end;
-    let gaps = between(sleep, rises.iter().filter(is_like).map(|rise| &rise.span));
+fn reach(sleep: Range<f64>, rises: &[&Rise], octave: f64, is_faint: bool) -> f64 {
+    let is_like = |rise: &&&Rise| (rise.joules.log2() - octave).abs() < 1.5;
+    let like = rises.iter().filter(is_like).map(|rise| &rise.span);
+    let gaps = between(&sleep, like.filter(|span| span.end < sleep.end));
     let mut latest = gaps.iter().rev().map(length);
-    let (silence_s, pause_s) = (
-        latest.next().unwrap_or(0.0),
-        latest.take(8).fold(0.0, f64::max),
-    );
+    let silence_s = latest.next().unwrap_or(0.0);
+    let pause_s = latest.take(8).fold(0.0, f64::max);
     let margin = if is_faint { 2.5 } else { 1.5 };
     match silence_s / margin {
         // They go on, so only a train that is far denser is a tail.
@@ -210,11 +204,7 @@ fn join(groups: &mut Vec<Group>, span: &Range<f64>, longest_s: f64, rules: &Rule
     let are_pauses = 3 * close.len() >= groups.len() && !are_requests && rules.marks.is_none();
     groups.dedup_by(|next, kept| {
         let dip_s = 0.05 * length(&kept.span).max(length(&next.span)).min(1.0);
-        let least_s = if are_pauses {
-            limit_s.max(dip_s)
-        } else {
-            dip_s
-        };
+        let least_s = dip_s.max(if are_pauses { limit_s } else { 0.0 });
         let joins = next.span.start - kept.span.end < rules.min_gap_s.unwrap_or(least_s);
         if joins && next.lead.span.start - kept.lead.span.end < dip_s.max(PAUSES_S[0]) {
             (kept.lead.span.end, kept.lead.joules) =

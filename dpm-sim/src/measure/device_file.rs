@@ -18,7 +18,7 @@ fn quantity(value: f64, symbol: &str) -> String {
 }
 
 /// `boot` is the time and the energy of the capture's boot. `notes` become comments at the top.
-pub(super) fn write(
+pub fn write(
     name: &str,
     fit: &Fit,
     boot: (f64, f64),
@@ -41,17 +41,9 @@ pub(super) fn write(
         true => "measured after the service",
         false => "assumed: the capture never shows the device awake with nothing to do",
     };
-    let service = basis(
-        options.service,
-        "service",
-        "the stretch of a burst that draws the most",
-    );
+    let service = basis(options.service, "service", "the part that draws the most");
     let wake = basis(options.wake, "wake", "all that comes before the service");
-    let mut tail = basis(
-        options.tail,
-        "tail",
-        "no policy can shorten the time awake after a service",
-    );
+    let mut tail = basis(options.tail, "tail", "no policy can shorten it");
     if fit.tail_s < fit.idle.time_s {
         let idle = seconds(fit.idle.time_s);
         tail += &format!("; the captured firmware stayed awake for {idle}");
@@ -65,10 +57,8 @@ pub(super) fn write(
     };
     let sleep = |watts: f64, (more_s, more_j): (f64, f64), basis: &str| {
         let joules = quantity(fit.wake.time_s * fit.wake.power_w + more_j, "J");
-        let wake = format!(
-            "{{ time = {}, energy = {joules} }}",
-            time(fit.wake.time_s + more_s)
-        );
+        let time = time(fit.wake.time_s + more_s);
+        let wake = format!("{{ time = {time}, energy = {joules} }}");
         let power = key("power", draw(watts), "measured between the bursts");
         format!("\n[[sleep]]\n{power}{}", key("wake", wake, basis))
     };
@@ -76,11 +66,7 @@ pub(super) fn write(
     text += &format!("name = \"{stem}\"\n");
     text.extend(supply_v.map(|volts| format!("supply = {}\n", quantity(volts, "V"))));
     text += &key("idle", draw(fit.idle.power_w), idle);
-    text += &key(
-        "busy",
-        draw(fit.service.power_w),
-        "measured during the service",
-    );
+    text += &key("busy", draw(fit.service.power_w), "measured in service");
     text += &key("service", time(fit.service.time_s), &service);
     text += &key("tail", time(fit.tail_s), &tail);
     text += &sleep(fit.floor_w, (0.0, 0.0), &wake);

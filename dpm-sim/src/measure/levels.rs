@@ -7,11 +7,11 @@ use std::ops::Range;
 const LEAST_SHARE: f64 = 0.02;
 
 /// A device that rests on more than this share of its bursts' power is only idling.
-pub(super) const SLEEP_RATIO: f64 = 0.2;
+pub const SLEEP_RATIO: f64 = 0.2;
 
 /// A stretch above a level.
 #[derive(Clone)]
-pub(super) struct Rise {
+pub struct Rise {
     pub span: Range<f64>,
     /// Its energy above the level.
     pub joules: f64,
@@ -24,7 +24,7 @@ impl Rise {
 }
 
 /// A level and the bounds of its noise, in watts.
-pub(super) struct Level {
+pub struct Level {
     pub watts: f64,
     /// A rise is over once the power is back down at this.
     rest: f64,
@@ -61,10 +61,7 @@ impl Level {
         // The lowest samples may be the foot of the noise, so take in all that are near them,
         // until there are no more.
         let least = (LEAST_SHARE * PROBES as f64) as usize;
-        let (mut count, mut noise) = (
-            least,
-            median(probes[..least].iter().map(|probe| probe.1)) / 2.0,
-        );
+        let (mut count, mut noise) = (least, median(probes[..least].iter().map(|it| it.1)) / 2.0);
         loop {
             let level = probes[count / 2].0;
             match below(level + (3.0 * noise).max(0.15 * level.abs()).max(1e-9)) {
@@ -78,10 +75,8 @@ impl Level {
         if let Some(watts) = threshold_w {
             [lowest.rest, lowest.edge, lowest.peak] = [watts; 3];
         }
-        (
-            lowest,
-            between.map(|some| Self::new(some[some.len() / 2].0, spread(some), top)),
-        )
+        let next = between.map(|some| Self::new(some[some.len() / 2].0, spread(some), top));
+        (lowest, next)
     }
 
     fn new(watts: f64, noise: f64, top: f64) -> Self {
@@ -89,16 +84,11 @@ impl Level {
             |spreads: f64, share: f64| watts + (spreads * noise).max(share * watts.abs()).max(1e-9);
         // A floor may wander, but not far beside the height of the bursts.
         let wander = (0.02 * (top - watts) / watts.abs().max(1e-12)).clamp(0.15, 1.0);
-        let (rest, edge, peak) = (
-            above(1.5, 0.7 * wander),
-            above(4.0, wander),
-            above(8.0, 0.15 + wander),
-        );
         Self {
             watts,
-            rest,
-            edge,
-            peak,
+            rest: above(1.5, 0.7 * wander),
+            edge: above(4.0, wander),
+            peak: above(8.0, 0.15 + wander),
         }
     }
 
@@ -118,30 +108,20 @@ impl Level {
                 weight = 0;
             }
         }
-        if let Some(largest) = rises
-            .iter()
-            .max_by(|a, b| a.joules.total_cmp(&b.joules))
-            .cloned()
-        {
-            let stands_out = |rise: &Rise| {
-                rise.watts() > 0.01 * largest.watts() && rise.joules > 1e-4 * largest.joules
-            };
-            rises.retain(|rise| stands_out(rise) && rise.joules > 0.0);
-        }
+        let largest = rises.iter().max_by(|a, b| a.joules.total_cmp(&b.joules));
+        let (most_j, its_w) = largest.map_or((0.0, 0.0), |rise| (rise.joules, rise.watts()));
+        rises.retain(|rise| rise.watts() > 0.01 * its_w.max(0.0) && rise.joules > 1e-4 * most_j);
         rises
     }
 }
 
 /// The spans of `sleeps` on the upper of two floors, and those on the lower. With one floor, all
 /// are on the first.
-pub(super) fn floors(profile: &Profile, sleeps: &[Range<f64>]) -> [Vec<Range<f64>>; 2] {
+pub fn floors(profile: &Profile, sleeps: &[Range<f64>]) -> [Vec<Range<f64>>; 2] {
     const BLOCKS: f64 = 256.0;
     let width = sleeps.iter().map(length).sum::<f64>() / BLOCKS;
-    let blocks = Vec::from_iter(
-        sleeps
-            .iter()
-            .flat_map(|sleep| split(sleep, (length(sleep) / width).ceil() as usize)),
-    );
+    let parts = |sleep| split(sleep, (length(sleep) / width).ceil() as usize);
+    let blocks = Vec::from_iter(sleeps.iter().flat_map(parts));
     let powers = Vec::from_iter(blocks.iter().map(|block| profile.watts(block)));
     // A median of its neighbours takes a spike out of a block.
     let near = |index: usize| index.saturating_sub(3)..blocks.len().min(index + 4);
@@ -155,11 +135,8 @@ pub(super) fn floors(profile: &Profile, sleeps: &[Range<f64>]) -> [Vec<Range<f64
     // The blocks around a change are on neither floor.
     let on = |low: bool| {
         let is_on = |index: &usize| near(*index).all(|index| is_low(index) == low);
-        Vec::from_iter(
-            (0..blocks.len())
-                .filter(is_on)
-                .map(|index| blocks[index].clone()),
-        )
+        let indices = (0..blocks.len()).filter(is_on);
+        Vec::from_iter(indices.map(|index| blocks[index].clone()))
     };
     match [on(false), on(true)] {
         both if changes.count() <= 4 && both.iter().all(|floor| floor.len() > 5) => both,
@@ -168,7 +145,7 @@ pub(super) fn floors(profile: &Profile, sleeps: &[Range<f64>]) -> [Vec<Range<f64
 }
 
 /// `span` in so many equal parts.
-pub(super) fn split(span: &Range<f64>, parts: usize) -> impl Iterator<Item = Range<f64>> + use<> {
+pub fn split(span: &Range<f64>, parts: usize) -> impl Iterator<Item = Range<f64>> + use<> {
     let (start, width) = (span.start, length(span) / parts as f64);
     (0..parts).map(move |part| start + width * part as f64..start + width * (part + 1) as f64)
 }

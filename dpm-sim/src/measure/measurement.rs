@@ -4,17 +4,16 @@ use super::bursts::Rules;
 use super::device_file;
 use super::levels::SLEEP_RATIO;
 use super::options::Options;
-use super::phases::{self, Burst, Fit, Phase};
+use super::phases::{self, Burst, Fit};
 use super::profile::{Profile, Recording, length, median, overlapping};
-use super::replay::Replay;
-use super::survey::{ADVICE, Survey};
+use super::survey::Survey;
 use crate::device::Description;
 use dpm_log::capture::{self, Capture};
 use dpm_log::input::Problem;
 use dpm_log::text::{counted, seconds, si, watts};
 use dpm_log::units::Unit;
 use dpm_log::{InputError, Request};
-use dpm_traits::{Device, Duration, Instant};
+use dpm_traits::{Duration, Instant};
 use std::io::Read;
 use std::ops::Range;
 
@@ -54,10 +53,8 @@ impl Measurement {
     /// As for [`capture::read`], if the capture does not show the device both asleep and through a
     /// whole burst, or if the fit would explain under half of its energy.
     pub fn read(input: impl Read, name: &str, options: &Options) -> Result<Self, InputError> {
-        let (mut recording, from_s) = (
-            Recording::default(),
-            options.from.unwrap_or_default().as_secs_f64(),
-        );
+        let mut recording = Recording::default();
+        let from_s = options.from.unwrap_or_default().as_secs_f64();
         let capture = capture::read(input, name, &options.capture, |sample| {
             if sample.time_s >= from_s {
                 recording.add(sample);
@@ -75,42 +72,31 @@ impl Measurement {
     ) -> Result<Self, String> {
         let (supply_v, mut warnings) = (capture.supply_v, capture.warnings);
         let recording = recording.finish(&mut warnings)?;
-        let (profile, rules) = (&recording.profile, rules(options, supply_v, &recording)?);
-        let survey = Survey::of(profile, recording.step_s, &rules, &mut warnings)?;
-        let bursts = phases::split(&survey.groups, profile, survey.floor_w, &rules, options)?;
-        if bursts.is_empty() {
-            return Err("--marker is high in no whole burst".into());
+        let (profile, rules) = (
+            &recording.profile,
+            rules(options, supply_v, &recording.marks)?,
+        );
+        let survey = Survey::of(profile, recording.step_s, &rules)?;
+        warnings.extend(survey.notes.iter().cloned());
+        if survey.groups.iter().any(|it| it.span != it.lead.span) {
+            warnings.push("took paging, receive windows and short pauses for parts of their bursts (see --min-gap)".into());
         }
+        let bursts = phases::split(&survey, profile, &rules, options)?;
         let fitted = typical(&bursts, &recording.holes, &mut warnings);
-        let mut fit = Fit::of(&fitted, profile, survey.floor_w.max(0.0), options)?;
-        fit.deep = (survey.deep).map(|(time_s, watts)| Phase {
-            time_s,
-            power_w: watts.max(0.0),
-        });
+        let tail_s = options.tail.map(Duration::as_secs_f64);
+        let fit = Fit::of(&fitted, profile, &survey, tail_s)?;
         warnings.extend(doubts(&fit, survey.floor_w, &fitted));
 
         let missed = |burst: &Burst| (burst.extra_j - fit.extra_j(burst)).max(0.0);
         let explained_j = profile.joules(&survey.span) - bursts.iter().map(missed).sum::<f64>();
         let explained = (explained_j / profile.joules(&profile.span())).min(1.0);
-        let summary = format!(
-            "{}, and explains {:.0}% of the capture's energy",
-            counted(fitted.len(), "burst"),
-            100.0 * explained
-        );
+        let (count, share) = (counted(fitted.len(), "burst"), 100.0 * explained);
+        let found = format!("{count}, whose fit explains {share:.0}% of the energy");
         if explained < 0.5 {
-            let cuts = warnings.iter().filter(|note| note.starts_with("left out"));
-            let cuts = String::from_iter(cuts.map(|note| format!("; {note}")));
-            let (floor, start) = (watts(fit.floor_w), survey.span.start.ceil());
-            let skip = survey
-                .boot
-                .map(|_| format!(", or skip the start with --from {start}"))
-                .unwrap_or_default();
-            return Err(format!(
-                "the best fit has a floor of {floor} and {summary}{cuts}; {ADVICE}{skip}"
-            ));
+            return Err(survey.refusal(&found, &rules));
         }
 
-        let mut notes = vec![format!("Fitted by `dpm measure` to {summary}.")];
+        let mut notes = vec![format!("From `dpm measure`, on {found}.")];
         notes.extend(warnings.iter().map(|warning| format!("Note: {warning}.")));
         let boot = profile.total(survey.boot.into_iter());
         let device_file = device_file::write(name, &fit, boot, supply_v, options, &notes);
@@ -150,37 +136,12 @@ impl Measurement {
     pub fn burst_j(&self) -> f64 {
         self.bursts.iter().map(|burst| burst.extra_j).sum::<f64>() / self.bursts.len() as f64
     }
-
-    /// Runs the requests on the fitted device, which stays awake as long as the captured one did.
-    pub fn replay(&self) -> Replay {
-        let Fit { idle, tail_s, .. } = self.fit;
-        let timeout = Duration::from_secs_f64(idle.time_s).filter(|_| tail_s < idle.time_s);
-        self.run(
-            &self.description.device,
-            timeout.unwrap_or_default(),
-            self.requests().collect(),
-        )
-    }
-
-    /// Runs the requests on another `device`, such as one that was fitted to another capture, with
-    /// its own service time and a timeout of zero.
-    pub fn replay_on(&self, device: &Device) -> Replay {
-        let requests = self.requests().map(|request| Request::at(request.arrival));
-        self.run(device, Duration::ZERO, requests.collect())
-    }
-
-    fn run(&self, device: &Device, timeout: Duration, requests: Vec<Request>) -> Replay {
-        let mut replay = Replay::run(device, timeout, &requests, &self.span, &self.fit);
-        replay.measured_j = self.profile.joules(&self.span);
-        replay.simulated_burst_j /= self.bursts.len() as f64;
-        replay
-    }
 }
 
 fn rules<'a>(
     options: &Options,
     supply_v: Option<f64>,
-    recording: &'a Recording,
+    marks: &'a [Range<f64>],
 ) -> Result<Rules<'a>, String> {
     let at_supply = |(value, unit)| match (unit, supply_v) {
         (Unit::Ampere | Unit::Coulomb, Some(volts)) => Ok(value * volts),
@@ -188,63 +149,42 @@ fn rules<'a>(
         _ => Ok(value),
     };
     Ok(Rules {
+        supply_v,
         threshold_w: options.threshold.map(at_supply).transpose()?,
         min_burst_j: options.min_burst.map(at_supply).transpose()?,
         min_gap_s: options.min_gap.map(Duration::as_secs_f64),
-        marks: options
-            .capture
-            .marker
-            .as_ref()
-            .map(|_| &recording.marks[..]),
+        marks: options.capture.marker.is_some().then_some(marks),
     })
 }
 
 /// The bursts to fit: all but those that lack many rows, and the odd one that ends early.
-fn typical<'a>(
-    bursts: &'a [Burst],
-    holes: &[Range<f64>],
-    warnings: &mut Vec<String>,
-) -> Vec<&'a Burst> {
-    let missing_s = |burst: &Burst| {
-        overlapping(holes, &burst.span)
-            .iter()
-            .map(length)
-            .sum::<f64>()
-    };
-    let mut seen = Vec::from_iter(
-        bursts
-            .iter()
-            .filter(|burst| missing_s(burst) < 0.1 * length(&burst.span)),
-    );
+fn typical<'a>(all: &'a [Burst], holes: &[Range<f64>], notes: &mut Vec<String>) -> Vec<&'a Burst> {
+    let missing_s = |span| overlapping(holes, span).iter().map(length).sum::<f64>();
+    let mut seen = Vec::from_iter(all);
+    seen.retain(|&burst| missing_s(&burst.span) < 0.1 * length(&burst.span));
     if seen.is_empty() {
-        warnings.push("much of each burst is missing, so its energy is partly assumed".into());
-        seen.extend(bursts);
+        notes.push("much of each burst is missing, so its energy is partly assumed".into());
+        seen.extend(all);
     }
     let least_s = median(seen.iter().map(|burst| length(&burst.span))) * 0.45;
-    let short = seen
-        .iter()
-        .filter(|burst| length(&burst.span) < least_s)
-        .count();
-    if short > 0 && 4 * short <= seen.len() {
-        warnings.push(format!(
-            "did not fit {} of under {}",
-            counted(short, "short burst"),
-            seconds(least_s)
-        ));
-        seen.retain(|burst| length(&burst.span) >= least_s);
+    let (short, usual): (Vec<_>, _) = seen.iter().partition(|it| length(&it.span) < least_s);
+    if short.is_empty() || 4 * short.len() > seen.len() {
+        return seen;
     }
-    seen
+    let (short, least) = (counted(short.len(), "short burst"), seconds(least_s));
+    notes.push(format!("did not fit {short} of under {least}"));
+    usual
 }
 
 /// What makes a fit less than it seems.
 fn doubts(fit: &Fit, floor_w: f64, bursts: &[&Burst]) -> impl Iterator<Item = String> {
-    let sizes = bursts
-        .iter()
-        .map(|burst| burst.extra_j / burst.services.len() as f64);
-    let (least, most) = (
-        sizes.clone().fold(f64::MAX, f64::min),
-        sizes.fold(0.0, f64::max),
-    );
+    let sizes = || {
+        bursts
+            .iter()
+            .map(|it| it.extra_j / it.services.len() as f64)
+    };
+    let least = sizes().fold(f64::MAX, f64::min);
+    let most = sizes().fold(0.0, f64::max);
     let floor = watts(floor_w.abs());
     [
         (floor_w < 0.0).then(|| format!("the floor is {floor} below zero, so the instrument cannot resolve it; assumed 0")),

@@ -3,6 +3,7 @@
 use super::bursts::{Group, Rules};
 use super::options::Options;
 use super::profile::{Profile, length, median, overlapping};
+use super::survey::Survey;
 use dpm_log::text::seconds;
 use std::ops::Range;
 
@@ -60,20 +61,19 @@ pub struct Fit {
 }
 
 /// Finds each group's services, by the marker, the flags or the power.
-pub(super) fn split(
-    groups: &[Group],
+pub fn split(
+    survey: &Survey,
     profile: &Profile,
-    floor_w: f64,
     rules: &Rules,
     options: &Options,
 ) -> Result<Vec<Burst>, String> {
-    let [wake_s, service_s] =
-        [options.wake, options.service].map(|time| time.map(|time| time.as_secs_f64()));
+    let [wake_s, service_s] = [options.wake, options.service].map(|time| Some(time?.as_secs_f64()));
+    let groups = &survey.groups;
     let usual_s = median(groups.iter().map(|group| length(&group.span)));
     if wake_s.unwrap_or(0.0) + service_s.unwrap_or(0.0) > usual_s + 1e-6 {
+        let usual = seconds(usual_s);
         return Err(format!(
-            "--wake and --service must fit in a burst, which lasts {}",
-            seconds(usual_s)
+            "--wake and --service must fit in a burst of {usual}"
         ));
     }
     let some = || groups.iter().step_by(groups.len().div_ceil(51));
@@ -100,18 +100,17 @@ pub(super) fn split(
             Some(marks) => overlapping(marks, &span).iter().map(clip).collect(),
             None => vec![clip(&service())],
         };
-        let extra_j = profile.joules(&span) - floor_w * length(&span);
+        let extra_j = profile.joules(&span) - survey.floor_w * length(&span);
         Burst {
             span,
             services,
             extra_j,
         }
     };
-    Ok(groups
-        .iter()
-        .map(burst)
-        .filter(|burst| !burst.services.is_empty())
-        .collect())
+    let mut bursts = Vec::from_iter(groups.iter().map(burst));
+    bursts.retain(|burst| !burst.services.is_empty());
+    let bursts = (!bursts.is_empty()).then_some(bursts);
+    bursts.ok_or("--marker is high in no whole burst".into())
 }
 
 /// The power that parts the service in `lead` from the rest, or zero if all of it is the service.
@@ -139,12 +138,9 @@ fn contrast(profile: &Profile, span: &Range<f64>) -> Option<f64> {
     let until = Vec::from_iter((0..=CELLS).map(|cell| profile.joules(&(span.start..at(cell)))));
     let stretches = (0..CELLS).flat_map(|start| (start + 1..=CELLS).map(move |end| (start, end)));
     let fits = stretches
-        .filter(|&stretch| stretch != (0, CELLS))
-        .map(|(start, end)| {
-            let (share, inside) = (
-                (end - start) as f64 / CELLS as f64,
-                until[end] - until[start],
-            );
+        .filter(|&all| all != (0, CELLS))
+        .map(|(from, to)| {
+            let (share, inside) = ((to - from) as f64 / CELLS as f64, until[to] - until[from]);
             let gain = (inside - share * joules) / (share * (1.0 - share)).sqrt();
             (gain, inside / share, (joules - inside) / (1.0 - share))
         });
@@ -176,21 +172,13 @@ impl Fit {
     pub(super) fn of(
         bursts: &[&Burst],
         profile: &Profile,
-        floor_w: f64,
-        options: &Options,
+        survey: &Survey,
+        tail_s: Option<f64>,
     ) -> Result<Self, String> {
-        let total =
-            |part: fn(&Burst) -> Range<f64>| profile.total(bursts.iter().map(|burst| part(burst)));
-        let services = || {
-            bursts
-                .iter()
-                .flat_map(|burst| burst.services.iter().cloned())
-        };
-        let (all, wake, busy) = (
-            total(|burst| burst.span.clone()),
-            total(Burst::wake),
-            profile.total(services()),
-        );
+        let total = |part: fn(&Burst) -> _| profile.total(bursts.iter().map(|burst| part(burst)));
+        let services = || bursts.iter().flat_map(|burst| &burst.services).cloned();
+        let (all, wake) = (total(|burst| burst.span.clone()), total(Burst::wake));
+        let (busy, floor_w) = (profile.total(services()), survey.floor_w.max(0.0));
         let idle = (all.0 - wake.0 - busy.0, all.1 - wake.1 - busy.1);
         let power = |(time, joules): (f64, f64)| (time > 1e-9 * all.0).then_some(joules / time);
 
@@ -202,10 +190,7 @@ impl Fit {
             _ => (awake_w, awake_w),
         };
         let (idle_w, count) = (idle_w.max(1.001 * floor_w + 1e-11), bursts.len() as f64);
-        let (idle_s, tail_s) = (
-            total(Burst::tail).0 / count,
-            options.tail.map(|tail| tail.as_secs_f64()),
-        );
+        let idle_s = total(Burst::tail).0 / count;
         if tail_s > Some(1.05 * idle_s) {
             let idle = seconds(idle_s);
             return Err(format!(
@@ -215,7 +200,7 @@ impl Fit {
         let phase = |time_s, power_w| Phase { time_s, power_w };
         Ok(Self {
             floor_w,
-            deep: None,
+            deep: survey.deep.map(|deep| phase(deep.0, deep.1.max(0.0))),
             wake: phase(wake.0 / count, power(wake).unwrap_or(0.0).max(0.0)),
             service: phase(busy.0 / services().count() as f64, busy_w.max(idle_w)),
             idle: phase(idle_s, idle_w),
@@ -227,14 +212,8 @@ impl Fit {
     pub(super) fn extra_j(&self, burst: &Burst) -> f64 {
         let busy_s = burst.services.iter().map(length).sum::<f64>();
         let idle_s = length(&(burst.wake().end..burst.tail().start)) - busy_s + self.idle.time_s;
-        let phases = [
-            (self.wake.time_s, self.wake),
-            (busy_s, self.service),
-            (idle_s, self.idle),
-        ];
-        phases
-            .iter()
-            .map(|(time_s, phase)| time_s * (phase.power_w - self.floor_w))
-            .sum()
+        let above = |phase: Phase| phase.power_w - self.floor_w;
+        let serving_j = busy_s * above(self.service) + idle_s * above(self.idle);
+        self.wake.time_s * above(self.wake) + serving_j
     }
 }

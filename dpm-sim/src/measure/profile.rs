@@ -13,12 +13,12 @@ const FIRST_SAMPLES: usize = 1_000;
 /// A channel that switches more often than this is a bus, not a marker.
 const MAX_MARKS: usize = 1_000_000;
 
-pub(super) fn length(span: &Range<f64>) -> f64 {
+pub fn length(span: &Range<f64>) -> f64 {
     span.end - span.start
 }
 
 /// The items of `sorted` that overlap `span`.
-pub(super) fn overlapping<'a>(sorted: &'a [Range<f64>], span: &Range<f64>) -> &'a [Range<f64>] {
+pub fn overlapping<'a>(sorted: &'a [Range<f64>], span: &Range<f64>) -> &'a [Range<f64>] {
     let later = &sorted[sorted.partition_point(|item| item.end <= span.start)..];
     &later[..later.partition_point(|item| item.start < span.end)]
 }
@@ -35,11 +35,11 @@ fn middle(values: impl Iterator<Item = f64>, weight: fn(&f64) -> f64) -> f64 {
     values.into_iter().find(is_past).unwrap_or(0.0)
 }
 
-pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     middle(values, |_| 1.0)
 }
 
-pub(super) fn weighted_median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn weighted_median(values: impl Iterator<Item = f64>) -> f64 {
     middle(values, |&value| value)
 }
 
@@ -109,7 +109,7 @@ impl Profile {
 
 /// A capture, reduced as it is read. Each sample lasts until the next.
 #[derive(Default)]
-pub(super) struct Recording {
+pub struct Recording {
     pub profile: Profile,
     pub samples: u64,
     /// The usual time between samples.
@@ -223,22 +223,12 @@ impl Recording {
             ));
         } else if self.joules < 0.0 {
             warnings.push("the readings are negative; took the leads for swapped".into());
-            self.profile
-                .edges
-                .iter_mut()
-                .for_each(|edge| edge.1 = -edge.1);
+            (self.profile.edges.iter_mut()).for_each(|edge| edge.1 = -edge.1);
         }
-        if let Some(longest) = self
-            .holes
-            .iter()
-            .max_by(|a, b| length(a).total_cmp(&length(b)))
-        {
-            let times = [
-                self.missing_s,
-                length(&self.profile.span()),
-                length(longest),
-                longest.start,
-            ];
+        let by_length = |a: &&Range<f64>, b: &&Range<f64>| length(a).total_cmp(&length(b));
+        if let Some(hole) = self.holes.iter().max_by(by_length) {
+            let all_s = length(&self.profile.span());
+            let times = [self.missing_s, all_s, length(hole), hole.start];
             let [missing, all, hole, start] = times.map(seconds);
             warnings.push(format!("rows are missing for {missing} of its {all} (at most {hole} at a time, from {start}); assumed the lower of the readings on either side"));
         }

@@ -1,12 +1,11 @@
 //! Runs a capture's requests in the simulator, beside what was measured.
 
-use super::phases::Fit;
+use super::measurement::Measurement;
 use super::profile::{Profile, length};
 use crate::sim::{Outcome, Scenario};
 use dpm_log::{Request, Trace};
 use dpm_policies::FixedRule;
 use dpm_traits::{Device, Duration, Instant, State, Transition};
-use std::ops::Range;
 
 /// The same stretch of time, as measured and as simulated.
 #[derive(Clone, Debug)]
@@ -31,29 +30,38 @@ impl Replay {
     pub fn error(&self) -> f64 {
         self.simulated_j / self.measured_j - 1.0
     }
+}
 
-    /// `requests` are on the capture's clock, within `span`. The device sleeps in the state that is
-    /// nearest to the floor of `fit`, and in its deepest for as long as the capture has a lower floor.
-    pub(super) fn run(
+impl Measurement {
+    /// Runs the requests on the fitted device, which stays awake as long as the captured one did.
+    pub fn replay(&self) -> Replay {
+        let (idle_s, device) = (self.fit.idle.time_s, &self.description.device);
+        let timeout = Duration::from_secs_f64(idle_s).filter(|_| self.fit.tail_s < idle_s);
+        self.run(device, timeout.unwrap_or_default(), self.requests())
+    }
+
+    /// Runs the requests on another `device`, such as one that was fitted to another capture, with
+    /// its own service time and a timeout of zero.
+    pub fn replay_on(&self, device: &Device) -> Replay {
+        let requests = self.requests().map(|request| Request::at(request.arrival));
+        self.run(device, Duration::ZERO, requests)
+    }
+
+    /// The device sleeps in the state nearest to the floor, and in its deepest on a lower floor.
+    fn run(
+        &self,
         device: &Device,
         timeout: Duration,
-        requests: &[Request],
-        span: &Range<f64>,
-        fit: &Fit,
-    ) -> Self {
+        all: impl Iterator<Item = Request>,
+    ) -> Replay {
+        let (span, fit) = (&self.span, &self.fit);
         let watts = |depth: u8| device.sleep_state(depth).power.as_watts();
-        let distance = |depth: &u8| (watts(*depth) - fit.floor_w).abs();
-        let depth = (0..=device.deepest())
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-            .unwrap_or(0);
-        let (sleep, floor_w, policy) = (
-            device.sleep_state(depth),
-            watts(depth),
-            FixedRule::new(timeout, depth),
-        );
-        let saved_j = fit.deep.map_or(0.0, |deep| {
-            deep.time_s * (floor_w - watts(device.deepest()))
-        });
+        let distance = |depth: &u8| ((watts(*depth) - fit.floor_w).abs() * 1e12) as u64;
+        let depth = (0..=device.deepest()).min_by_key(distance).unwrap_or(0);
+        let (sleep, floor_w) = (device.sleep_state(depth), watts(depth));
+        let policy = FixedRule::new(timeout, depth);
+        let deep_s = fit.deep.map_or(0.0, |deep| deep.time_s);
+        let saved_j = deep_s * (floor_w - watts(device.deepest()));
         // A run starts awake and ends with its last service, and a capture does neither. So one
         // more request goes well before the capture and one well after, and their cost is taken off.
         let cycle =
@@ -62,7 +70,7 @@ impl Replay {
         let end =
             Instant::ZERO + Duration::from_secs_f64(span.end).unwrap_or(Duration::MAX) + margin * 2;
         let frame = [Instant::ZERO, end].map(Request::at);
-        let delayed = requests.iter().map(|&request| Request {
+        let delayed = all.map(|request| Request {
             arrival: request.arrival + margin,
             ..request
         });
@@ -86,12 +94,12 @@ impl Replay {
         let extra_j =
             |run: Outcome| run.totals.energy_j - floor_w * run.totals.duration.as_secs_f64();
         let extra_j = extra_j(whole) - extra_j(frame);
-        Self {
+        Replay {
             timeout,
-            measured_j: 0.0,
+            measured_j: self.profile.joules(span),
             simulated_j: floor_w * length(span) + extra_j - saved_j,
             floor_w,
-            simulated_burst_j: extra_j,
+            simulated_burst_j: extra_j / self.bursts.len() as f64,
             power: Profile::from_steps(&steps),
         }
     }

@@ -22,11 +22,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let device_file = args.force.output(&args.device_out, &[])?;
     let log_file = args.force.output(&args.log_out, &[])?;
     let plot_file = args.force.output(&args.plot, &[chart::HEADER])?;
-    let other = args
-        .device
-        .clone()
-        .map(|device| DeviceArgs::new(device).load())
-        .transpose()?;
+    let other = args.device.clone().map(DeviceArgs::new);
+    let other = other.map(|other| other.load()).transpose()?;
     let (name, measurement) = read(args)?;
     let replay = match &other {
         Some(other) => measurement.replay_on(&other.device),
@@ -48,19 +45,13 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     plot_file.save(|| plot::draw(&measurement, &replay))?;
     let summary = Summary::new(&name, &measurement, &replay, other.as_ref());
     if args.json {
-        return Ok(writeln!(
-            out,
-            "{}",
-            serde_json::to_string_pretty(&summary)?
-        )?);
+        let json = serde_json::to_string_pretty(&summary)?;
+        return Ok(writeln!(out, "{json}")?);
     }
     summary.print(out)?;
     if args.device_out.is_none() && other.is_none() {
-        write!(
-            out,
-            "\nThe device file, which --device-out saves:\n\n{}",
-            measurement.device_file
-        )?;
+        writeln!(out, "\nThe device file, which --device-out saves:\n")?;
+        out.write_all(measurement.device_file.as_bytes())?;
     }
     Ok(())
 }

@@ -28,13 +28,9 @@ pub fn draw(measurement: &Measurement, replay: &Replay) -> Result<String> {
     by_size.sort_by(|a, b| a.extra_j.total_cmp(&b.extra_j));
     let (typical, whole) = (by_size[by_size.len() / 2], measurement.profile.span());
     let margin = 0.08 * (typical.span.end - typical.span.start);
-    let close =
-        (typical.span.start - margin).max(whole.start)..(typical.span.end + margin).min(whole.end);
-    let shaded = if by_size.len() > MOST_SHADED_BURSTS {
-        &[][..]
-    } else {
-        &by_size
-    };
+    let (start, end) = (typical.span.start - margin, typical.span.end + margin);
+    let close = start.max(whole.start)..end.min(whole.end);
+    by_size.retain(|_| measurement.bursts.len() <= MOST_SHADED_BURSTS);
     let colours = PHASES.map(|(_, state)| chart::state_style(state, &measurement.description).1);
 
     chart::svg(640, |area, legend| {
@@ -46,24 +42,9 @@ pub fn draw(measurement: &Measurement, replay: &Replay) -> Result<String> {
         let (top, bottom) = area.split_vertically(320);
         let curves = [&measurement.profile, &replay.power];
         let least_w = (measurement.fit.floor_w / 3.0).max(1e-7 * measurement.fit.service.power_w);
-        panel(
-            &top,
-            "The whole capture",
-            &whole,
-            curves,
-            least_w,
-            shaded,
-            colours,
-        )?;
-        panel(
-            &bottom,
-            "A typical burst",
-            &close,
-            curves,
-            0.0,
-            &[typical],
-            colours,
-        )
+        let panel = Panel { curves, colours };
+        panel.draw(&top, "The whole capture", &whole, least_w, &by_size)?;
+        panel.draw(&bottom, "A typical burst", &close, 0.0, &[typical])
     })
 }
 
@@ -72,67 +53,51 @@ fn pale(RGBColor(red, green, blue): RGBColor) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-/// Powers below `least_w` are drawn at it. If it is zero, the scale is linear.
-fn panel(
-    area: &Area<'_>,
-    title: &str,
-    span: &Range<f64>,
-    curves: [&Profile; 2],
-    least_w: f64,
-    bursts: &[&Burst],
+struct Panel<'a> {
+    curves: [&'a Profile; 2],
     colours: [RGBColor; 3],
-) -> Result<()> {
-    let curves = curves.map(|profile| outline(profile, span, least_w));
-    let scale = Scale::over(
-        curves
-            .iter()
-            .flatten()
-            .map(|point| point.1)
-            .chain([least_w]),
-    );
-    let (unit_s, unit) = chart::time_unit(span.end - span.start);
-    let x = |time: f64| (time - span.start) / unit_s;
-    let mut plot = chart::frame(area, 96).build_cartesian_2d(0.0..x(span.end), scale.axis())?;
-    let label = |&position: &f64| chart::tick(watts(scale.value(position)));
-    chart::axes(
-        plot.configure_mesh().y_label_formatter(&label),
-        &format!("{title}, in {unit}"),
-        "power",
-    )?;
+}
 
-    for Burst { span, services, .. } in bursts {
-        let served = services[0].start;
-        let phases = [
-            (span.start..served, colours[0]),
-            (served..span.end, colours[2]),
-        ]
-        .into_iter();
-        let phases = phases.chain(
-            services
-                .iter()
-                .take(1_000)
-                .map(|service| (service.clone(), colours[1])),
-        );
-        plot.draw_series(phases.map(|(phase, colour)| {
-            Rectangle::new(
-                [
-                    (x(phase.start), scale.range.start),
-                    (x(phase.end), scale.range.end),
-                ],
-                pale(colour).filled(),
-            )
-        }))?;
+impl Panel<'_> {
+    /// Powers below `least_w` are drawn at it. If it is zero, the scale is linear.
+    fn draw(
+        &self,
+        area: &Area<'_>,
+        title: &str,
+        span: &Range<f64>,
+        least_w: f64,
+        bursts: &[&Burst],
+    ) -> Result<()> {
+        let curves = self.curves.map(|profile| outline(profile, span, least_w));
+        let powers = curves.iter().flatten().map(|point| point.1);
+        let scale = Scale::over(powers.chain([least_w]));
+        let (unit_s, unit) = chart::time_unit(span.end - span.start);
+        let x = |time: f64| (time - span.start) / unit_s;
+        let mut plot = chart::frame(area, 96).build_cartesian_2d(0.0..x(span.end), scale.axis())?;
+        let label = |&position: &f64| chart::tick(watts(scale.value(position)));
+        chart::axes(
+            plot.configure_mesh().y_label_formatter(&label),
+            &format!("{title}, in {unit}"),
+            "power",
+        )?;
+
+        let ([wake, busy, idle], low, high) = (self.colours, scale.range.start, scale.range.end);
+        for Burst { span, services, .. } in bursts {
+            let served = services[0].start;
+            let mut phases = vec![(span.start..served, wake), (served..span.end, idle)];
+            phases.extend(services.iter().take(1_000).map(|it| (it.clone(), busy)));
+            plot.draw_series(phases.into_iter().map(|(phase, colour)| {
+                let corners = [(x(phase.start), low), (x(phase.end), high)];
+                Rectangle::new(corners, pale(colour).filled())
+            }))?;
+        }
+        let styles = [MEASURED.into(), SIMULATED.stroke_width(2)];
+        for (curve, style) in curves.iter().zip(styles) {
+            let points = curve.iter().map(|it| (x(it.0), scale.position(it.1)));
+            plot.draw_series(LineSeries::new(points, style))?;
+        }
+        Ok(())
     }
-    for (curve, style) in curves
-        .into_iter()
-        .zip([MEASURED.into(), SIMULATED.stroke_width(2)])
-    {
-        let points = curve
-            .into_iter()
-            .map(|(time, watts)| (x(time), scale.position(watts)));
-        plot.draw_series(LineSeries::new(points, style))?;
-    }
-    Ok(())
 }
 
 /// The least and the most power in each column of pixels, in the order that keeps the line short.
