@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub struct Goal {
     target: Target,
     horizon: Duration,
+    /// Zero if there is none.
+    starting_price: Power,
 }
 
 /// The content of a [`Goal`], for policies to read.
@@ -47,6 +49,7 @@ impl Goal {
             _ => Ok(Self {
                 target,
                 horizon: Duration::DAY,
+                starting_price: Power::from_picowatts(0),
             }),
         }
     }
@@ -110,6 +113,27 @@ impl Goal {
                 horizon
             },
             ..self
+        }
+    }
+
+    /// Gives the [governor](crate::Governor) of a mean the price to start from, in place of a guess.
+    ///
+    /// `dpm compare` prints the price that meets the mean on your log. The mean is kept from any
+    /// start, but a good one wastes less in the first days. Zero, or what is no price, gives none.
+    #[must_use]
+    pub const fn with_starting_price(mut self, joules_per_second: f64) -> Self {
+        self.starting_price = match Power::from_watts(joules_per_second) {
+            Some(price) => price,
+            None => Power::from_picowatts(0),
+        };
+        self
+    }
+
+    /// That price, in joules per second, if one was given.
+    pub const fn starting_price(&self) -> Option<f32> {
+        match self.starting_price.as_picowatts() {
+            0 => None,
+            _ => Some(self.starting_price.as_watts_f32()),
         }
     }
 

@@ -38,7 +38,7 @@
 //! | have the loop written for you | [`Driver`], over [`ServiceRequestor`], [`ServiceQueue`] and [`ServiceProvider`] |
 //! | keep what was learned across a reset | [`snapshot`] |
 //! | put it under a driver that you already have | `Managed`, in `dpm-runtime` and `dpm-rl` |
-//! | write a policy | [`Policy`], [`Context`], [`WorkloadEstimator`]; [`snapshot::Persist`] to save it |
+//! | write a policy | [`Policy`], [`Context`], [`WorkloadEstimator`]; [`Governor`] to keep a mean; [`snapshot::Persist`] to save it |
 //! | property-test a policy or a provider | the crate `dpm-test` |
 //!
 //! # Features
@@ -64,6 +64,7 @@ mod event;
 #[cfg(feature = "defmt")]
 mod format;
 mod goal;
+mod governor;
 mod lean;
 mod limits;
 mod manager;
@@ -94,6 +95,7 @@ pub use error::ConfigError;
 pub use estimator::{Load, WorkloadEstimator};
 pub use event::{Event, Override, Sleep};
 pub use goal::{Goal, Target};
+pub use governor::Governor;
 pub use lean::{Lean, LeanManager};
 pub use limits::Limits;
 pub use manager::PowerManager;

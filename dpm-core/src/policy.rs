@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::error::ConfigError;
 use crate::event::{Event, Sleep};
 use crate::goal::Goal;
+use crate::governor::Governor;
 use crate::record::Full;
 use crate::share::Share;
 use crate::time::Instant;
@@ -82,6 +83,11 @@ pub trait Policy<L = Full> {
         Share::ALL
     }
 
+    /// The governor that keeps its goal, if it has one. That knows the price, and what is owed.
+    fn governor(&self) -> Option<&Governor> {
+        None
+    }
+
     /// Takes a new goal, and keeps what has been learned.
     ///
     /// # Errors
@@ -114,6 +120,10 @@ impl<L, P: Policy<L> + ?Sized> Policy<L> for &mut P {
 
     fn optional_share(&self, cx: &Context<'_, L>) -> Share {
         (**self).optional_share(cx)
+    }
+
+    fn governor(&self) -> Option<&Governor> {
+        (**self).governor()
     }
 
     fn set_goal(&mut self, goal: Goal, cx: &Context<'_, L>) -> Result<(), ConfigError> {

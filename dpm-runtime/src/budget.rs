@@ -1,19 +1,22 @@
 //! One goal for a whole board, kept by one price of waiting.
 
+mod gauge;
+
 use crate::consumer::Consumer;
-use dpm_traits::{ConfigError, Duration, Goal, Instant, Power, Target};
+use gauge::Gauge;
 
-/// One, in the fixed point of shares and logarithms.
-const ONE: i32 = 1 << 16;
-/// Prices go this many doublings either way from the mean power. The lowest stands for zero.
-const RANGE: i32 = 24 * ONE;
+use dpm_traits::snapshot::{
+    self, BufferTooSmall, Persist, Reader, SnapshotError, Writer, max_bytes,
+};
+use dpm_traits::{ConfigError, Duration, Goal, Governor, Instant, Power, Share, Target};
 
-/// Keeps a board's mean power by setting one price of waiting for all its parts.
+/// Keeps a board's mean power, or a harvesting board alive, by one price of waiting for all its
+/// parts and one share of their [optional](dpm_traits::Demand::optional) work.
 ///
 /// When every part weighs waiting at the same price, no joule could be moved from one part to
-/// another to better effect. The budget keeps an account of the energy allowed less the energy
-/// used. It raises the price while there are savings, and lowers it, to zero if need be, when they
-/// run out. It uses integers only.
+/// another to better effect. A [`Governor`] finds that price for a mean power. The board may borrow
+/// one horizon's allowance. Beyond that the price is zero, and if the debt still grows, optional
+/// work is thinned.
 ///
 /// ```
 /// use dpm_runtime::Budget;
@@ -32,29 +35,28 @@ const RANGE: i32 = 24 * ONE;
 /// let again = budget.update(now, &mut [&mut modem, &mut receiver]);
 /// assert!(again > now);
 ///
-/// // The sun has come out.
-/// budget.set_goal(Goal::mean_power(2e-3)?)?;
+/// // The fuel gauge reads 80% of a cell of 26,640 J.
+/// budget.set_charge(0.8 * 26_640.0, 26_640.0)?;
 /// # Ok::<(), dpm_traits::ConfigError>(())
 /// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Budget {
-    goal: Goal,
+    governor: Governor,
     baseline: Power,
+    gauge: Option<Gauge>,
     /// The time of the last update, and what the parts had used by then.
     last: Option<(Instant, u128)>,
-    /// The energy allowed less that used, in attojoules.
-    savings: i128,
-    /// How long the price has been sought for this goal.
-    age: Duration,
-    /// The logarithm of the price, over the mean power, that has been found to keep the goal.
-    integral: i32,
-    price: Option<Power>,
+    /// What the last update set.
+    terms: Option<(Power, Share)>,
 }
 
 impl Budget {
-    /// A budget for a [mean power](Goal::mean_power), or one that passes on a fixed
-    /// [price](Goal::price).
+    /// A buffer of this many bytes holds any snapshot of a budget.
+    pub const SNAPSHOT_BYTES: usize = snapshot::OVERHEAD_BYTES + <Self as Persist>::MAX_BYTES;
+
+    /// A budget for a [mean power](Goal::mean_power), or one that passes on a [price](Goal::price).
+    /// A harvesting board takes a price, and reports its [charge](Self::set_charge).
     ///
     /// # Errors
     /// If the goal is of another kind.
@@ -64,13 +66,11 @@ impl Budget {
             return Err(ConfigError::new("goal", problem));
         }
         Ok(Self {
-            goal,
+            governor: Governor::for_board(goal),
             baseline: Power::from_picowatts(0),
+            gauge: None,
             last: None,
-            savings: 0,
-            age: Duration::ZERO,
-            integral: 0,
-            price: None,
+            terms: None,
         })
     }
 
@@ -82,146 +82,150 @@ impl Budget {
 
     /// The goal.
     pub const fn goal(&self) -> Goal {
-        self.goal
+        self.governor.goal()
     }
 
     /// Replaces the goal, from the last update on; the parts hear of it at the next.
     ///
-    /// Savings and debt carry over, but no more than half of the new horizon's allowance.
+    /// From one mean power to another, all debt carries over, and savings up to the new horizon's
+    /// allowance.
     ///
     /// # Errors
     /// As for [`new`](Self::new). The old goal stays.
     pub fn set_goal(&mut self, goal: Goal) -> Result<(), ConfigError> {
-        if self.goal == goal {
-            return Ok(());
+        self.governor.set_goal(Self::new(goal)?.goal());
+        Ok(())
+    }
+
+    /// Reports the measured charge of the board's store: `joules` left, of `capacity_joules`. A
+    /// capacitor holds ½ *C* (*V*² − *V*₀²), where *V*₀ is the least voltage that runs the board.
+    ///
+    /// **Under a mean power**, readings correct the ledger, so that errors in the devices' figures do
+    /// not add up. They may be rare, noisy or in steps of a percent. A correction is spread over the
+    /// time in which the goal uses 3% of the capacity.
+    ///
+    /// **Under a price**, the charge is the ledger, as suits a harvest. The goal's price holds while
+    /// the store is full, and falls to zero at 90%. Optional work is then thinned, to none at 30%.
+    /// Report the charge before each update.
+    ///
+    /// # Errors
+    /// If either is not a finite number, or the capacity is not positive. The reading is ignored.
+    pub fn set_charge(&mut self, joules: f32, capacity_joules: f32) -> Result<(), ConfigError> {
+        let mut gauge = Gauge::new(joules, capacity_joules)?;
+        if let (Some(last), Target::MeanPower(mean)) = (&self.gauge, self.goal().target()) {
+            let joules = gauge.correct(last, mean, self.goal().horizon());
+            self.governor.spend(Duration::ZERO, (joules * 1e18) as i128);
         }
-        (self.goal, self.age) = (Self::new(goal)?.goal, Duration::ZERO);
-        let most = self.allowance(goal.horizon()) / 2;
-        self.savings = self.savings.min(most).max(-most);
+        self.gauge = Some(gauge);
         Ok(())
     }
 
     /// The price that the parts were last given, in joules per second of waiting.
     pub const fn price(&self) -> Option<Power> {
-        self.price
+        match self.terms {
+            Some((price, _)) => Some(price),
+            None => None,
+        }
     }
 
-    /// Whether the board is within its goal: it owes at most a sixteenth of a horizon's allowance.
+    /// The share of their optional work that they were last given.
+    pub fn optional_share(&self) -> Share {
+        self.terms.map_or(Share::ALL, |(_, share)| share)
+    }
+
+    /// What the board has used beyond a mean power, and has yet to make good.
+    pub fn owed_joules(&self) -> f32 {
+        self.governor.owed()
+    }
+
+    /// Whether the board is within its goal: it owes at most one horizon's allowance.
     ///
-    /// Beyond that the price is zero, so only the limits, the deadlines or the traffic can give way.
+    /// Beyond that the price is zero, so only optional work, the limits or the traffic can give way.
     pub fn is_kept(&self) -> bool {
-        self.savings >= -self.allowance(self.goal.horizon()) / 16
+        self.governor.is_kept()
     }
 
-    /// Books what the parts have used, gives them a new price if one is due, and returns when to
-    /// call again: in a thousandth of the horizon, or a second if that is longer.
+    /// Books what the parts have used, gives them a new price and share if those are due, and
+    /// returns when to call again: in a thousandth of the horizon, or a second if that is longer.
     ///
     /// Pass the same parts each time, rails included. A late call only delays the new price, so a
     /// board whose parts all sleep need not wake for it.
     pub fn update(&mut self, now: Instant, parts: &mut [&mut dyn Consumer]) -> Instant {
         let counts = parts.iter_mut().map(|part| part.attojoules(now));
-        let count = counts.fold(0, u128::wrapping_add);
-        let (then, before) = self.last.replace((now, count)).unwrap_or((now, count));
-        let price = match self.goal.target() {
-            Target::MeanPower(mean) => {
-                self.book(now - then, count.wrapping_sub(before));
-                scaled(mean, self.steer(now - then))
-            }
-            Target::Price(price) => price,
-            _ => Power::from_picowatts(0),
-        };
-        if self.price.replace(price) != Some(price)
-            && let Ok(price) = Goal::from_target(Target::Price(price))
+        let (price, share) = (self.price(), self.terms.map(|(_, share)| share));
+        let again = self.book(now, counts.fold(0, u128::wrapping_add));
+        if let Some(new) = self.price().filter(|&new| Some(new) != price)
+            && let Ok(new) = Goal::from_target(Target::Price(new))
         {
-            parts.iter_mut().for_each(|part| part.set_price(now, price));
+            parts.iter_mut().for_each(|part| part.set_price(now, new));
         }
-        let interval = Duration::from_micros(self.goal.horizon().as_micros() >> 10);
+        let new = self.optional_share();
+        if Some(new) != share {
+            parts
+                .iter_mut()
+                .for_each(|part| part.set_optional_share(now, new));
+        }
+        again
+    }
+
+    /// The same for parts that are not in a slice. Give it the sum of their
+    /// [`attojoules`](Consumer::attojoules), and them its [price](Self::price) and
+    /// [share](Self::optional_share).
+    pub fn book(&mut self, now: Instant, attojoules: u128) -> Instant {
+        let (then, before) = (self.last.replace((now, attojoules))).unwrap_or((now, attojoules));
+        let (goal, elapsed) = (self.goal(), now - then);
+        // A count that went back, as after a restored snapshot, is no use of energy.
+        let parts = (attojoules.wrapping_sub(before) as i128).max(0);
+        let baseline = u128::from(self.baseline.as_picowatts()) * u128::from(elapsed.as_micros());
+        let used = parts.saturating_add_unsigned(baseline);
+        self.terms = Some(match (goal.target(), &mut self.gauge) {
+            (Target::Price(price), Some(gauge)) => (gauge.price(price), gauge.optional_share()),
+            (Target::Price(price), None) => (price, Share::ALL),
+            (_, gauge) => {
+                if let Some(gauge) = gauge {
+                    gauge.count(elapsed, used as f32 * 1e-18);
+                }
+                self.governor.spend(elapsed, used);
+                let price = Power::from_picowatts((self.governor.price() * 1e12) as u64);
+                (price, self.governor.optional_share())
+            }
+        });
+        let interval = Duration::from_micros(goal.horizon().as_micros() >> 10);
         now + interval.max(Duration::from_secs(1))
     }
 
-    /// What the goal allows in `span`, in attojoules.
-    fn allowance(&self, span: Duration) -> i128 {
-        match self.goal.target() {
-            Target::MeanPower(mean) => energy(mean, span),
-            _ => 0,
-        }
-    }
-
-    fn book(&mut self, elapsed: Duration, used: u128) {
-        // A count that went back, as after a restored snapshot, is no use of energy.
-        let used = (used as i128).max(0);
-        let saved = (self.allowance(elapsed) - energy(self.baseline, elapsed)).saturating_sub(used);
-        // Capping the savings keeps a long silence from paying for a spree.
-        let most = self.allowance(self.goal.horizon()) / 2;
-        self.savings = self.savings.saturating_add(saved).min(most);
-        // Savings that overflow show that the price is far too low, so the search starts again.
-        self.age = if self.savings < most {
-            self.age + elapsed
-        } else {
-            Duration::ZERO
-        };
-    }
-
-    /// A PI controller on the logarithm of the price, which it returns.
+    /// Writes a [snapshot] of the ledger at the start of `buffer`, and returns that part.
     ///
-    /// A steady price wastes least, and what is saved by night may be needed by day. So its gains on
-    /// a surplus fall with age, to an eighth between the 8th horizon and the 64th. Those on a
-    /// shortfall stay high.
-    fn steer(&mut self, elapsed: Duration) -> i32 {
-        // Levels are shares of a horizon's allowance. Gains are doublings of the price for a whole
-        // allowance, and drifts the same per horizon.
-        const RESERVE: i32 = ONE / 64;
-        const GAIN: i32 = 32;
-        const DRIFT: i32 = 48;
-        const SHORT_GAIN: i32 = 64;
-        const SHORT_DRIFT: i32 = 256;
+    /// # Errors
+    /// If it does not fit, which cannot happen in [`SNAPSHOT_BYTES`](Self::SNAPSHOT_BYTES).
+    pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], BufferTooSmall> {
+        snapshot::save(self, buffer)
+    }
 
-        let horizon = self.goal.horizon();
-        let time = |span: Duration| i128::from(span.as_micros());
-        let level = share(self.savings, self.allowance(horizon));
-        let youth = share(8 * time(horizon), time(self.age.max(horizon))).max(ONE / 8);
-        let surplus = times(level - RESERVE, youth);
-        let short = (RESERVE - level).clamp(0, 2 * RESERVE);
-
-        // A long silence says no more than a sixteenth of a horizon.
-        let passed = share(time(elapsed), time(horizon)).min(ONE / 16);
-        let integral = self.integral + times(DRIFT * surplus - SHORT_DRIFT * short, passed);
-        self.integral = integral.clamp(-RANGE / 2, RANGE);
-
-        // However high the price has gone, a debt of twice the reserve brings it to zero.
-        let ceiling = RANGE + level.clamp(-2 * RESERVE, 0) * (RANGE / RESERVE);
-        (self.integral + GAIN * surplus - SHORT_GAIN * short).min(ceiling)
+    /// Takes the ledger and the price from `snapshot`, after a reset. The goal and the baseline stay
+    /// as they are, and the parts are counted from the next update on. What was used since the
+    /// snapshot shows only in the [charge](Self::set_charge).
+    ///
+    /// # Errors
+    /// If the snapshot is torn, corrupt, or not of a budget. Nothing is changed.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), SnapshotError> {
+        snapshot::restore(self, snapshot)?;
+        (self.last, self.terms) = (None, None);
+        Ok(())
     }
 }
 
-fn times(value: i32, share: i32) -> i32 {
-    ((i64::from(value) * i64::from(share) + i64::from(ONE / 2)) >> 16) as i32
-}
+impl Persist for Budget {
+    const MAX_BYTES: usize = Governor::MAX_BYTES + max_bytes::<Option<Gauge>>();
 
-/// In attojoules; at most 2¹²⁴, so that sums of a few cannot overflow.
-fn energy(power: Power, span: Duration) -> i128 {
-    i128::from(power.as_picowatts()) * i128::from(span.as_micros().min(1 << 60))
-}
-
-/// `part` over `whole` in fixed point, from −1 to 1.
-fn share(part: i128, whole: i128) -> i32 {
-    // Dropping all but 30 bits spares a division in 128.
-    let shift = (128 - whole.leading_zeros()).saturating_sub(30);
-    let part = part.min(whole).max(-whole).wrapping_shr(shift) as i64;
-    (part << 16)
-        .checked_div(whole.wrapping_shr(shift) as i64)
-        .unwrap_or(0) as i32
-}
-
-/// `power` times 2^`log`, in steps of a quarter of a doubling so that parts hear of few changes.
-fn scaled(power: Power, log: i32) -> Power {
-    /// 256 times the powers of the fourth root of 2.
-    const STEPS: [u16; 4] = [256, 304, 362, 431];
-    if log <= -RANGE {
-        return Power::from_picowatts(0);
+    fn save(&self, out: &mut Writer<'_>) {
+        out.identity("budget 1");
+        out.state(&self.gauge);
+        self.governor.save(out);
     }
-    let steps = (log + RANGE) as u32 / (ONE as u32 / 4);
-    let fraction = u128::from(power.as_picowatts()) * u128::from(STEPS[steps as usize % 4]);
-    let picowatts = fraction.wrapping_shl(steps / 4) >> (8 + RANGE / ONE);
-    Power::from_picowatts(u64::try_from(picowatts).unwrap_or(u64::MAX))
+
+    fn restore(&mut self, input: &mut Reader<'_>) {
+        input.state(&mut self.gauge);
+        self.governor.restore(input);
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::{asynch, blocking};
 use core::borrow::Borrow;
-use dpm_traits::{Device, Goal, Instant, Policy, PowerManager};
+use dpm_traits::{Device, Goal, Instant, Policy, PowerManager, Share};
 
 /// A part of a board, as a [`Budget`](crate::Budget) sees it: a `PowerManager`, or a reference
 /// to a `Managed` of either kind.
@@ -12,6 +12,11 @@ pub trait Consumer {
 
     /// Gives its policy the board's price of waiting. A policy that takes no goal ignores it.
     fn set_price(&mut self, now: Instant, price: Goal);
+
+    /// Tells it how much of its optional work to do. The default ignores that.
+    fn set_optional_share(&mut self, now: Instant, share: Share) {
+        let _ = (now, share);
+    }
 }
 
 impl<P: Policy, D: Borrow<Device>> Consumer for PowerManager<P, D> {
@@ -22,6 +27,10 @@ impl<P: Policy, D: Borrow<Device>> Consumer for PowerManager<P, D> {
     fn set_price(&mut self, now: Instant, price: Goal) {
         // A fixed timeout has no use for a price, but its energy still counts.
         let _ = self.set_goal(now, price);
+    }
+
+    fn set_optional_share(&mut self, now: Instant, share: Share) {
+        PowerManager::set_optional_share(self, now, share);
     }
 }
 
@@ -35,6 +44,10 @@ impl<T: asynch::Suspend<Tag>, P: Policy, C: asynch::Supply, const N: usize, Tag>
     fn set_price(&mut self, _: Instant, price: Goal) {
         self.manage(|manager, now| manager.set_price(now, price));
     }
+
+    fn set_optional_share(&mut self, _: Instant, share: Share) {
+        self.manage(|manager, now| manager.set_optional_share(now, share));
+    }
 }
 
 impl<T: blocking::Suspend<Tag>, P: Policy, C: blocking::Supply, const N: usize, Tag> Consumer
@@ -46,5 +59,9 @@ impl<T: blocking::Suspend<Tag>, P: Policy, C: blocking::Supply, const N: usize, 
 
     fn set_price(&mut self, _: Instant, price: Goal) {
         self.manage(|manager, now| manager.set_price(now, price));
+    }
+
+    fn set_optional_share(&mut self, _: Instant, share: Share) {
+        self.manage(|manager, now| manager.set_optional_share(now, share));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::moment::Moment;
 use super::streams::Streams;
+use super::tick::Tick;
 use super::timer::Timers;
-use crate::shadow_q::Tick;
 use dpm_traits::{Duration, Instant, Source};
 
 /// Finds the timers in a run of arrivals, with no device and no manager.
@@ -42,10 +42,10 @@ impl<const N: usize> TimerFinder<N> {
     /// source that are less than half of it apart are one burst. Timers that share a source are
     /// told apart if their jitter is less than about a fifth of it.
     pub const fn new(resolution: Duration) -> Self {
-        let tick = Tick::of_bits((resolution.as_micros() | 1).ilog2() as i32 - 10);
+        let tick = Tick::for_span(resolution.saturating_add(resolution));
         Self {
             tick,
-            resolution: tick.count(resolution).0,
+            resolution: tick.count(resolution),
             now: Instant::ZERO,
             clock: Instant::ZERO,
             streams: Streams::new(),
@@ -56,7 +56,7 @@ impl<const N: usize> TimerFinder<N> {
     pub fn observe(&mut self, gap: Duration, source: Option<Source>) {
         self.now += gap;
         let gap = self.tick.advance(&mut self.clock, self.now);
-        let at = Moment::new(self.streams.history.now, gap.0, self.resolution, 0);
+        let at = Moment::new(self.streams.history.now, gap, self.resolution, 0);
         self.streams.learn(source, &at);
         for stream in &mut self.streams.places {
             stream.overhear(&at);

@@ -83,7 +83,6 @@ impl History {
     }
 
     /// The age of a burst from `source` that is within `tolerance` of `age`.
-    #[inline(never)] // Five copies would take 200 bytes.
     pub fn near(&self, age: u32, tolerance: u32, source: Option<Source>) -> Option<u32> {
         let earliest = self.now.wrapping_sub(age + tolerance);
         let bursts = self.times.iter().zip(&self.sources);

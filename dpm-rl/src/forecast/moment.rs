@@ -1,9 +1,7 @@
 //! The present arrival, as every part of the forecast sees it.
 
-use crate::shadow_q::Ticks;
-
 /// All longer spans count as this many ticks, so that sums of a few fit 32 bits.
-pub(super) const LONG: u32 = Ticks::LONG.0;
+pub(super) const LONG: u32 = 1 << 29;
 
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
@@ -38,7 +36,6 @@ impl Moment {
 }
 
 /// `span` in a tick that is 2^`doublings` times shorter, up to `most`.
-#[inline(never)] // Its copies would take 100 bytes.
 pub(super) fn rescaled(span: u32, doublings: i32, most: u32) -> u32 {
     let bits = doublings.unsigned_abs().min(31);
     match doublings {

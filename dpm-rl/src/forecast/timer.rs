@@ -3,7 +3,7 @@
 use super::interval::ONCE;
 use super::stream::{Role, Stream};
 use super::streams::Streams;
-use crate::shadow_q::{Tick, Ticks};
+use super::tick::Tick;
 use dpm_traits::{Duration, Source};
 
 /// Work that has been coming at a steady interval.
@@ -42,8 +42,8 @@ impl<const N: usize> Timers<N> {
             };
             *slot = own_period(stream, timers(), now).map(|length| Timer {
                 source: stream.source(),
-                period: tick.span(Ticks(length) - Ticks(burst.into())),
-                jitter: tick.span(Ticks(period.jitter.into())),
+                period: tick.span(length.saturating_sub(burst.into())),
+                jitter: tick.span(period.jitter.into()),
                 restarts,
             });
         }

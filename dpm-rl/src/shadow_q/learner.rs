@@ -1,373 +1,360 @@
-//! How events change what ShadowQ knows.
+//! The learner. It knows only a price.
 
-use super::budget;
-use super::guard::{Guard, Totals};
-use super::meter::Meter;
-use super::model::{Model, Usage};
-use super::rules::batching::Batching;
-use super::rules::forecast::{Arrival, ForecastRule};
-use super::rules::periodic::Periodic;
-use super::rules::scores::{RuleId, Scores};
-use super::rules::shadow::{Gap, Shadow};
-use super::rules::timeouts::Timeouts;
-use super::ticks::Ticks;
-use super::traffic::Traffic;
-use dpm_traits::{Context, Demand, Duration, Instant, Priority, Source, State};
+use super::costs::{Costs, duration};
+use super::counts::{Counts, RATES};
+use super::forecaster::Forecaster;
+use super::guard::{Guard, MARGIN};
+use super::holds::{Holds, Terms};
+use super::meter::{Meter, Wakes};
+use super::plan::{NEVER, Plan};
+use dpm_traits::math::within;
+use dpm_traits::{Context, Device, Duration, Event, Instant, Sleep, State};
 use serde::{Deserialize, Serialize};
 
-/// Regrets fade after this many chances to sleep.
-const CHANCES_PER_REVIEW: u32 = 6;
+/// A plan is kept for at most this many arrivals.
+const PLAN_LIFE: u32 = 32;
 
 /// Each bounce doubles the least timeout, up to 2^this break-even times.
 const MOST_BOUNCES: u8 = 9;
 
-/// The fields that every event uses come first, where small cores reach them in one instruction.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[repr(C)]
-pub struct Learner {
-    /// Whether the model must be worked out anew, from the limits and the price.
-    pub stale: bool,
-    /// Whether a limit or a failure has cost something since the last idle period began, for which
-    /// the learner is not to blame.
-    pub overridden: bool,
-    /// Whether requests can be held: the limits grant it, or one has had a deadline.
-    pub holding: bool,
-    pub seen_deadline: bool,
-    /// Whether there is a cycle budget, whose tokens change in worth as they come and go.
-    pub has_budget: bool,
-    /// Whether the last arrival ended a sleep that had not paid.
-    pub slept_briefly: bool,
-    /// How many such sleeps in a row were ended by a wake from outside. The sleep itself may be what
-    /// causes that wake, which no shadow can show.
-    pub bounces: u8,
-    /// The source of the request that is about to arrive, and how long it may be held.
-    pub source: Option<Source>,
-    pub hold: Ticks,
-    pub meter: Meter,
-    pub model: Model,
-    pub guard: Guard,
-    /// What the break-even timeout has used since the last idle period began.
-    pub reference: Usage,
-    /// Idle time since the last review, each gap counting for at most half the break-even time. A
-    /// burst thus erases no more memory than one long gap.
-    pub chances: Ticks,
-    /// Sixteen times the mean cost of a sleep to the rule that sleeps at once.
-    pub sleep_costs: u32,
-    pub traffic: Traffic,
-    pub scores: Scores,
-    pub timeouts: Timeouts,
-    pub periodic: Periodic,
-    pub batching: Batching,
-    pub totals: Totals,
+/// What is known of one rate of traffic, beyond its counts.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Rate {
+    wakes: Wakes,
+    plan: Plan,
 }
 
-impl Learner {
-    #[inline(always)] // Builds it in place; a copy would link `memcpy`.
-    pub const fn new(model: Model, service: Duration, guard: Guard) -> Self {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Learner<F> {
+    /// Whether it has had an event, and so has a plan.
+    pub has_started: bool,
+    /// Whether another request came well before the last announced event.
+    was_forestalled: bool,
+    /// Whether the last request came just after the last change of state.
+    came_soon: bool,
+    /// How often the device has lately woken by itself as soon as it slept. The sleep may be what
+    /// causes that wake, which no count can show.
+    bounces: u8,
+    /// How many more arrivals each rate's plan is good for.
+    arrivals_left: [u8; RATES],
+
+    /// What `costs` were worked out for: a rate, the savings of a cycle budget, and a price.
+    rate: u8,
+    tokens: u8,
+    pub price: f32,
+    pub costs: Costs,
+    payback: Plan,
+    /// The plan of the present idle period, as far as the guard allows it.
+    pub plan: Plan,
+    pub guard: Guard,
+
+    pub meter: Meter,
+    pub holds: Holds,
+    pub idle_times: Counts,
+    rates: [Rate; RATES],
+    pub forecast: F,
+}
+
+impl<F: Forecaster> Learner<F> {
+    pub const fn new(device: &Device, price: f32, forecast: F) -> Self {
+        // The bins must suit the first state, and still reach well past the last one's payback.
+        let (first, last) = (
+            device.sleep_state(0).break_even.as_micros(),
+            device.break_even().as_micros(),
+        );
+        let scale = Duration::from_micros(if first > last / 256 {
+            first
+        } else {
+            last / 256
+        });
         Self {
-            stale: true,
-            overridden: false,
-            holding: false,
-            seen_deadline: false,
-            has_budget: false,
-            slept_briefly: false,
+            has_started: false,
+            was_forestalled: false,
+            came_soon: false,
             bounces: 0,
-            source: None,
-            hold: Ticks::ZERO,
-            meter: Meter::new(service),
-            model,
-            guard,
-            reference: Usage::NONE,
-            chances: Ticks::ZERO,
-            sleep_costs: 0,
-            traffic: Traffic::new(&model),
-            scores: Scores::NEW,
-            timeouts: Timeouts::new(model.break_even),
-            periodic: Periodic::NEW,
-            batching: Batching::NEW,
-            totals: Totals::ZERO,
+            arrivals_left: [0; RATES],
+            rate: 0,
+            tokens: 0,
+            price,
+            costs: Costs::NONE,
+            payback: Plan::NONE,
+            plan: Plan::NONE,
+            guard: Guard::NEW,
+            meter: Meter::new(device),
+            holds: Holds::new(device),
+            idle_times: Counts::new(scale, 5),
+            rates: [Rate {
+                wakes: Wakes::NONE,
+                plan: Plan::NONE,
+            }; RATES],
+            forecast,
         }
     }
 
-    /// Notes what the request that is about to arrive says of itself. A deadline is its hold.
-    #[inline]
-    pub fn note(&mut self, demand: Demand, cx: &Context<'_>) {
-        self.source = demand.source;
-        if let Some(deadline) = demand.deadline {
-            let max_wait = cx.limits().max_wait().unwrap_or(Duration::MAX);
-            self.hold = self.model.count(deadline.min(max_wait)) - self.model.wake;
-            self.seen_deadline = true;
-            self.stale |= !self.holding;
+    pub fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+        if !self.has_started {
+            self.start(cx);
         }
-    }
-
-    /// Charges every rule for the gap that an arrival ends, which may have been `alone` in the queue.
-    /// `add_parts` adds what the optional parts cost in the gap.
-    #[inline(always)] // Its one caller is out of line.
-    pub fn arrive<R: ForecastRule>(
-        &mut self,
-        (alone, priority): (bool, Priority),
-        add_parts: impl FnOnce(&mut Self, &mut Gap),
-        forecast: &mut R,
-        cx: &Context<'_>,
-    ) {
-        self.meter.catch_up(cx, self.model.tick);
-        let (announced, real_lag) = (self.announced(cx), self.meter.lag);
-        let idle = match alone {
-            true => self.meter.arrive_alone(),
-            false => self.meter.join(cx, &self.model),
-        };
-        let hold = match (
-            core::mem::replace(&mut self.hold, self.model.hold),
-            priority,
-        ) {
-            // No rule may lead by a hold that the device would not be given.
-            (hold, Priority::Normal) if !self.refuses_holds() => hold,
-            _ => Ticks::ZERO,
-        };
-        let time = core::mem::take(&mut self.meter.age);
-        let gap = &mut Gap::new(time, idle, hold, &self.model);
-        self.slept_briefly = idle < self.meter.unsettled.energy + self.model.break_even;
-        add_parts(self, gap);
-        let idle = gap.idle;
-
-        let rule = &mut self.timeouts.break_even;
-        let rest = rule.shadow.rest(&rule.timeout, gap);
-        let usage = rule.shadow.wake_at_once(rest, gap);
-        let pause =
-            match self.meter.callers.may_block() || (alone && real_lag > gap.entry + gap.wake) {
-                true => self.credit_doubtful(usage, alone, real_lag, gap),
-                false => {
-                    self.credit(usage, usage, gap);
-                    None
+        match event {
+            Event::Demand(demand) => self.holds.has_deadlines |= demand.deadline.is_some(),
+            Event::Arrival { idle, .. } => {
+                if let Some(idle) = idle {
+                    self.end_idle(idle, cx);
                 }
+                let rate = self.meter.rate(cx.device()) % RATES;
+                let gap = self.meter.arrive(idle.is_some(), cx);
+                self.holds.arrive(gap, rate, cx);
+                self.arrivals_left[rate] = self.arrivals_left[rate].saturating_sub(1);
+            }
+            Event::Served { count, took } => self.meter.served(count, took),
+            Event::Awake { took } => {
+                self.meter.awake(cx);
+                if took.is_none() && self.came_soon {
+                    // The arrival that stood for this wake has taken one off.
+                    self.bounces = self.bounces.saturating_add(2).min(MOST_BOUNCES);
+                }
+            }
+            Event::LimitsChanged => self.replan(cx),
+            _ => {}
+        }
+        self.forecast.observe(event, &self.costs, &self.plan, cx);
+        match event {
+            Event::Served { .. } | Event::Withdrawn if cx.pending() == 0 => self.begin_idle(cx),
+            Event::Arrival { .. } | Event::Withdrawn | Event::Waking => self.plan_hold(cx),
+            _ => {}
+        }
+    }
+
+    pub fn start(&mut self, cx: &Context<'_>) {
+        self.has_started = true;
+        self.meter.start(cx);
+        self.replan(cx);
+    }
+
+    /// Drops the counts and the plans, for a migration to put others in their place.
+    pub fn forget(&mut self) {
+        self.idle_times.clear();
+        self.holds.gaps.clear();
+        self.has_started = false;
+    }
+
+    pub fn set_price(&mut self, price: f32, cx: &Context<'_>) {
+        if price == self.price {
+            return;
+        }
+        // Holds at the old price say little of those at a very different one.
+        if self.holds.are_allowed() {
+            let likeness = if price < self.price {
+                price / self.price
+            } else {
+                self.price / price
             };
-
-        // Holding pays only if callers do not block, and only trying it can tell.
-        if self.holding {
-            self.batching.advance(gap, &mut self.scores);
+            self.rates
+                .iter_mut()
+                .for_each(|rate| rate.wakes.fade(likeness));
         }
-        let source = (R::PLACES > 0).then(|| self.source.take()).flatten();
-        let (arrival, sleep_cost) = (Arrival { source, pause }, self.sleep_cost());
-        forecast.advance(gap, arrival, &self.model, sleep_cost, &mut self.scores);
-        if let Some(pause) = pause {
-            gap.idle = pause;
-            self.timeouts.clear_lags();
-            self.periodic.shadows = [Shadow::NEW; 2];
-        }
-        if gap.idle > self.timeouts.at_once().shadow.lag + self.model.tail {
-            self.sleep_costs -= self.sleep_costs / 16;
-        }
-        let plain = |scores: &Scores| (scores.of(RuleId::AtOnce), scores.of(RuleId::AfterBurst));
-        let is_plain =
-            !self.periodic.expects(announced) && self.periodic.is_in_step(&self.timeouts);
-        let before = plain(&self.scores);
-        self.timeouts.advance(gap, &mut self.scores);
-        let after = plain(&self.scores);
-        let costs = [after.0 - before.0, after.1 - before.1];
-        self.sleep_costs = self.sleep_costs.saturating_add(costs[0].0);
-
-        let (timeouts, model, scores) = (&self.timeouts, &self.model, &mut self.scores);
-        match is_plain {
-            true => self.periodic.copy(timeouts, costs, scores),
-            false => self
-                .periodic
-                .advance(gap, announced, timeouts, model, scores),
-        }
-        // A forecaster finds periods by itself.
-        if R::PLACES == 0 {
-            self.periodic.finder.observe(time, model);
-        }
-        self.traffic.observe(time, model);
-        self.timeouts.follow(&self.traffic, model);
-        self.chances += idle.min(self.chance());
-    }
-
-    /// Books what the break-even timeout has used: `charged` as a rule, and `earned` for the guard.
-    #[inline(always)] // It is a few instructions.
-    fn credit(&mut self, charged: Usage, earned: Usage, gap: &Gap) {
-        gap.charge(self.scores.of_mut(RuleId::BreakEven), charged);
-        self.reference.add(earned);
-    }
-
-    /// The same where the real `lag` may have put the arrival off. A caller that blocks would have
-    /// paused just as long had it not been kept waiting, and that may be so after any hold. The guard
-    /// goes by the cheaper reading. Returns that pause, if the caller may block.
-    #[inline(never)] // Keeps the usual path short.
-    fn credit_doubtful(
-        &mut self,
-        usage: Usage,
-        alone: bool,
-        lag: Ticks,
-        gap: &mut Gap,
-    ) -> Option<Ticks> {
-        let (callers, held) = (self.meter.callers, lag - (gap.entry + gap.wake));
-        let (mut charged, mut earned, mut pause) = (usage, usage, None);
-        if alone || self.meter.state.is_awake() {
-            let doubt = if callers.may_block() { lag } else { held };
-            let idle = gap.idle;
-            gap.idle = idle - doubt.min(idle - Ticks(1));
-            let other = Shadow::usage_without_lag(&self.timeouts.break_even.timeout, gap);
-            if callers.may_block() {
-                (charged, pause) = (other, Some(gap.idle));
-            }
-            if other.energy <= usage.energy && (pause.is_some() || gap.idle < idle) {
-                earned = other;
-            }
-            gap.idle = idle;
-        } else if held > Ticks::ZERO {
-            // Requests come ever more slowly as such callers are caught in a hold.
-            earned.energy = usage.energy >> if callers.block() { 3 } else { 1 };
-        }
-        self.credit(charged, earned, gap);
-        pause
-    }
-
-    /// Settles the guard and elects the leader, now that nothing is pending.
-    #[inline]
-    pub fn begin_idle<R: ForecastRule>(&mut self, cx: &Context<'_>) {
-        self.meter.catch_up(cx, self.model.tick);
-        self.meter.begin_idle();
-
-        let (price, sleep_cost) = (self.model.price, self.sleep_cost());
-        let real = core::mem::take(&mut self.meter.unsettled);
-        let reference = core::mem::take(&mut self.reference);
-        self.totals.add(reference, real);
-        let earned = price.cost(reference);
-        let spent = match core::mem::take(&mut self.overridden) {
-            true => earned,
-            false => price.cost(real),
-        };
-        let stayed_awake =
-            real.energy > (self.model.reference_timeout() + self.model.cycle).max(reference.energy);
-        self.guard.settle(earned, spent, sleep_cost, stayed_awake);
-
-        // A sleep now would leave no token for the next, if there is even one.
-        self.overridden = self.has_budget && !budget::until_tokens(true, cx).is_zero();
-
-        let first = match R::PLACES {
-            0 => RuleId::BreakEven,
-            _ => RuleId::Forecast,
-        };
-        let last = match self.holding {
-            true => RuleId::WholeBurst,
-            false => RuleId::PeriodicAmongWork,
-        };
-        self.scores.elect(first, last);
-        if self.chances >= self.chance() * CHANCES_PER_REVIEW {
-            self.chances = Ticks::ZERO;
-            self.meter.callers.fade();
-            self.bounces = self.bounces.saturating_sub(1);
-            self.scores.fade(sleep_cost);
-            // Waiting can be too cheap to count, and a hold that gains nothing must still not lead.
-            for regret in self.scores.from(RuleId::EconomicBatch) {
-                *regret += self.model.cycle >> 6;
-            }
-            self.traffic.fade();
-            self.stale |= self.has_budget;
-            self.tune_batches();
+        self.price = price;
+        if self.has_started {
+            self.replan(cx);
         }
     }
 
-    /// Takes in a change of power state.
-    #[inline(never)] // Each kind of transition shares it.
-    pub fn follow_device(&mut self, cx: &Context<'_>) {
-        let Self { meter, model, .. } = self;
-        let was_awake = meter.state.is_awake();
-        meter.catch_up(cx, model.tick);
-        if was_awake && !meter.state.is_awake() {
-            meter.unsettled.energy += model.cycle;
+    /// Counts an idle period, and settles with the guard.
+    fn end_idle(&mut self, idle: Duration, cx: &Context<'_>) {
+        let (device, now, announced) = (cx.device(), cx.now(), cx.last_expected());
+        self.came_soon = now - cx.since() < device.break_even();
+        self.bounces = self.bounces.saturating_sub(1);
+        if announced > now - idle {
+            self.was_forestalled = now + Duration::from_micros(idle.as_micros() / 8) < announced;
+            // The caller foretold this period, so it says nothing of those that are not foretold.
+            if !self.was_forestalled {
+                return;
+            }
+        }
+        if idle <= device.tail() {
+            return;
+        }
+        let idle = idle - device.tail();
+        let (secs, costs) = (idle.as_secs_f32(), &self.costs);
+        self.idle_times.add(self.rate.into(), secs);
+
+        let mut own = costs.of(&self.plan, 0.0, secs, cx).0;
+        if let Some(cost) = self.forecast.settle(now - idle, own, costs, &self.plan, cx)
+            && self.guard.affords_sleep()
+        {
+            own = cost;
+        }
+        let earned = (1.0 + MARGIN) * costs.of(&self.payback, 0.0, secs, cx).0;
+        if costs.cycle() > 0.0 {
+            self.guard.book((earned - own) / costs.cycle());
         }
     }
 
-    /// Takes in a wake that `took` so long, or that came from outside.
-    #[inline]
-    pub fn wake(&mut self, took: Option<Duration>, cx: &Context<'_>) {
-        let is_usual = match self.meter.state {
-            State::Entering(depth) | State::Asleep(depth) | State::Waking(depth) => {
-                depth == self.model.depth && !self.model.has_late_wakes
-            }
-            _ => false,
-        };
-        self.meter.catch_up(cx, self.model.tick);
-        self.meter.end_wake();
-        self.stale |= self.has_budget;
-        match took {
-            Some(took) if is_usual => {
-                let took = self.model.count(took).min(self.model.price.longest_wake());
-                self.model.wake.approach(took + Ticks(1), 2);
-            }
-            Some(_) => {}
-            None => self.meter.begin_idle(),
+    /// Learns what the last wake cost, and plans the idle period that begins.
+    fn begin_idle(&mut self, cx: &Context<'_>) {
+        self.holds.settle(cx.now());
+        if let Some(wake) = self.meter.begin_idle(cx) {
+            self.rates[usize::from(self.rate) % RATES].wakes.add(&wake);
         }
-        self.bounces = match took {
-            None if self.slept_briefly => MOST_BOUNCES.min(self.bounces.wrapping_add(1)),
+        if tokens(cx) != self.tokens {
+            self.arrivals_left = [0; RATES];
+        }
+        let rate = self.meter.rate(cx.device()) % RATES;
+        if rate != usize::from(self.rate) || self.arrivals_left[rate] == 0 {
+            self.rate = rate as u8;
+            self.review(cx);
+        }
+        let Rate { wakes, mut plan } = self.rates[rate];
+        // Only a sleep can show what holds would save, so it tries one at each rate.
+        if self.holds.are_allowed() && wakes.weight == 0.0 && self.price < self.costs.way(0).power {
+            plan = plan.starting_at(0.0);
+        }
+        self.plan = self.guard.bound(plan, &self.payback, &self.costs);
+    }
+
+    /// Plans afresh, perhaps in the middle of an idle period or a hold.
+    fn replan(&mut self, cx: &Context<'_>) {
+        self.holds.are_granted = !cx.limits().hold().is_zero();
+        self.arrivals_left = [0; RATES];
+        self.review(cx);
+        let plan = self.rates[usize::from(self.rate) % RATES].plan;
+        let mut plan = self.guard.bound(plan, &self.payback, &self.costs);
+        // A step that is due is still taken, as the device may have been woken for it.
+        let age = age(cx);
+        if let Some((_, depth)) = self.plan.next(0, age).filter(|step| step.0 <= age)
+            && age > 0.0
+            && cx.allows(depth as u8)
+        {
+            plan = plan.with(depth, age);
+        }
+        self.plan = plan;
+        self.plan_hold(cx);
+    }
+
+    /// Works out the costs at the present rate, and its plan if that is due.
+    fn review(&mut self, cx: &Context<'_>) {
+        let rate = usize::from(self.rate) % RATES;
+        self.tokens = tokens(cx);
+        self.costs = Costs::new(self.price, &self.rates[rate].wakes, cx);
+        self.payback = self.costs.payback();
+        if self.arrivals_left[rate] > 0 {
+            return;
+        }
+        let (costs, first) = (&self.costs, self.payback.next(0, 0.0));
+        let bins = self.idle_times.bins(rate, first.map_or(0.0, |step| step.0));
+        let extra = |way, from, until| costs.extra(way, until - from, cx);
+        let (mut plan, end) =
+            Plan::cheapest(bins, costs.ways(), costs.has_extras.then_some(&extra));
+        // Beyond all that has been counted, go on as the payback timeout does.
+        let steps = plan.0.iter_mut().zip(self.payback.0).rev();
+        for (time, payback) in steps.take_while(|(time, _)| **time == NEVER) {
+            *time = within(payback, end, NEVER);
+        }
+        let total = self.idle_times.total(rate);
+        self.rates[rate].plan = if total > 0 { plan } else { self.payback };
+        self.arrivals_left[rate] = (total / 4).clamp(1, PLAN_LIFE) as u8;
+        self.holds.forget(rate);
+    }
+
+    fn plan_hold(&mut self, cx: &Context<'_>) {
+        match cx.state() {
+            State::Entering(depth) | State::Asleep(depth)
+                if cx.pending() > 0 && self.holds.are_allowed() =>
+            {
+                let terms = Terms::new(self.price, &self.costs, &self.meter, depth, cx.device());
+                self.holds.plan(&terms, self.forecast.next_beat(), cx);
+            }
+            _ => self.holds.end(cx.now()),
+        }
+    }
+
+    /// The next step down.
+    pub fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
+        if !self.has_started {
+            let costs = Costs::new(self.price, &Wakes::NONE, cx);
+            return self.step(&costs.payback(), &costs, cx);
+        }
+        self.step(&self.plan, &self.costs, cx)
+    }
+
+    fn step(&self, plan: &Plan, costs: &Costs, cx: &Context<'_>) -> Option<Sleep> {
+        let (device, now) = (cx.device(), cx.now());
+        let way = match cx.state() {
+            State::Entering(depth) | State::Asleep(depth) => usize::from(depth) + 1,
             _ => 0,
         };
-    }
-
-    /// Takes in the limits, and fits the rules to the model.
-    pub fn apply_limits(&mut self, cx: &Context<'_>) {
-        let usual_hold = self.model.hold;
-        self.stale = false;
-        self.model.limit(cx);
-        if self.hold == usual_hold {
-            self.hold = self.model.hold;
-        }
-        self.has_budget = !cx.limits().cycle_period(cx.device()).is_zero();
-        let holding = self.seen_deadline || self.model.hold > Ticks::ZERO;
-        if core::mem::replace(&mut self.holding, holding) != holding {
-            // The batching rules start level with the leader, or give up the lead.
-            let level = self.scores.of(self.scores.leader);
-            if self.scores.leader >= RuleId::EconomicBatch {
-                self.scores.leader = RuleId::AtOnce;
+        let start = cx.empty_since().unwrap_or(now) + device.tail();
+        let (time, depth) = plan.next(way, age(cx))?;
+        let (mut at, depth) = (start + duration(time), depth as u8);
+        if let Some(event) = cx.expected().filter(|_| !self.was_forestalled) {
+            match best_until(event, costs, cx) {
+                Some(depth) if way == 0 => return Some(Sleep { at: now, depth }),
+                _ => at = at.max(event),
             }
-            self.scores.from(RuleId::EconomicBatch).fill(level);
-            self.batching.clear();
+        } else if way == 0 {
+            if self.guard.affords_sleep() {
+                at = self
+                    .forecast
+                    .sleep(cx.since() + device.tail())
+                    .unwrap_or(at);
+            }
+            if self.bounces > 2 {
+                at = at.max(start + device.break_even() * (1 << self.bounces.min(MOST_BOUNCES)));
+            }
         }
-        // Where the wait for a wake costs far more than its energy, the break-even time is too soon
-        // even as a first guess.
-        if self.traffic.is_unseen() && self.model.wake_cost >> 3 > self.model.break_even {
-            self.scores.leader = RuleId::HalfPayback;
+        Some(Sleep { at, depth })
+    }
+
+    pub fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
+        if cx.pending() > 0 {
+            return Some(self.holds.until);
         }
-        self.tune();
+        let device = cx.device();
+        let mut at = self.early_wake(cx);
+        if device.deepest() > 0 && !device.deepens_asleep() && cx.expected().is_none() {
+            at = Instant::earliest(at, self.sleep(cx).map(|deeper| deeper.at));
+        }
+        // With no token for the next sleep, the device would only idle.
+        let period = cx.limits().cycle_period(device);
+        at.map(|at| at.max(cx.now() + period.saturating_sub(cx.cycle_credit())))
     }
 
-    pub fn tune(&mut self) {
-        self.timeouts.tune(&self.model);
-        self.timeouts.follow(&self.traffic, &self.model);
-        self.tune_batches();
+    /// When the forecast wakes the device for a timer.
+    fn early_wake(&self, cx: &Context<'_>) -> Option<Instant> {
+        let at = self.forecast.wake(cx)?;
+        let has_token =
+            cx.limits().cycle_period(cx.device()) <= cx.cycle_credit() + (at - cx.now());
+        (has_token && self.guard.affords_sleep() && self.price > 0.0).then_some(at)
     }
+}
 
-    #[inline(never)] // It runs seldom, and has two callers.
-    fn tune_batches(&mut self) {
-        if self.holding {
-            self.batching.tune(&self.traffic, &self.model);
+/// The depth that costs least until an announced `event`, for which the manager wakes in time.
+fn best_until(event: Instant, costs: &Costs, cx: &Context<'_>) -> Option<u8> {
+    let device = cx.device();
+    let gap = event - cx.now().max(cx.since() + device.tail());
+    let (mut least, mut best) = (costs.way(0).power * gap.as_secs_f32(), None);
+    for (depth, way) in (0..=device.deepest()).zip(costs.ways().iter().skip(1)) {
+        let plan = Plan::NONE.with(depth.into(), 0.0);
+        let cost = costs.of(&plan, 0.0, gap.as_secs_f32(), cx).0 - costs.wait(depth, gap, device);
+        if cost < least && way.enter < NEVER && device.shortest_sleep(depth) < gap {
+            (least, best) = (cost, Some(depth));
         }
     }
+    best
+}
 
-    /// Whether the callers are known to block, and holding them would be in vain or cost something.
-    pub fn refuses_holds(&self) -> bool {
-        let callers = self.meter.callers;
-        callers.never_batch() || (callers.block() && !self.model.price.is_zero())
+/// The idle time at which a tail would end that began with the present state.
+fn age(cx: &Context<'_>) -> f32 {
+    match cx.empty_since() {
+        Some(since) if cx.since() > since => (cx.since() - since).as_secs_f32(),
+        _ => 0.0,
     }
+}
 
-    /// What one sleep costs with this traffic. Waking into a burst costs far more than the payback.
-    pub fn sleep_cost(&self) -> Ticks {
-        Ticks(self.sleep_costs / 16).max(self.model.payback)
-    }
-
-    /// The idle time that counts as one chance to sleep.
-    fn chance(&self) -> Ticks {
-        self.timeouts.break_even.timeout.after_service >> 1
-    }
-
-    /// The last arrival's age at an event that the caller has announced for after it, or zero.
-    #[inline]
-    pub fn announced(&self, cx: &Context<'_>) -> Ticks {
-        match cx.last_expected() {
-            Instant::ZERO => Ticks::ZERO,
-            at => self.meter.age_at(at, &self.model),
-        }
+/// The order of magnitude of a cycle budget's savings.
+fn tokens(cx: &Context<'_>) -> u8 {
+    match cx.limits().cycle_period(cx.device()) {
+        Duration::ZERO => 0,
+        period => (period + cx.cycle_credit()).as_micros().leading_zeros() as u8,
     }
 }

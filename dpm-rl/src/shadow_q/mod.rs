@@ -1,53 +1,39 @@
 //! ShadowQ, the default learner.
 //!
-//! To follow one arrival, read `arrive` and `begin_idle` in [`learner`]. They go through these in order:
+//! **Each idle time shows what every timeout would have cost. So count idle times, and work out the
+//! cheapest way through them.**
 //!
-//! | module | what it does with an arrival |
+//! | file | its job |
 //! |---|---|
-//! | [`meter`] | says how long the gap was, and what the device really used in it; also whether [`callers`] block |
-//! | [`rules`] | advances each rule's shadow over the gap; once the queue is empty, the cheapest is elected leader |
-//! | [`guard`] | then compares the real cost with the break-even timeout's |
-//! | [`decide`] | turns the leader into times to sleep and to wake, as far as the guard and any cycle [`budget`] allow |
+//! | [`counts`] | keeps a histogram of recent times, for each of four rates of traffic |
+//! | [`costs`] | says what each way to wait costs, at the price in force |
+//! | [`plan`] | finds the cheapest way through the counts: the timeout and the depths |
+//! | [`guard`] | lets the plan risk only what it has earned against the payback timeout |
+//! | [`holds`] | times a hold by that same pass |
+//! | [`meter`] | measures what wakes really cost |
+//! | [`learner`] | joins those, event by event. Start there |
+//! | [`policy`] | puts the governor around it, which turns any goal into a price |
 //!
-//! They count in the [`ticks`] of one [`model`] of costs. The [`parts`] are linked only if
-//! the device or the goal calls for them: the choice of [`depths`], [`quirks`], and [`means`].
-//!
-//! | word | meaning |
-//! |---|---|
-//! | shadow | the few integers that say what a rule would have done, had it been followed |
-//! | lag | how much later than an always-on device the work so far would be finished |
-//! | regret | a rule's faded cost, less the leader's |
-//! | cost | energy and waiting together, stated as the idle time that costs as much |
-//! | payback | the cost of a sleep that one request ends: the break-even time, with the wait priced in |
-//! | patience | the sum of requests' waiting that costs as much as a sleep |
+//! The *payback* is the idle time that repays a sleep: the break-even time, with the wait priced in.
+//! Numbers are `f32` seconds, watts and joules. An idle time counts from the end of the tail.
 
-mod budget;
-mod callers;
-mod decide;
-mod depths;
+mod costs;
+mod counts;
 mod explain;
+mod forecaster;
 mod guard;
+mod holds;
 mod learner;
-mod log2;
-mod means;
 mod meter;
 mod migrate;
-mod model;
-mod parts;
+mod plan;
 mod policy;
-mod quirks;
-mod rescale;
-mod rules;
-#[cfg(test)]
-mod tests;
-mod ticks;
-mod traffic;
 
 pub use explain::{Explanation, Rule, Saving, Shortfall};
+pub use forecaster::NoForecast;
 pub use policy::ShadowQ;
-pub use rules::forecast::NoForecast;
 pub(crate) use {
-    rules::forecast::{Costs, Forecaster},
-    rules::shadow::Nap,
-    ticks::{Tick, Ticks},
+    costs::{Costs, duration, wake_joules},
+    forecaster::Forecaster,
+    plan::Plan,
 };

@@ -1,7 +1,6 @@
-//! The two rules that move the weight to hold a mean.
+//! The paper's rule for moving the weight to hold a mean.
 
 use super::meter::Usage;
-use super::weight::Weight;
 use dpm_traits::math::within;
 use dpm_traits::{ConfigError, Goal, Target};
 use serde::{Deserialize, Serialize};
@@ -12,11 +11,6 @@ const KAPPA: f32 = 0.01;
 const INTERVAL: u8 = 50;
 /// The deviation that counts as significant, as a share of the constraint. The paper gives none.
 const TOLERANCE: f32 = 0.01;
-
-/// The savings at which the default rule is at its most lavish, as a share of a horizon's allowance.
-const RESERVE: f32 = 0.01;
-/// The debt beyond which it is written off, likewise.
-const MOST_DEBT: f32 = 0.25;
 
 /// The constraint C, in seconds or watts.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,14 +39,6 @@ impl Constraint {
             Self::Power(limit) => (limit, usage.joules, usage.secs),
         }
     }
-}
-
-/// How the weight is moved, with what that rule remembers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(super) enum Rule {
-    Intervals(Intervals),
-    Account(Account),
 }
 
 /// The paper's rule.
@@ -98,37 +84,14 @@ impl Intervals {
     }
 }
 
-/// The default rule. Its sums are in seconds of latency, or in joules.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(super) struct Account {
-    pub opened_for: Constraint,
-    savings: f32,
-    /// What the constraint allowed over the last horizon or so.
-    allowance: f32,
-}
-
-impl Account {
-    pub fn open(constraint: Constraint) -> Self {
-        Self {
-            opened_for: constraint,
-            savings: 0.0,
-            allowance: 0.0,
-        }
-    }
-
-    pub fn add(&mut self, usage: &Usage, horizon_secs: f32) {
-        let (limit, used, extent) = self.opened_for.against(usage);
-        self.allowance = self.allowance / (1.0 + usage.secs / horizon_secs) + limit * extent;
-        let savings = self.savings + (limit * extent - used);
-        self.savings = within(savings, -MOST_DEBT * self.allowance, self.allowance);
-    }
-
-    pub fn weight(&self) -> Weight {
-        let ease = within(self.savings / (RESERVE * self.allowance), 0.0, 1.0);
-        Weight::Share(match self.opened_for {
-            Constraint::Latency(_) => 1.0 - ease,
-            Constraint::Power(_) => ease,
-        })
-    }
+/// How the weight was moved, in a snapshot of format 1 or 2.
+#[derive(Deserialize)]
+pub(super) enum ReleasedRule {
+    Intervals(Intervals),
+    /// Its sums are in seconds of latency, or in joules. The allowance is about a horizon's.
+    Account {
+        opened_for: Constraint,
+        savings: f32,
+        allowance: f32,
+    },
 }

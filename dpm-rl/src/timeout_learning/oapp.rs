@@ -1,12 +1,13 @@
 //! Online adaptation of the power/performance weight.
 
-use super::adaptation::{Account, Constraint, Intervals, Rule};
+use super::adaptation::{Constraint, Intervals, ReleasedRule};
 use super::weight::Weight;
 use super::{Learning, Oltp};
 use dpm_traits::rand_core::Rng;
 use dpm_traits::snapshot::{Persist, Reader, Writer, max_bytes};
 use dpm_traits::{
-    ConfigError, Context, Device, Event, Goal, Instant, Policy, Sleep, WorkloadEstimator, uniform,
+    ConfigError, Context, Device, Event, Goal, Governor, Instant, Policy, Share, Sleep,
+    WorkloadEstimator, uniform,
 };
 
 /// An [`Oltp`] whose weight ω is moved to hold a mean latency or a mean power (Khan and Rinner,
@@ -30,30 +31,27 @@ use dpm_traits::{
 pub struct Oapp<E, R> {
     oltp: Oltp<E, R>,
     constraint: Constraint,
-    horizon_secs: f32,
-    rule: Rule,
+    /// The paper's rule, if that moves the weight in the governor's place.
+    intervals: Option<Intervals>,
+    governor: Governor,
 }
 
 impl<E: WorkloadEstimator, R: Rng> Oapp<E, R> {
-    /// Holds the mean over the goal's horizon, aiming at up to 1% under it.
-    ///
-    /// The weight follows the sum of all deviations so far, as under equation 13. But each counts
-    /// by its requests or its seconds, none is left out, and the sum runs on while ω is at an end,
-    /// so that what the night could not use is spent by day. There is no re-exploration, since
-    /// power and latency are learned apart and stay valid under a new ω.
+    /// Keeps the mean by a [`Governor`], whose price sets ω. While a mean latency is in debt, the
+    /// device stays awake. There is no re-exploration, since power and latency are learned apart and
+    /// stay valid under a new ω.
     ///
     /// # Errors
     /// If `goal` is not a mean latency or a mean power.
-    #[inline]
     pub fn new(device: &Device, goal: Goal, estimator: E, rng: R) -> Result<Self, ConfigError> {
-        let constraint = Constraint::of(goal)?;
-        let account = Account::open(constraint);
-        Ok(Self {
-            oltp: Oltp::with_weight(device, account.weight(), estimator, rng),
-            constraint,
-            horizon_secs: goal.horizon().as_secs_f32(),
-            rule: Rule::Account(account),
-        })
+        let mut policy = Self {
+            oltp: Oltp::with_weight(device, Weight::Omega(1.0), estimator, rng),
+            constraint: Constraint::of(goal)?,
+            intervals: None,
+            governor: Governor::new(device, goal),
+        };
+        policy.apply_rule();
+        Ok(policy)
     }
 
     /// The paper's rule, over [`Oltp::paper`]. From a random ω, it measures for 50 updates; if the
@@ -65,7 +63,6 @@ impl<E: WorkloadEstimator, R: Rng> Oapp<E, R> {
     ///
     /// # Errors
     /// If `goal` is not a mean latency or a mean power.
-    #[inline]
     pub fn paper(
         device: &Device,
         goal: Goal,
@@ -76,14 +73,13 @@ impl<E: WorkloadEstimator, R: Rng> Oapp<E, R> {
         Ok(Self {
             oltp: Oltp::with_weight(device, Weight::Omega(omega), estimator, rng).into_paper(),
             constraint: Constraint::of(goal)?,
-            horizon_secs: goal.horizon().as_secs_f32(),
-            rule: Rule::Intervals(Intervals::starting_at(omega)),
+            intervals: Some(Intervals::starting_at(omega)),
+            governor: Governor::new(device, goal),
         })
     }
 
     /// Replaces the constants of learning.
     #[must_use]
-    #[inline]
     pub fn with_learning(mut self, learning: Learning) -> Self {
         self.oltp.agent.learning = learning;
         self
@@ -97,38 +93,56 @@ impl<E: WorkloadEstimator, R: Rng> Oapp<E, R> {
 
 impl<E, R> Oapp<E, R> {
     fn apply_rule(&mut self) {
-        self.oltp.agent.weight = match &mut self.rule {
-            Rule::Intervals(intervals) => Weight::Omega(intervals.omega),
-            Rule::Account(account) => {
-                if account.opened_for != self.constraint {
-                    *account = Account::open(self.constraint);
-                }
-                account.weight()
-            }
+        self.oltp.agent.weight = match (&self.intervals, self.constraint) {
+            (Some(intervals), _) => Weight::Omega(intervals.omega),
+            (None, Constraint::Latency(_)) if self.governor.level() <= 0.0 => Weight::Omega(1.0),
+            (None, _) => Weight::Price(self.governor.price()),
         };
+    }
+
+    fn migrate(&mut self, rule: ReleasedRule) {
+        self.intervals = None;
+        let (savings, requests) = match (rule, self.constraint) {
+            (ReleasedRule::Intervals(intervals), _) => return self.intervals = Some(intervals),
+            (
+                ReleasedRule::Account {
+                    opened_for,
+                    savings,
+                    allowance,
+                },
+                goal,
+            ) => match (opened_for, goal) {
+                (Constraint::Latency(secs), Constraint::Latency(_)) => (savings, allowance / secs),
+                (Constraint::Power(_), Constraint::Power(_)) => (savings, 0.0),
+                _ => (0.0, 0.0),
+            },
+        };
+        self.governor.take_over(savings, requests as u32, 0.0);
     }
 }
 
 impl<E: WorkloadEstimator, R: Rng> Policy for Oapp<E, R> {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        self.oltp.sleep(cx)
+        (self.oltp.sleep(cx)).filter(|_| self.governor().is_none_or(Governor::allows_sleep))
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        self.oltp.wake(cx)
+        let latest = self
+            .governor()
+            .and_then(|governor| governor.latest_wake(cx));
+        Instant::earliest(self.oltp.wake(cx), latest)
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
-        let Some(usage) = self.oltp.step(event, cx) else {
-            return;
-        };
-        match &mut self.rule {
-            Rule::Intervals(intervals) => {
+        let usage = self.oltp.step(event, cx);
+        match (&mut self.intervals, usage) {
+            (Some(intervals), Some(usage)) => {
                 if intervals.add(&usage, self.constraint) {
                     self.oltp.agent.explore_again();
                 }
             }
-            Rule::Account(account) => account.add(&usage, self.horizon_secs),
+            (None, _) if self.governor.is_due(event, cx) => self.governor.observe(cx),
+            _ => return,
         }
         self.apply_rule();
     }
@@ -137,26 +151,43 @@ impl<E: WorkloadEstimator, R: Rng> Policy for Oapp<E, R> {
         self.oltp.timer()
     }
 
-    /// A new mean opens a new account; the action values are kept.
-    fn set_goal(&mut self, goal: Goal, _: &Context<'_>) -> Result<(), ConfigError> {
+    fn optional_share(&self, cx: &Context<'_>) -> Share {
+        (self.governor()).map_or(Share::ALL, |governor| governor.optional_share_at(cx))
+    }
+
+    fn governor(&self) -> Option<&Governor> {
+        self.intervals.is_none().then_some(&self.governor)
+    }
+
+    /// The action values are kept, and so is the ledger of a mean of the same kind.
+    fn set_goal(&mut self, goal: Goal, cx: &Context<'_>) -> Result<(), ConfigError> {
         self.constraint = Constraint::of(goal)?;
-        self.horizon_secs = goal.horizon().as_secs_f32();
+        self.governor.observe(cx);
+        self.governor.set_goal(goal);
+        self.governor.observe(cx);
         self.apply_rule();
         Ok(())
     }
 }
 
 impl<E: Persist, R: Persist> Persist for Oapp<E, R> {
-    const MAX_BYTES: usize = max_bytes::<Rule>() + Oltp::<E, R>::MAX_BYTES;
+    const MAX_BYTES: usize =
+        max_bytes::<Option<Intervals>>() + Governor::MAX_BYTES + Oltp::<E, R>::MAX_BYTES;
 
     fn save(&self, out: &mut Writer<'_>) {
         out.identity("oapp 1");
-        out.state(&self.rule);
+        out.state(&self.intervals);
+        self.governor.save(out);
         self.oltp.save(out);
     }
 
     fn restore(&mut self, input: &mut Reader<'_>) {
-        input.state(&mut self.rule);
+        if input.format() < 3 {
+            input.migrate(|rule| self.migrate(rule));
+        } else {
+            input.state(&mut self.intervals);
+            self.governor.restore(input);
+        }
         self.oltp.restore(input);
         self.apply_rule();
     }

@@ -74,7 +74,6 @@ impl<E: WorkloadEstimator, R: Rng> Oltp<E, R> {
     ///
     /// # Errors
     /// If `goal` is not a weight or a price.
-    #[inline]
     pub fn new(device: &Device, goal: Goal, estimator: E, rng: R) -> Result<Self, ConfigError> {
         Ok(Self::with_weight(device, Weight::of(goal)?, estimator, rng))
     }
@@ -83,14 +82,12 @@ impl<E: WorkloadEstimator, R: Rng> Oltp<E, R> {
     ///
     /// # Errors
     /// If `goal` is not a weight or a price.
-    #[inline]
     pub fn paper(device: &Device, goal: Goal, estimator: E, rng: R) -> Result<Self, ConfigError> {
         Self::new(device, goal, estimator, rng).map(Self::into_paper)
     }
 
     /// Replaces the constants of learning.
     #[must_use]
-    #[inline]
     pub fn with_learning(mut self, learning: Learning) -> Self {
         self.agent.learning = learning;
         self
@@ -101,7 +98,6 @@ impl<E: WorkloadEstimator, R: Rng> Oltp<E, R> {
         self.agent.omega()
     }
 
-    #[inline]
     pub(super) fn with_weight(device: &Device, weight: Weight, estimator: E, rng: R) -> Self {
         Self {
             agent: Agent::new(device, weight, [ACTIONS, 1, ACTIONS], estimator, rng),
@@ -109,7 +105,6 @@ impl<E: WorkloadEstimator, R: Rng> Oltp<E, R> {
         }
     }
 
-    #[inline]
     pub(super) fn into_paper(mut self) -> Self {
         self.agent.actions = [ACTIONS; 3];
         self.with_learning(Learning::paper())

@@ -26,12 +26,10 @@ pub(super) struct Cost {
 
 impl Cost {
     /// Equation 3, with the share that latency has.
-    #[inline]
     fn weighted(self, share: f32) -> f32 {
         self.power + share * (self.latency - self.power)
     }
 
-    #[inline]
     pub fn toward(self, other: Self, fraction: f32) -> Self {
         Self {
             power: self.power + fraction * (other.power - self.power),

@@ -31,7 +31,6 @@ impl<E: WorkloadEstimator, R: Rng> TimeoutN<E, R> {
     ///
     /// # Errors
     /// If `goal` is not a weight or a price.
-    #[inline]
     pub fn new(device: &Device, goal: Goal, estimator: E, rng: R) -> Result<Self, ConfigError> {
         let actions = [ACTIONS, 1, LARGEST_BATCH];
         Ok(Self {
@@ -41,7 +40,6 @@ impl<E: WorkloadEstimator, R: Rng> TimeoutN<E, R> {
 
     /// Replaces the constants of learning.
     #[must_use]
-    #[inline]
     pub fn with_learning(mut self, learning: Learning) -> Self {
         self.agent.learning = learning;
         self

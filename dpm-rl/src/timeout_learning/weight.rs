@@ -17,8 +17,6 @@ pub(super) enum Weight {
     Omega(f32),
     /// Joules per second of one request's waiting.
     Price(f32),
-    /// See [`share`](Self::share).
-    Share(f32),
 }
 
 impl Weight {
@@ -51,7 +49,6 @@ impl Weight {
         match self {
             Self::Omega(omega) => (omega, 1.0 - omega),
             Self::Price(price) => (price, scale.mean_gap),
-            Self::Share(share) => (share * scale.idle_watts, (1.0 - share) * scale.threshold),
         }
     }
 }

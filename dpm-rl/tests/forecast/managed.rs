@@ -10,6 +10,7 @@ struct Disk<'a>(&'a Cell<Instant>);
 
 impl Suspend for Disk<'_> {
     type Error = std::convert::Infallible;
+    const STARTS_AWAKE: bool = true;
 
     fn suspend(&mut self, depth: u8) -> Result<(), Self::Error> {
         self.0

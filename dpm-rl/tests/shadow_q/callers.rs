@@ -2,8 +2,8 @@
 //!
 //! `DPM_CALLER_CASES` sets the number of random cases, and `DPM_CALLER_SEED` the first one's seed.
 
-use crate::cases::Random;
 use crate::extremes::preset;
+use crate::random::Random;
 use crate::*;
 use dpm_rl::{Command, Device, PowerManager, State};
 use std::collections::VecDeque;

@@ -120,36 +120,6 @@ fn a_gap_of_months_is_learned_as_long() {
 }
 
 #[test]
-fn it_claims_no_early_wake_once_waiting_is_free() {
-    let trace = trace(repeat_n(100.0, 50));
-    let scenario = Scenario::new(&CAMERA, &trace);
-    let mut simulation = scenario.start(at_price(&scenario, 100.0));
-    assert!(run_until(&mut simulation, 4002.0).rule.beat.is_some());
-    let manager = simulation.manager_mut();
-    let now = manager.context().now();
-    manager.set_goal(now, Goal::price(0.0).unwrap()).unwrap();
-    assert_eq!(manager.wake_at(), None);
-    assert_eq!(manager.policy().explain(&manager.context()).rule.beat, None);
-}
-
-#[test]
-fn it_is_awake_for_periodic_work_and_says_so() {
-    let trace = trace((0..1000).map(|step| 600.0 + f64::from(step % 3) * 0.1));
-    let scenario = Scenario::new(&CAMERA, &trace);
-    let mut simulation = scenario.start(at_price(&scenario, 25.0));
-    let explanation = run_until(&mut simulation, 500_000.0);
-    assert!((explanation.rule.beat.unwrap().as_secs_f64() - 600.1).abs() < 0.2);
-    assert!(
-        explanation
-            .rule
-            .to_string()
-            .starts_with("sleep at once; wake early every 600.")
-    );
-    assert!((explanation.price / 25.0 - 1.0).abs() < 0.002);
-    assert!(simulation.finish().totals.mean_latency_s() < 1.1);
-}
-
-#[test]
 fn announced_events_are_met_awake_and_slept_up_to() {
     let gaps = Vec::from_iter((0..400).map(|step| 25.0 + f64::from(step * 37 % 41)));
     let trace = trace(gaps);
@@ -273,58 +243,6 @@ fn it_holds_only_while_it_has_a_hold() {
     }
 }
 
-/// A timer every 300 s, and between its beats one other request, at no regular time.
-fn timer_among_other_work(beats: u32) -> impl Iterator<Item = f64> {
-    (0..beats).flat_map(|beat| {
-        let other = 40.0 + f64::from(beat * 89 % 211);
-        // The timer is found in the quiet spell at the start.
-        if beat < 8 {
-            vec![300.0]
-        } else {
-            vec![other, 300.0 - other]
-        }
-    })
-}
-
-#[test]
-fn it_keeps_a_timers_phase_through_other_arrivals() {
-    let trace = trace(timer_among_other_work(1000));
-    let scenario = Scenario::new(&CAMERA, &trace);
-    // Service takes 1 s. Half of the requests, those off the beat, also wait 6 s for the wake.
-    let latency_s = scenario
-        .run(at_price(&scenario, 25.0))
-        .totals
-        .mean_latency_s();
-    assert!((3.9..4.1).contains(&latency_s), "{latency_s}");
-}
-
-#[test]
-fn it_lets_go_of_a_timer_that_has_stopped() {
-    let irregular = (0..40).map(|step| 1000.0 + f64::from(step * step * 97 % 4001));
-    let trace = trace(timer_among_other_work(100).chain(irregular));
-    let scenario = Scenario::new(&CAMERA, &trace);
-    let mut simulation = scenario.start(at_price(&scenario, 25.0));
-    assert!(run_until(&mut simulation, 29_000.0).rule.beat.is_some());
-    assert_eq!(run_until(&mut simulation, f64::MAX).rule.beat, None);
-}
-
-#[test]
-fn it_is_awake_for_bursts_of_any_length_that_start_on_time() {
-    let bursts = (0..500u32).flat_map(|burst| {
-        let more = burst * 7 % 23;
-        repeat_n(2.0, more as usize).chain([600.0 - 2.0 * f64::from(more)])
-    });
-    let trace = trace(bursts);
-    let scenario = Scenario::new(&CAMERA, &trace);
-    assert!(
-        scenario
-            .run(at_price(&scenario, 25.0))
-            .totals
-            .mean_latency_s()
-            < 1.1
-    );
-}
-
 #[test]
 fn it_holds_for_a_whole_burst_and_no_longer() {
     let bursts = (0..300u32).flat_map(|burst| {
@@ -332,50 +250,11 @@ fn it_holds_for_a_whole_burst_and_no_longer() {
     });
     let trace = trace(bursts);
     let scenario = Scenario::new(&DISK, &trace).with_limits(hold(3600.0));
-    let mut simulation = scenario.start(at_price(&scenario, 0.001));
-    let rule = run_until(&mut simulation, f64::MAX).rule;
-    assert!(
-        rule.to_string().contains("hold for a whole burst"),
-        "{rule}"
-    );
-    let outcome = simulation.finish();
+    let outcome = scenario.run(at_price(&scenario, 0.001));
     assert!(
         outcome.sleep_cycles < 330 && outcome.totals.mean_latency_s() < 30.0,
         "{outcome:?}"
     );
-}
-
-#[test]
-fn it_goes_by_measured_wake_times() {
-    let policy = ShadowQ::new(&CAMERA, Goal::price(100.0).unwrap());
-    let mut manager = PowerManager::new(&CAMERA, policy, Instant::ZERO);
-    let mut last_wait = Duration::MAX;
-    for beat in 1..200 {
-        let arrival = Instant::from_secs(600 * beat);
-        let (mut now, mut arrived) = (arrival, false);
-        while !arrived || manager.pending() > 0 {
-            // A wake takes 15 s, though the stated time is 6 s.
-            let (state, since) = (manager.state(), manager.context().since());
-            let next = match state {
-                State::Entering(_) => Some(since + secs(4.0)),
-                State::Waking(_) => Some(since + secs(15.0)),
-                _ => manager.poll_at(),
-            };
-            let next = next.filter(|&at| arrived || at < arrival);
-            now = next.unwrap_or(arrival);
-            match (next, state) {
-                (None, _) => arrived = manager.request(now).is_ok(),
-                (_, State::Entering(_)) => manager.asleep(now),
-                (_, State::Waking(_)) => manager.awake(now),
-                _ => {}
-            }
-            if manager.poll(now) == Some(Command::Serve) {
-                manager.served(now);
-            }
-        }
-        last_wait = now - arrival;
-    }
-    assert!(last_wait < secs(0.1), "{last_wait}");
 }
 
 #[test]

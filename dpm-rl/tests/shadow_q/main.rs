@@ -1,12 +1,15 @@
 //! ShadowQ's behaviour, on synthetic traffic.
 
 mod callers;
-mod cases;
+mod early_wakes;
 mod extremes;
 mod goals;
+mod guard;
 mod learning;
 mod other_uses;
+mod random;
 mod real_parts;
+mod rig;
 mod safety;
 mod sleep_states;
 mod snapshots;
@@ -16,6 +19,7 @@ use dpm_policies::{AlwaysOn, FixedTimeout};
 use dpm_rl::{Duration, Explanation, Goal, Instant, Limits, Policy, ShadowQ};
 use dpm_sim::workload::Workload;
 use dpm_sim::{Scenario, Simulation, Trace};
+use proptest::test_runner::Config as ProptestConfig;
 
 fn secs(secs: f64) -> Duration {
     Duration::from_secs_f64(secs).unwrap()
@@ -33,6 +37,14 @@ fn seeds(name: &str, count: u64) -> std::ops::Range<u64> {
     };
     let first = setting("SEED").unwrap_or(0);
     first..first + setting("CASES").unwrap_or(count)
+}
+
+/// So many cases on fresh seeds, unless `PROPTEST_CASES` says otherwise.
+fn cases(count: u32) -> ProptestConfig {
+    match std::env::var_os("PROPTEST_CASES") {
+        Some(_) => ProptestConfig::default(),
+        None => ProptestConfig::with_cases(count),
+    }
 }
 
 fn trace(gaps: impl IntoIterator<Item = f64>) -> Trace {

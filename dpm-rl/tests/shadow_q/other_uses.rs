@@ -1,55 +1,11 @@
 //! Locks, wakes from outside, and requests that are withdrawn.
 
+use crate::rig::Rig;
 use crate::*;
-use dpm_rl::{Command, Demand, PowerManager, Reason, State, Waiting};
+use dpm_rl::{Demand, Reason, State, Waiting};
 use dpm_sim::device::CAMERA;
 
-/// A manager, and a camera that obeys it in the stated times.
-struct Rig {
-    manager: PowerManager<ShadowQ>,
-    now: Instant,
-}
-
-impl Rig {
-    fn new(price: f64, limits: Limits) -> Self {
-        let (learner, now) = (
-            ShadowQ::new(&CAMERA, Goal::price(price).unwrap()),
-            Instant::ZERO,
-        );
-        let manager = PowerManager::new(&CAMERA, learner, now).with_limits(limits);
-        Self { manager, now }
-    }
-
-    /// Runs for `span_secs`, or until `is_done`.
-    fn run_until(&mut self, span_secs: f64, is_done: impl Fn(State) -> bool) {
-        let (manager, end) = (&mut self.manager, self.now + secs(span_secs));
-        while !is_done(manager.state()) {
-            let (state, since) = (manager.state(), manager.context().since());
-            let (next, report): (_, fn(&mut PowerManager<ShadowQ>, _)) = match state {
-                State::Busy => (Some(since + secs(1.0)), PowerManager::served),
-                State::Entering(_) => (Some(since + secs(4.0)), PowerManager::asleep),
-                State::Waking(_) => (Some(since + secs(6.0)), PowerManager::awake),
-                _ => (manager.poll_at(), |manager, now| {
-                    let _: Option<Command> = manager.poll(now);
-                }),
-            };
-            let Some(next) = next.filter(|&next| next <= end) else {
-                self.now = end;
-                return manager.advance(end);
-            };
-            self.now = next.max(self.now);
-            report(manager, self.now);
-        }
-    }
-
-    fn run(&mut self, span_secs: f64) {
-        self.run_until(span_secs, |_| false);
-    }
-
-    fn cycles(&self) -> u64 {
-        self.manager.stats().cycles()
-    }
-
+impl Rig<'_> {
     /// Teaches it to sleep at once.
     fn see_rare_requests(&mut self) {
         for step in 0..200 {
@@ -63,15 +19,15 @@ impl Rig {
 
 #[test]
 fn a_device_that_is_found_awake_idles_afresh_and_sleeps_again() {
-    let mut rig = Rig::new(1.0, Limits::new());
+    let mut rig = Rig::at_price(&CAMERA, 1.0, Limits::new());
     rig.run(100.0);
     rig.manager.awake(rig.now);
     let found = rig.now;
-    rig.run_until(100.0, |state| state == State::Asleep(0));
+    rig.run_until(secs(100.0), |manager| manager.state() == State::Asleep(0));
     assert!(rig.now - found <= secs(14.1) && rig.cycles() == 2);
 
     // A rule that has learned to stay awake counts from there too.
-    let mut rig = Rig::new(1000.0, Limits::new());
+    let mut rig = Rig::at_price(&CAMERA, 1000.0, Limits::new());
     for step in 0..100 {
         rig.run(20.0 + f64::from(step * 37 % 41));
         rig.manager.request(rig.now).unwrap();
@@ -89,13 +45,15 @@ const DAY_SECS: f64 = 86_400.0;
 #[test]
 fn it_stops_cycling_a_device_that_will_not_stay_asleep() {
     for stays_secs in [0.0, 0.01, 1.0] {
-        let mut rig = Rig::new(1.0, Limits::new());
+        let mut rig = Rig::at_price(&CAMERA, 1.0, Limits::new());
         rig.see_rare_requests();
         let (before, end) = (rig.cycles(), rig.now + secs(DAY_SECS));
         while rig.now < end {
             rig.run(stays_secs);
             rig.manager.awake(rig.now);
-            rig.run_until(DAY_SECS, |state| state == State::Asleep(0));
+            rig.run_until(secs(DAY_SECS), |manager| {
+                manager.state() == State::Asleep(0)
+            });
         }
         // The break-even timeout would cycle 6,000 times.
         let cycles = rig.cycles() - before;
@@ -108,7 +66,10 @@ fn it_stops_cycling_a_device_that_will_not_stay_asleep() {
 
 #[test]
 fn it_learns_from_locks_as_from_requests() {
-    let (mut rig, reason) = (Rig::new(1.0, Limits::new()), Reason::of::<0>());
+    let (mut rig, reason) = (
+        Rig::at_price(&CAMERA, 1.0, Limits::new()),
+        Reason::of::<0>(),
+    );
     rig.see_rare_requests();
     let mut lock_every = |period_secs: f64| {
         let (cycles, idle) = (rig.cycles(), rig.manager.stats().time(State::Idle));
@@ -129,7 +90,7 @@ fn it_learns_from_locks_as_from_requests() {
 
 #[test]
 fn a_withdrawn_request_leaves_no_wake_behind() {
-    let mut rig = Rig::new(0.01, hold(100.0));
+    let mut rig = Rig::at_price(&CAMERA, 0.01, hold(100.0));
     rig.see_rare_requests();
     for demand in [Demand::NORMAL, Demand::within(secs(50.0))].repeat(50) {
         let (since, cycles) = (rig.now, rig.cycles());
@@ -159,25 +120,10 @@ fn a_wake_that_waits_for_its_rail_is_not_withdrawn_when_the_price_falls() {
 
     manager.request(at(200.0)).unwrap();
     assert_eq!(manager.poll(at(200.0)), None);
+    assert_eq!(manager.poll(at(400.0)), None);
+    assert!(manager.wake_at() <= Some(at(400.0)));
     let free = Goal::price(0.0).unwrap();
-    manager.set_goal(at(201.0), free).unwrap();
-    manager.set_powered(at(202.0), true);
-    assert_eq!(manager.poll(at(202.0)), Some(dpm_rl::Command::Wake));
-}
-
-#[test]
-fn nor_is_an_early_wake() {
-    let (device, trace) = (extremes::preset("camera"), trace([100.0; 50]));
-    let scenario = Scenario::new(&device, &trace);
-    let mut simulation = scenario.start(at_price(&scenario, 100.0));
-    run_until(&mut simulation, 4002.0);
-    let manager = simulation.manager_mut();
-    let (now, due) = (manager.context().now(), manager.wake_at().unwrap());
-    manager.set_powered(now, false);
-
-    for price in [100.0, 0.0] {
-        manager.set_goal(due, Goal::price(price).unwrap()).unwrap();
-    }
-    manager.set_powered(due, true);
-    assert_eq!(manager.poll(due), Some(dpm_rl::Command::Wake));
+    manager.set_goal(at(401.0), free).unwrap();
+    manager.set_powered(at(402.0), true);
+    assert_eq!(manager.poll(at(402.0)), Some(dpm_rl::Command::Wake));
 }

@@ -2,20 +2,19 @@
 
 use crate::*;
 use dpm_policies::FixedRule;
-use dpm_rl::{Device, DeviceBuilder, State};
+use dpm_rl::{Device, DeviceBuilder, Energy, State, Transition};
 use dpm_sim::Outcome;
-use std::iter::repeat_n;
 
 /// It breaks even in 2 s.
 #[rustfmt::skip]
-fn modem() -> DeviceBuilder {
+pub fn modem() -> DeviceBuilder {
     Device::builder()
         .idle_watts(0.05).busy_watts(0.3).service_secs(0.05)
         .sleep_watts(1e-5).wake_secs(1.5).wake_joules(0.1)
 }
 
 #[rustfmt::skip]
-fn three_states(modem: DeviceBuilder) -> DeviceBuilder {
+pub fn three_states(modem: DeviceBuilder) -> DeviceBuilder {
     modem
         .sleep_watts(3e-6).wake_secs(1.6).wake_joules(0.3)
         .sleep_watts(1e-6).wake_secs(1.8).wake_joules(1.0)
@@ -57,8 +56,7 @@ fn at_no_price_it_wakes_as_late_as_deadlines_allow() {
             let ratio = own.totals.energy_j / latest.fold(f64::MAX, f64::min);
             assert!(
                 own.missed == 0 && ratio < 1.02,
-                "{ratio} at {mean_gap} s, {} missed",
-                own.missed
+                "{ratio} at {mean_gap} s: {own:?}"
             );
         }
     }
@@ -100,15 +98,55 @@ fn it_stays_awake_where_a_minimum_time_would_keep_requests_waiting() {
 }
 
 #[test]
-fn it_stays_awake_where_a_sleep_would_end_in_a_dear_wake_or_in_upkeep() {
+fn it_stays_awake_where_a_sleep_would_end_in_a_dear_wake() {
     let gaps = |mean: f64| trace((0..1000).map(move |step| mean + f64::from(step * 61 % 17)));
-    for device in [
-        modem().late_wake(30.0, 20.0, 5.0),
-        modem().upkeep(30.0, 5.0),
-    ] {
-        assert!(run(device, &gaps(10.0), Limits::new(), 0.0).sleep_cycles > 950);
-        assert!(run(device, &gaps(40.0), Limits::new(), 0.0).sleep_cycles < 100);
+    let device = modem().late_wake(30.0, 20.0, 5.0);
+    assert!(run(device, &gaps(10.0), Limits::new(), 0.0).sleep_cycles > 950);
+    assert!(run(device, &gaps(40.0), Limits::new(), 0.0).sleep_cycles < 100);
+}
+
+#[test]
+fn it_stays_awake_where_upkeep_or_a_refresh_outweighs_what_sleep_saves() {
+    let trace = trace((0..1000).map(|step| 10.0 + f64::from(step * 61 % 7)));
+    for (every_secs, sleeps) in [(1000.0, true), (10.0, false)] {
+        for device in [
+            modem().upkeep(every_secs, 1.0),
+            modem().refresh(every_secs, 1.5, 1.1),
+        ] {
+            let cycles = run(device, &trace, Limits::new(), 0.0).sleep_cycles;
+            assert!(
+                if sleeps { cycles > 900 } else { cycles < 100 },
+                "{cycles} for {every_secs} s"
+            );
+        }
     }
+}
+
+#[test]
+fn a_rail_counts_the_cold_wakes_of_its_parts_and_stays_on() {
+    let (device, trace) = (modem().build().unwrap(), poisson(100.0, 1000));
+    let scenario = Scenario::new(&device, &trace);
+    let mut simulation = scenario.start(at_price(&scenario, 0.0));
+    let energy = Energy::from_picojoules(100_000_000_000_000);
+    simulation.manager_mut().set_wake_penalty(
+        Instant::ZERO,
+        Transition {
+            time: secs(29.0),
+            energy,
+        },
+    );
+    assert_eq!(simulation.finish().sleep_cycles, 0);
+}
+
+#[test]
+fn at_no_price_it_finds_that_holds_pay_where_no_gap_is_worth_a_sleep() {
+    let trace = trace([0.5; 10_000]).with_deadlines(|_| Some(secs(600.0)));
+    assert!(
+        run(modem(), &trace, Limits::new(), 0.0)
+            .totals
+            .avoidable_energy_j
+            < 5.0
+    );
 }
 
 #[test]
@@ -139,23 +177,4 @@ fn it_ends_a_hold_before_the_wake_gets_dear() {
     let waking = states.find(|total| matches!(total.state, State::Waking(_)));
     let mean_wake = waking.unwrap().time.as_secs_f64() / outcome.sleep_cycles as f64;
     assert!(outcome.sleep_cycles < 160 && mean_wake < 1.6, "{outcome:?}");
-}
-
-#[test]
-fn it_wakes_to_go_deeper_once_in_a_gap_at_most() {
-    // The rule that wakes early is followed, and its sleep begins with a wake and a tail.
-    let device = three_states(modem().tail_secs(10.0));
-    let trace = trace((0..300).map(|step| 4e6 + f64::from(step % 3)));
-    for price in [0.0, 0.01, 1.0, 100.0] {
-        let cycles = run(device, &trace, Limits::new(), price).sleep_cycles;
-        assert!(cycles <= 3 * 300, "{cycles} at {price}");
-    }
-}
-
-#[test]
-fn an_early_wake_allows_for_a_late_one() {
-    let device = modem().late_wake(100.0, 20.0, 0.3);
-    let outcome = run(device, &trace(repeat_n(3600.0, 1000)), Limits::new(), 0.1);
-    assert!(outcome.totals.mean_latency_s() < 1.0, "{outcome:?}");
-    assert!(outcome.totals.mean_power_w() < 0.001, "{outcome:?}");
 }

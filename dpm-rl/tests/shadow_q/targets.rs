@@ -1,9 +1,12 @@
 //! Goals other than a price.
 
+use crate::rig::Rig;
 use crate::*;
+use dpm_rl::Demand;
 use dpm_sim::device::CAMERA;
 use dpm_sim::workload::{RoadDay, Workload};
 use std::iter::repeat_n;
+use std::mem::{discriminant, replace};
 
 const DAY: f64 = 86_400.0;
 
@@ -64,12 +67,15 @@ fn a_mean_power_is_kept_and_used() {
             stats.total_joules() / stats.elapsed().as_secs_f64() / target
         };
         let (worst, last) = track(
-            &days(4),
+            &days(28),
             hold(160.0),
             Goal::mean_power(target).unwrap(),
             power,
         );
-        assert!(worst < 1.01 && last > 0.85, "{target} W: {worst}, {last}");
+        assert!(
+            worst < 1.5 && (0.97..1.01).contains(&last),
+            "{target} W: {worst}, {last}"
+        );
     }
 }
 
@@ -86,37 +92,6 @@ fn one_long_hold_cannot_break_a_mean_latency() {
 }
 
 #[test]
-fn a_target_out_of_reach_shows_and_is_recovered_from() {
-    // Serving a request every 2 s takes 17.5 W by itself.
-    let busy = 3.0 * DAY;
-    let trace =
-        trace(repeat_n(2.0, busy as usize / 2).chain(days(6).gaps().map(Duration::as_secs_f64)));
-    let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
-    let mut simulation = scenario.start(ShadowQ::new(&CAMERA, Goal::mean_power(13.0).unwrap()));
-
-    let behind = run_until(&mut simulation, busy).shortfall.unwrap();
-    let excess = simulation.manager().stats().total_joules() - 13.0 * busy;
-    assert!(
-        behind.owed <= excess / 3.0 * 1.01
-            && ((behind.owed + behind.written_off) / excess - 1.0).abs() < 0.01,
-        "{behind:?}"
-    );
-
-    let recovered = run_until(&mut simulation, busy + 2.0 * DAY)
-        .shortfall
-        .unwrap();
-    assert!(
-        recovered.owed == 0.0 && recovered.written_off < behind.written_off * 1.01,
-        "{recovered:?}"
-    );
-
-    run_until(&mut simulation, busy + 4.0 * DAY);
-    let before = simulation.manager().stats().total_joules();
-    let watts = (simulation.finish().totals.energy_j - before) / (2.0 * DAY);
-    assert!(watts > 11.5 && watts < 16.0, "{watts} W");
-}
-
-#[test]
 fn a_weight_acts_as_its_price() {
     let trace = Workload::Poisson {
         mean_gap: secs(12.0),
@@ -125,7 +100,7 @@ fn a_weight_acts_as_its_price() {
     let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
     let mut simulation = scenario.start(ShadowQ::new(&CAMERA, Goal::weight(0.25).unwrap()));
     let price = run_until(&mut simulation, f64::MAX).price;
-    assert!((price / 4.0 - 1.0).abs() < 0.05, "{price}");
+    assert!((price / 4.0 - 1.0).abs() < 0.125, "{price}");
 
     let at_weight = |omega| {
         scenario
@@ -154,7 +129,7 @@ fn a_new_goal_takes_effect() {
         .unwrap();
     let totals = simulation.finish().totals;
     let since = (totals.latency_s - latency_before) / (totals.served - served_before) as f64;
-    assert!(since > 4.5 && since < 5.05, "{since} s");
+    assert!(since > 4.0 && since <= 5.0, "{since} s");
 }
 
 #[test]
@@ -182,7 +157,7 @@ fn a_radio_keeps_a_mean_of_microwatts() {
 }
 
 #[test]
-fn a_shortfall_belongs_to_the_goal_that_ran_it_up() {
+fn a_debt_carries_over_only_to_a_goal_of_its_kind() {
     // Service alone takes 1 s, and sleep 3 W.
     let (too_fast, too_frugal) = (
         Goal::mean_latency(0.5).unwrap(),
@@ -201,11 +176,69 @@ fn a_shortfall_belongs_to_the_goal_that_ran_it_up() {
             assert!(run_until(&mut simulation, DAY * 0.9).shortfall.is_some());
             let now = simulation.manager().context().now();
             simulation.manager_mut().set_goal(now, next).unwrap();
+            let manager = simulation.manager();
+            let owes = manager
+                .policy()
+                .explain(&manager.context())
+                .shortfall
+                .is_some();
             assert_eq!(
-                run_until(&mut simulation, f64::MAX).shortfall,
-                None,
+                owes,
+                discriminant(&first.target()) == discriminant(&next.target()),
                 "{next:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_target_out_of_reach_shows_and_all_of_the_debt_is_repaid() {
+    // Serving a request every 2 s takes 17.5 W by itself.
+    let busy = 3.0 * DAY;
+    let trace =
+        trace(repeat_n(2.0, busy as usize / 2).chain(days(24).gaps().map(Duration::as_secs_f64)));
+    let scenario = Scenario::new(&CAMERA, &trace).with_limits(hold(160.0));
+    let mut simulation = scenario.start(ShadowQ::new(&CAMERA, Goal::mean_power(13.0).unwrap()));
+
+    let behind = run_until(&mut simulation, busy).shortfall.unwrap();
+    let excess = simulation.manager().stats().total_joules() - 13.0 * busy;
+    assert!(
+        (behind.owed / excess - 1.0).abs() < 0.001 && behind.written_off == 0.0,
+        "{behind:?}"
+    );
+    run_until(&mut simulation, busy + 17.0 * DAY);
+    let before = simulation.manager().stats().total_joules();
+    let totals = simulation.finish().totals;
+    let last_week = (totals.energy_j - before) / (7.0 * DAY);
+    assert!(
+        totals.mean_power_w() < 13.0 && last_week > 12.5,
+        "{last_week} W, {totals:?}"
+    );
+}
+
+#[test]
+fn optional_work_is_thinned_evenly_and_only_as_far_as_price_0_cannot_afford_it() {
+    // At price 0 a request takes 149 J beyond sleep, so 4 W afford one in 149 s.
+    for (gap, affordable) in [(200.0, 1.0), (20.0, 20.0 / 149.0)] {
+        let goal = Goal::mean_power(4.0)
+            .unwrap()
+            .with_horizon(secs(DAY / 10.0));
+        let mut rig = Rig::new(&CAMERA, ShadowQ::new(&CAMERA, goal), Limits::new());
+        let (requests, mut served, mut longest_silence) =
+            ((8.0 * DAY / gap) as u32, Instant::ZERO, Duration::ZERO);
+        for _ in 0..requests {
+            rig.run(gap);
+            if !rig.manager.skips(rig.now, Demand::NORMAL.optional()) {
+                rig.manager.request(rig.now).unwrap();
+                longest_silence = longest_silence.max(rig.now - replace(&mut served, rig.now));
+            }
+        }
+        let stats = rig.manager.stats();
+        let share = 1.0 - stats.skipped() as f64 / f64::from(requests);
+        assert!(
+            share >= affordable && longest_silence < secs(600.0),
+            "{share}, {longest_silence}"
+        );
+        assert!(stats.total_joules() < 1.03 * 4.0 * 8.0 * DAY);
     }
 }

@@ -72,7 +72,6 @@ pub(super) struct Agent<E, R> {
 }
 
 impl<E: WorkloadEstimator, R: Rng> Agent<E, R> {
-    #[inline]
     pub fn new(
         device: &Device,
         weight: Weight,

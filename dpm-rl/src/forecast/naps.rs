@@ -25,9 +25,9 @@ struct Sleep {
 
 /// The first sleeps after the last arrival, in order, should nothing else arrive.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Plan([Sleep; 4]);
+pub(super) struct Naps([Sleep; 4]);
 
-impl Plan {
+impl Naps {
     /// Sleeps at once, until a request comes.
     pub const NONE: Self = Self(
         [Sleep {
@@ -134,7 +134,7 @@ mod tests {
 
     /// The plan for exact timers, each due at a time and missed so often for 10 hits. A timer's
     /// window is the 150 ticks from its time on.
-    fn plan<const N: usize>(timers: [(u32, u8); N], delay: u32) -> Plan {
+    fn plan<const N: usize>(timers: [(u32, u8); N], delay: u32) -> Naps {
         let mut streams = timers.map(|(due, misses)| {
             let mut period = Interval::new(due, 0, 10 * ONCE);
             period.misses = misses * ONCE;
@@ -149,7 +149,7 @@ mod tests {
             delay,
             shortest_sleep: 1000,
         };
-        Plan::new(&outlook, &prices)
+        Naps::new(&outlook, &prices)
     }
 
     #[test]

@@ -32,7 +32,7 @@ impl Random {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Pattern {
+enum Pattern {
     Poisson,
     /// With this share of jitter.
     Periodic(f64),
@@ -46,7 +46,6 @@ pub enum Pattern {
 pub struct Case {
     pub device: Device,
     pub limits: Limits,
-    pub pattern: Pattern,
     pub trace: Trace,
     /// The trace lasts for four of these or more.
     pub horizon: Duration,
@@ -106,7 +105,6 @@ impl Case {
         (trace.duration() >= secs(4.0 * horizon)).then_some(Self {
             device,
             limits,
-            pattern,
             trace,
             horizon: secs(horizon),
         })

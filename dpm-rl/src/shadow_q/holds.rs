@@ -1,0 +1,210 @@
+//! How long to keep requests waiting, so that more of them share one wake.
+//!
+//! A hold is a timeout turned round: pay for the waiting, in the hope that one more request comes.
+//! So the same pass times it, over the gaps that have followed such requests.
+
+use super::costs::{Costs, duration, wake_joules};
+use super::counts::{Counts, RATES};
+use super::guard::{Guard, MARGIN};
+use super::meter::{Meter, scale};
+use super::plan::{NEVER, Plan, Way};
+use dpm_traits::math::within;
+use dpm_traits::{Context, Device, Duration, Instant};
+use serde::{Deserialize, Serialize};
+
+/// Holds are remembered for batches up to this size, and planned afresh for larger ones.
+const KEPT: usize = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Holds {
+    /// Whether the limits grant a hold, and whether a request has had a deadline.
+    pub are_granted: bool,
+    pub has_deadlines: bool,
+    /// Whether the last request found the device asleep.
+    found_asleep: bool,
+    /// The gaps that followed such requests.
+    pub gaps: Counts,
+    /// At each rate, how long to hold one request, two, and so on, where that has been worked out.
+    kept: [[f32; KEPT]; RATES],
+    /// Holds pay for their waiting from what the requests that join them save.
+    guard: Guard,
+    /// So many requests are held from one time until the other.
+    count: u32,
+    since: Instant,
+    pub until: Instant,
+    /// How long the present hold has lasted, the waiting that it has caused, and the waiting that
+    /// would cost a cycle.
+    held: f32,
+    waited: f32,
+    worth: f32,
+}
+
+/// What a hold is judged by.
+pub struct Terms<'a> {
+    price: f32,
+    costs: &'a Costs,
+    rate: usize,
+    mean_gap: Duration,
+    /// The state that the requests wait in.
+    depth: u8,
+}
+
+impl<'a> Terms<'a> {
+    pub fn new(price: f32, costs: &'a Costs, meter: &Meter, depth: u8, device: &Device) -> Self {
+        Self {
+            price,
+            costs,
+            rate: meter.rate(device),
+            mean_gap: meter.mean_gap,
+            depth,
+        }
+    }
+
+    /// The cost of a sleep, its wake and its tail, which a batch pays once for all its requests.
+    pub fn cycle(&self, device: &Device) -> f32 {
+        self.costs.way(usize::from(self.depth) + 1).enter
+            + wake_joules(device.sleep_state(self.depth))
+            + self.costs.way(0).power * device.tail().as_secs_f32()
+    }
+}
+
+impl Holds {
+    pub const fn new(device: &Device) -> Self {
+        Self {
+            are_granted: false,
+            has_deadlines: false,
+            found_asleep: false,
+            gaps: Counts::new(scale(device), 3),
+            kept: [[NEVER; KEPT]; RATES],
+            guard: Guard::NEW,
+            count: 0,
+            since: Instant::ZERO,
+            until: Instant::ZERO,
+            held: 0.0,
+            waited: 0.0,
+            worth: 0.0,
+        }
+    }
+
+    pub fn are_allowed(&self) -> bool {
+        self.are_granted || self.has_deadlines
+    }
+
+    pub fn arrive(&mut self, gap: Duration, rate: usize, cx: &Context<'_>) {
+        if core::mem::replace(&mut self.found_asleep, !cx.state().is_awake()) && self.are_allowed()
+        {
+            let gap = gap.as_secs_f32();
+            self.gaps.add(rate, gap);
+            if self.count > 0 {
+                let cycles = gap / scale(cx.device()).as_secs_f32();
+                return self
+                    .guard
+                    .book(within(cycles, 0.0, 2.0 / cx.pending() as f32));
+            }
+        }
+        // The hold has put off the backlog that this request joins.
+        self.waited += self.held;
+    }
+
+    pub fn forget(&mut self, rate: usize) {
+        self.kept[rate % RATES] = [NEVER; KEPT];
+    }
+
+    /// Books the hold so far, and ends it.
+    pub fn end(&mut self, now: Instant) {
+        let until = core::mem::replace(&mut self.until, now).min(now);
+        if self.count > 0 && until > self.since {
+            let secs = (until - self.since).as_secs_f32();
+            self.held += secs;
+            self.waited += secs * self.count as f32;
+        }
+        (self.count, self.since) = (0, now);
+    }
+
+    /// Settles with the guard, now that the queue is empty.
+    pub fn settle(&mut self, now: Instant) {
+        self.end(now);
+        if self.worth > 0.0 {
+            self.guard.book(MARGIN - self.waited / self.worth);
+        }
+        (self.held, self.waited, self.worth) = (0.0, 0.0, 0.0);
+    }
+
+    /// Times the hold of the requests that wait. `beat` is when a timer's request is foreseen.
+    pub fn plan(&mut self, terms: &Terms<'_>, beat: Option<(Instant, Instant)>, cx: &Context<'_>) {
+        let (now, count) = (cx.now(), cx.pending());
+        let never = now + Duration::MAX;
+        let latest = cx.latest_wake().unwrap_or(never);
+        self.end(now);
+        if latest <= now {
+            return;
+        }
+        self.until = never;
+        if terms.price > 0.0 {
+            let slot = (count as usize).wrapping_sub(1);
+            let secs = match self.kept[terms.rate % RATES].get(slot) {
+                Some(&secs) if secs < NEVER => secs,
+                _ => self.lull(count, terms, cx.device()),
+            };
+            if let Some(kept) = self.kept[terms.rate % RATES].get_mut(slot) {
+                *kept = secs;
+            }
+            // A hold never costs more than the cycle that it would save.
+            self.worth = terms.cycle(cx.device()) / terms.price;
+            let left = (self.guard.room(1.0) * self.worth - self.waited) / count as f32;
+            let until = match beat {
+                Some((from, until)) if from < latest.min(now + duration(left)) => until,
+
+                _ => now + duration(within(secs, 0.0, left)),
+            };
+            (self.count, self.until) = (count, until);
+        }
+        if terms.costs.has_extras {
+            self.forestall_late_wake(terms, latest, cx);
+        }
+    }
+
+    /// How long to wait for one more request, while `count` are held.
+    pub fn lull(&self, count: u32, terms: &Terms<'_>, device: &Device) -> f32 {
+        let (count, idle) = (count as f32, terms.costs.way(0).power);
+        let wake = device.sleep_state(terms.depth).wake.time;
+        let batch = count + wake.as_secs_f32() / (terms.mean_gap.as_secs_f32() + 1e-6);
+        // One more in a batch of n saves 2 / (n + 1) of a cycle, as in the economic batch size. But
+        // one that is close behind would only have kept the device idling until it came.
+        let prize = 2.0 * terms.cycle(device) / (batch + 1.0);
+        let forgone = |way, _, gap: f32| {
+            if way == 0 {
+                0.0
+            } else {
+                within(idle * gap, 0.0, prize)
+            }
+        };
+        let holding = Way {
+            power: terms.price * count,
+            ..Way::FREE
+        };
+        let bins = self.gaps.bins(terms.rate, prize / holding.power);
+        let (plan, end) = Plan::cheapest(bins, &[holding, Way::FREE], Some(&forgone));
+        plan.next(0, 0.0).map_or(end, |step| step.0)
+    }
+
+    /// Ends the hold just before the wake gets dearer, if each second asleep then costs less.
+    fn forestall_late_wake(&mut self, terms: &Terms<'_>, latest: Instant, cx: &Context<'_>) {
+        let cost_per_second = |until: Instant| {
+            let secs = (until - cx.since()).as_secs_f32();
+            let extra = terms
+                .costs
+                .extra(usize::from(terms.depth) + 1, 0.999 * secs, cx);
+            (terms.cycle(cx.device()) + extra) / secs
+        };
+        for late in cx.device().late_wakes(terms.depth) {
+            let before = cx.since() + late.after - Duration::from_micros(1);
+            let planned = self.until.min(latest);
+            if (cx.now()..planned).contains(&before)
+                && cost_per_second(before) < cost_per_second(planned)
+            {
+                self.until = before;
+            }
+        }
+    }
+}
