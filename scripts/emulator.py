@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FIRMWARE = ROOT / "examples/firmware"
-SETTING = ["--device", "camera", "--price", "10", "--hold", "160", "--seed", "0"]
+SETTING = ["--price", "10", "--hold", "160", "--seed", "0"]
 STATES = ["idle", "busy", "entering", "asleep", "waking"]
 QEMU_TIMEOUT_S = 300
 TIMERS = ["timers"]
@@ -34,8 +34,8 @@ class Core:
 
 
 CORES = [
-    Core("m0", "thumbv6m-none-eabi", 1.024),
     Core("m4f", "thumbv7em-none-eabihf", 1.6),
+    Core("m0", "thumbv6m-none-eabi", 1.024),
 ]
 
 
@@ -125,7 +125,7 @@ class Bench:
     def __init__(self, folder: Path, workload: Sequence[str]) -> None:
         """`workload` is for `dpm generate`, or is TIMERS."""
         self.folder = folder
-        self.simulated: dict[str, Timeline] = {}
+        self.simulated: dict[tuple[str, str], Timeline] = {}
         folder.mkdir(exist_ok=True)
         shutil.copy(ROOT / "examples/every-policy/models/camera.json", folder)
         if workload == TIMERS:
@@ -167,20 +167,22 @@ class Bench:
         rate = core.ticks_per_instruction
         return Reading(calls, ticks / rate - calls, worst / rate - 1, *sizes)
 
-    def compare(self, policy: str, where: str) -> None:
+    def compare(self, policy: str, where: str, device: str = "camera") -> None:
         """Stops unless the last run changed state just when the simulator does."""
-        if policy not in self.simulated:
+        if (policy, device) not in self.simulated:
             # The command gives the forecast more places than examples/every-policy does.
             name = {"shadow-q-forecast": "shadow-q-forecast:8"}.get(policy, policy)
-            flags = ["--policy", name, *SETTING, "--timeline", "timeline.csv"]
+            flags = ["--device", device, "--policy", name, *SETTING, "--timeline", "timeline.csv"]
             output([dpm(), "run", "trace.csv", *flags], self.folder)
             rows = self.rows("timeline.csv")
-            self.simulated[policy] = [(micros(time), state) for time, state in rows]
-        simulated = self.simulated[policy]
+            self.simulated[policy, device] = [(micros(time), state) for time, state in rows]
+        simulated = self.simulated[policy, device]
         found = struct.iter_unpack("<2Q", (self.folder / "timeline.bin").read_bytes())
         changes = [(time, STATES[state]) for time, state in found]
         end = max((time for time, _ in changes), default=0)
         ours = [*lasting(changes, end), (end, "idle")]
-        for got, wanted in zip_longest(ours, simulated):
+        # An image does not say which sleep state it is in.
+        *theirs, last = [(time, state.partition(":")[0]) for time, state in simulated]
+        for got, wanted in zip_longest(ours, [*lasting(theirs, last[0]), last]):
             if got != wanted:
                 sys.exit(f"{policy} {where}: {got} µs, but the simulator has {wanted}")

@@ -11,22 +11,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulator import CORES, ROOT, TIMERS, Bench, Core, flash_and_ram, image, output
+from emulator import CORES, FIRMWARE, ROOT, TIMERS, Bench, Core, flash_and_ram, image, output
 
-KIB = 1024
-# Instructions per request by core, bytes of RAM, and bytes of flash by core.
-BUDGETS = {
-    "lean-timeout:10": ({"m4f": 120, "m0": 200}, 64, {"m4f": 1280, "m0": 1536}),
-    "timeout:10": ({"m4f": 250, "m0": 450}, 256, {"m4f": 3072, "m0": 3328}),
-    "managed-timeout:10": ({"m4f": 500}, 384, {"m4f": 5 * KIB}),
-    "shadow-q": ({"m4f": 1500, "m0": 3000}, KIB, {"m4f": 9 * KIB, "m0": 10 * KIB}),
-    "shadow-q-forecast": ({"m4f": 3000}, 1792, {"m4f": 14 * KIB}),
-    "oltp": ({"m4f": 6000}, 3 * KIB, {"m4f": 12 * KIB}),
-}
+PAGE = ROOT / "docs/footprint.md"
+CATALOG = ROOT / "dpm-sim/src/catalog/footprint.csv"
+# A figure may exceed its record by this factor.
+TOLERANCE = 1.02
+# The variants of src/bin/readme.
+IMAGES = ["timeout", "price", "mean-power", "two-parts", "two-policies"]
 MANAGED_ROWS = ["managed-timeout:10", "managed-async-timeout:10"]
-# Rows that are a policy under something other than the full manager, with that policy.
-OTHER_ROWS = dict.fromkeys(["by-hand-timeout:10", "lean-timeout:10", *MANAGED_ROWS], "timeout:10")
-CONTROLLER_STEP_BUDGETS = {"m4f": 150, "m0": 300}
+FOUR_STATES = "shadow-q-four-states"
+# Rows that are a policy in some other setting than the full manager on the camera, with that policy.
+OTHER_ROWS = {
+    **dict.fromkeys(["by-hand-timeout:10", "lean-timeout:10", *MANAGED_ROWS], "timeout:10"),
+    FOUR_STATES: "shadow-q",
+}
+PAGE_ROWS = ["lean-timeout:10", *MANAGED_ROWS, "shadow-q", FOUR_STATES, "shadow-q-forecast"]
+
+Figures = dict[str, list[int]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def cost_of(bench: Bench, core: Core, policy: str, elf: Path, base: tuple[int, i
     """Runs an image. `base` is the flash and static RAM of the same firmware with no manager."""
     flash, static_ram = flash_and_ram(elf)
     bench.emulate(core, elf)
-    bench.compare(OTHER_ROWS.get(policy, policy), f"as {policy} on {core.name}")
+    device = str(FIRMWARE / "four-states.toml") if policy == FOUR_STATES else "camera"
+    bench.compare(OTHER_ROWS.get(policy, policy), f"as {policy} on {core.name}", device)
     reading = bench.reading(core)
     return Cost(
         core.name,
@@ -72,9 +75,9 @@ def forbid_other_panics(elf: Path) -> None:
         sys.exit(f"{elf} should call panic_fmt once, but calls {others}")
 
 
-def costs(bench: Bench, policies: Sequence[str]) -> Iterator[Cost]:
+def costs(bench: Bench, policies: Sequence[str], cores: Sequence[Core] = CORES) -> Iterator[Cost]:
     timers = Bench(bench.folder / "timers", TIMERS)
-    for core in CORES:
+    for core in cores:
         bases: dict[str, tuple[int, int]] = {}
         for policy in policies:
             name = "managed" if policy in MANAGED_ROWS else "measured"
@@ -87,13 +90,69 @@ def costs(bench: Bench, policies: Sequence[str]) -> Iterator[Cost]:
             yield cost_of(on, core, policy, elf, bases[name])
 
 
-def print_managed_extremes(folder: Path) -> None:
-    """Requests that come back to back always find the part awake; a minute apart, asleep."""
-    print("core,policy,part,instructions_per_request")
-    for part, period in (("awake", "1"), ("asleep", "60")):
-        bench = Bench(folder / part, ["periodic", "--period", period, "--requests", "1000"])
-        for cost in costs(bench, MANAGED_ROWS):
-            print(f"{cost.core},{cost.policy},{part},{cost.instructions_per_request}", flush=True)
+def whole_image(bench: Bench, name: str) -> list[int]:
+    """Flash on each core, RAM, and then the stack and the longest masked time on each."""
+    flash, stack, masked = [], [], []
+    for core in CORES:
+        elf = image(core, "readme", DPM_POLICY=name)
+        forbid_other_panics(elf)
+        bench.emulate(core, elf)
+        reading, (flash_bytes, ram_bytes) = bench.reading(core), flash_and_ram(elf)
+        flash.append(flash_bytes)
+        stack.append(reading.stack)
+        masked.append(round(reading.worst_call))
+    return [*flash, ram_bytes, *stack, *masked]
+
+
+def figures(bench: Bench) -> tuple[Figures, Figures]:
+    """The rows of the page, and those of the command's catalogue."""
+    page = {name: whole_image(bench, name) for name in IMAGES}
+    paged = list(costs(bench, PAGE_ROWS))
+    for m4f, m0 in zip(paged[: len(PAGE_ROWS)], paged[len(PAGE_ROWS) :], strict=True):
+        page[m4f.policy] = [
+            *(m4f.flash_bytes, m0.flash_bytes, m4f.ram_bytes),
+            *(m4f.instructions_per_request, m0.instructions_per_request),
+            *(m4f.worst_call_instructions, m0.worst_call_instructions),
+        ]
+    others = [policy for policy in all_policies() if policy not in PAGE_ROWS]
+    by_policy = {it.policy: it for it in [*paged[: len(PAGE_ROWS)], *costs(bench, others, CORES[:1])]}
+    catalog = {
+        policy.partition(":")[0]: [by_policy[policy].flash_bytes, by_policy[policy].ram_bytes]
+        for policy in all_policies()
+    }
+    return page, catalog
+
+
+def page_row(name: str) -> re.Pattern[str]:
+    return re.compile(rf"^\| `{re.escape(name)}` \|(.*)\|$", re.MULTILINE)
+
+
+def record(page: Figures, catalog: Figures) -> None:
+    text = PAGE.read_text()
+    for name, row in page.items():
+        text = page_row(name).sub(f"| `{name}` | {' | '.join(f'{x:,}' for x in row)} |", text)
+    PAGE.write_text(text)
+    lines = (f"{name},{flash},{ram}\n" for name, (flash, ram) in catalog.items())
+    CATALOG.write_text("policy,flash_bytes,ram_bytes\n" + "".join(lines))
+
+
+def hold(page: Figures, catalog: Figures) -> None:
+    """Stops if a figure has outgrown its record."""
+    text = PAGE.read_text()
+    listed = {name: row for name, *row in csv.reader(CATALOG.read_text().splitlines())}
+    rows = [(name, row, listed.get(name, [])) for name, row in catalog.items()]
+    for name, row in page.items():
+        found = page_row(name).search(text)
+        rows.append((name, row, found[1].replace(",", "").split("|") if found else []))
+    grown = [
+        f"{name} is {row}, and was recorded as {[int(cell) for cell in cells]}"
+        for name, row, cells in rows
+        if len(cells) != len(row)
+        or any(now > int(then) * TOLERANCE for now, then in zip(row, cells, strict=True))
+    ]
+    if grown:
+        sys.exit("\n".join([*grown, "If that is meant, run `scripts/firmware.py record`."]))
+    print(f"{len(rows)} rows are within {TOLERANCE - 1:.0%} of their records")
 
 
 def print_csv(rows: Iterable[Cost], last_column: str) -> None:
@@ -104,36 +163,6 @@ def print_csv(rows: Iterable[Cost], last_column: str) -> None:
     for row in rows:
         out.writerow(getattr(row, column) for column in columns)
         sys.stdout.flush()
-
-
-def within(what: str, figure: int, budget: int | None) -> bool:
-    is_met = budget is None or figure <= budget
-    print(f"{what}: {figure} of {budget or 'any'}{'' if is_met else '  OVER'}")
-    return is_met
-
-
-def budgets(bench: Bench) -> None:
-    met = []
-    for cost in costs(bench, list(BUDGETS)):
-        instructions, ram, flash = BUDGETS[cost.policy]
-        what = f"{cost.policy} on {cost.core}"
-        per_request = cost.instructions_per_request
-        met += [
-            within(f"{what}, instructions", per_request, instructions.get(cost.core)),
-            within(f"{what}, RAM", cost.ram_bytes, ram),
-            within(f"{what}, flash", cost.flash_bytes, flash.get(cost.core)),
-        ]
-    for core in CORES:
-        bench.emulate(core, image(core, "controller_step"))
-        reading = bench.reading(core)
-        what = f"controller's step on {core.name}, instructions"
-        budget = CONTROLLER_STEP_BUDGETS[core.name]
-        met += [
-            within(f"{what}, mean", round(reading.instructions / reading.calls), budget),
-            within(f"{what}, worst", round(reading.worst_call), budget),
-        ]
-    if not all(met):
-        sys.exit("a budget is exceeded")
 
 
 def check(bench: Bench, policies: Sequence[str]) -> None:
@@ -157,24 +186,32 @@ def main() -> None:
     )
     for command in (measuring, checking):
         command.add_argument("policies", nargs="*", help="default: all")
-    commands.add_parser("budgets", help="fail if a cost exceeds its budget")
-    commands.add_parser("measure-managed", help="print the costs of Managed, awake and asleep")
+    images = commands.add_parser("images", help="print the whole images' figures as CSV")
+    images.add_argument("images", nargs="*", help="default: all")
+    commands.add_parser("record", help="write the figures into the manual and the catalogue")
+    commands.add_parser("hold", help="fail if a figure is more than 2%% over its record")
     args = parser.parse_args()
 
     known = [*(OTHER_ROWS if args.command == "measure" else []), *all_policies()]
     policies = getattr(args, "policies", None) or known
     if unknown := set(policies) - set(known):
         parser.error(f"no policy {min(unknown)}; choose from {', '.join(known)}")
+    if unknown := set(getattr(args, "images", [])) - set(IMAGES):
+        parser.error(f"no image {min(unknown)}; choose from {', '.join(IMAGES)}")
     with tempfile.TemporaryDirectory() as name:
         # Costs are of the whole day; checks are brief, since they run in CI.
         is_check = args.command == "check"
         bench = Bench(Path(name), ["bursty", "--requests", "300"] if is_check else ["road"])
         if args.command == "measure":
             print_csv(costs(bench, policies), "stack_bytes" if args.detail else "flash_bytes")
-        elif args.command == "measure-managed":
-            print_managed_extremes(Path(name))
-        elif args.command == "budgets":
-            budgets(bench)
+        elif args.command == "images":
+            print("image,flash_m4f,flash_m0,ram,stack_m4f,stack_m0,masked_m4f,masked_m0")
+            for variant in args.images or IMAGES:
+                print(variant, *whole_image(bench, variant), sep=",", flush=True)
+        elif args.command == "record":
+            record(*figures(bench))
+        elif args.command == "hold":
+            hold(*figures(bench))
         else:
             check(bench, policies)
 

@@ -69,14 +69,12 @@ impl<P: Policy, K, C: Host<K>, const N: usize> Control<P, K, C, N> {
     }
 
     /// Says whether an optional request is skipped, and logs it if so.
-    pub(crate) fn admit(&self, demand: Demand) -> Result<(), Denial> {
-        if !demand.is_optional || !self.turn(|part, now| part.skips(now, demand)) {
-            return Ok(());
-        }
-        if C::LOGS {
+    pub(crate) fn skips(&self, demand: Demand) -> bool {
+        let is_skipped = demand.is_optional && self.turn(|part, now| part.skips(now, demand));
+        if is_skipped && C::LOGS {
             self.host.log(Use::skipped(self.now(), demand));
         }
-        Err(Denial::Skipped)
+        is_skipped
     }
 
     /// Begins a caller's use, or else returns its place in line.

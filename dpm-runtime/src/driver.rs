@@ -7,7 +7,6 @@ use crate::sync::{Lender, Loan, Mutex, RawMutex};
 /// An [`Error`] that does not depend on the driver's type.
 pub enum Denial {
     Refused(Refusal),
-    Skipped,
     NoPlace,
     InUse,
 }
@@ -41,7 +40,7 @@ impl<M: RawMutex, T, E> Driver<M, T, E> {
         self.lender.lend().ok_or(Error::InUse)
     }
 
-    pub fn explain(&self, denial: Denial) -> Error<E> {
+    fn explain(&self, denial: Denial) -> Error<E> {
         match denial {
             Denial::Refused(Refusal::Failed) => {
                 self.take_error().map_or(Error::ResumeFailed, Error::Resume)
@@ -49,7 +48,6 @@ impl<M: RawMutex, T, E> Driver<M, T, E> {
             Denial::Refused(Refusal::TimedOut) => Error::TimedOut,
             Denial::Refused(Refusal::Rail) => Error::Rail,
             Denial::Refused(Refusal::Forbidden) => Error::WakesForbidden,
-            Denial::Skipped => Error::Skipped,
             Denial::NoPlace => Error::TooManyWaiters,
             Denial::InUse => Error::InUse,
         }

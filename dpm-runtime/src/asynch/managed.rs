@@ -67,7 +67,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// # Cancel safety
     /// Dropping the future withdraws the request.
     pub fn get(&self) -> impl Future<Output = Got<'_, T, Self, T::Error>> {
-        self.get_with(Demand::URGENT)
+        self.get_needed(Demand::URGENT)
     }
 
     /// As [`get`](Self::get), but goes with any wake before `deadline` from now. If there is none,
@@ -81,7 +81,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
         &self,
         deadline: impl Into<Duration>,
     ) -> impl Future<Output = Got<'_, T, Self, T::Error>> {
-        self.get_with(Demand::within(deadline.into()))
+        self.get_needed(Demand::within(deadline.into()))
     }
 
     /// As [`get`](Self::get), for any [`Demand`]: say, one that names its source or its activity.
@@ -89,8 +89,10 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// # Errors
     /// As for `get`; and at once, if the demand is optional and is skipped.
     pub async fn get_with(&self, demand: Demand) -> Got<'_, T, Self, T::Error> {
-        let answer = self.control.acquire(demand).await;
-        self.guard(answer)
+        if self.control.skips(demand) {
+            return Err(Error::Skipped);
+        }
+        self.get_needed(demand).await
     }
 
     /// Suspends and resumes the part, for ever. Run it in exactly one task, which may do other
@@ -102,7 +104,9 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
         // Takes hold of the part's rail, before that can decide to sleep.
         self.control.state();
         loop {
-            let work = self.control.next_work().await;
+            let Some(work) = self.control.next_work().await else {
+                continue;
+            };
             // Declared first, so that it reports after the driver is back.
             let mut transition = Transition {
                 control: &self.control,
@@ -117,7 +121,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
                     Work::Resume => driver.resume().await,
                 }
             };
-            if let Either::First(outcome) = select(obey, self.control.time_out()).await {
+            if let Either::First(outcome) = select(obey, self.control.next_work()).await {
                 transition.has_succeeded = Some(self.driver.record(outcome));
             }
         }
@@ -156,6 +160,11 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// Gives the driver back, awake or asleep.
     pub fn into_inner(self) -> T {
         self.driver.lender.into_inner()
+    }
+
+    async fn get_needed(&self, demand: Demand) -> Got<'_, T, Self, T::Error> {
+        let answer = self.control.acquire(demand).await;
+        self.guard(answer)
     }
 
     fn guard(&self, answer: Result<(), Denial>) -> Got<'_, T, Self, T::Error> {

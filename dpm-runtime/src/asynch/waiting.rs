@@ -4,44 +4,51 @@ use super::clock::{Clock, Supply};
 use crate::control::{Control, InLine, Locked};
 use crate::driver::Denial;
 use crate::host::{Async, Rail};
-use crate::part::{Order, Part, Work};
+use crate::part::{NEVER, Order, Part, Work};
 use crate::settings::Standing;
 use core::future::poll_fn;
 use core::pin::{Pin, pin};
 use core::task::{Context, Poll};
-use dpm_traits::{Demand, Instant, Policy};
+use dpm_traits::{Demand, Policy};
 use embassy_futures::yield_now;
 
 impl<P: Policy, C: Supply, const N: usize> Control<P, Async, C, N> {
     /// Completes when the caller's use has begun.
     pub(super) async fn acquire(&self, demand: Demand) -> Result<(), Denial> {
-        self.admit(demand)?;
         match self.arrive(demand)? {
             Some(mut caller) => caller.answer().await,
             None => Ok(()),
         }
     }
 
-    /// Returns the next transition, which then has the driver.
-    pub(super) async fn next_work(&self) -> Work {
+    /// Returns the next transition, which then has the driver. During one, it returns `None` when
+    /// that has taken too long.
+    pub(super) async fn next_work(&self) -> Option<Work> {
         loop {
             // A request that arrives just as a timeout ends gets in before the sleep. And other tasks
             // get their turn even if transitions take no time.
             yield_now().await;
-            if let Some(work) = self.turn(Part::step) {
+            let next = self.turn(|part, now| match part.is_in_transition() {
+                true => part.has_timed_out(now).then_some(None),
+                false => part.step(now).map(Some),
+            });
+            if let Some(work) = next {
                 return work;
             }
-            self.rest().await;
-        }
-    }
 
-    /// Completes when the transition in progress has taken too long.
-    pub(super) async fn time_out(&self) {
-        loop {
-            self.rest().await;
-            if self.turn(Part::has_timed_out) {
-                return;
-            }
+            // Rests until the alarm, or until that is brought forward or the rail has news.
+            let (alarm, heard) = self.peek(|part| (part.alarm(), part.last_news()));
+            let is_sooner = move |it: &Locked<P, N, _>| it.part.alarm() < alarm;
+            let mut sooner = pin!(self.monitor.until(&is_sooner));
+            let mut timer = pin!((alarm != NEVER).then(|| self.host.clock().wait_until(alarm)));
+            let mut news = pin!(self.host.rail().map(|rail| rail.news(heard)));
+            poll_fn(|cx| {
+                if is_ready(timer.as_mut(), cx) || is_ready(news.as_mut(), cx) {
+                    return Poll::Ready(());
+                }
+                sooner.as_mut().poll(cx)
+            })
+            .await;
         }
     }
 
@@ -69,23 +76,6 @@ impl<P: Policy, C: Supply, const N: usize> Control<P, Async, C, N> {
                 .until(&move |it| it.part.own_order() != order || is_done(&it.part))
                 .await;
         }
-    }
-
-    /// Completes at the part's alarm, if that is brought forward, or when its rail has news.
-    async fn rest(&self) {
-        let (alarm, heard) = self.peek(|part| (part.poll_at(), part.last_news()));
-        let is_sooner =
-            move |it: &Locked<P, N, _>| Instant::earliest(it.part.poll_at(), alarm) != alarm;
-        let mut sooner = pin!(self.monitor.until(&is_sooner));
-        let mut timer = pin!(alarm.map(|alarm| self.host.clock().wait_until(alarm)));
-        let mut news = pin!(self.host.rail().map(|rail| rail.news(heard)));
-        poll_fn(|cx| {
-            if is_ready(timer.as_mut(), cx) || is_ready(news.as_mut(), cx) {
-                return Poll::Ready(());
-            }
-            sooner.as_mut().poll(cx)
-        })
-        .await;
     }
 }
 

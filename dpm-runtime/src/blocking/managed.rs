@@ -98,7 +98,9 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// # Errors
     /// As for `get_within`; or if the demand is optional and is skipped.
     pub fn get_with(&self, demand: Demand) -> Result<Ticket<'_, T, P, C, N, Tag>, Error<T::Error>> {
-        self.admit(demand).or(Err(Error::Skipped))?;
+        if self.skips(demand) {
+            return Err(Error::Skipped);
+        }
         let place = self.turn(|part, now| part.enqueue(now, demand));
         Ok(Ticket {
             managed: self,

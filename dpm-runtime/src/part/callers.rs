@@ -1,6 +1,6 @@
 //! How callers arrive, wait, use the driver and leave.
 
-use super::line::{Kind, Place, Places, Refusal};
+use super::line::{Caller, Kind, Place, Places, Refusal};
 use super::link::Order;
 use super::state::{Part, User};
 use core::borrow::Borrow;
@@ -49,7 +49,8 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             return self.enqueue(now, demand).map(Some);
         }
         self.manager.request_with(now, demand)?;
-        self.begin_use(Waiting { since: now, demand });
+        self.request = Waiting { since: now, demand };
+        self.begin_use();
         Ok(None)
     }
 
@@ -94,9 +95,11 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             return None;
         }
         let refusal = self.line.refusal(place);
-        if let Some(request) = self.end_wait(place, None) {
-            self.begin_use(request);
+        if let Some(caller) = self.line.caller(place) {
+            self.request = caller.request;
+            self.begin_use();
         }
+        self.end_wait(place, None);
         Some(refusal.map_or(Ok(()), Err))
     }
 
@@ -188,10 +191,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     }
 
     /// Sends away each caller but those that may wait on.
-    pub(super) fn refuse(&mut self, refusal: Refusal, may_wait: fn(&Waiting, Instant) -> bool) {
+    pub(super) fn refuse(&mut self, refusal: Refusal, may_wait: fn(&Caller, Instant) -> bool) {
         for place in self.line.places() {
-            if (self.line.caller(place)).is_some_and(|caller| !may_wait(&caller.request, self.now))
-            {
+            if (self.line.caller(place)).is_some_and(|caller| !may_wait(caller, self.now)) {
                 self.dismiss(place, Some(refusal));
             }
         }
@@ -230,25 +232,28 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
                 .is_some_and(|caller| is_due(caller.kind))
     }
 
-    fn end_wait(&mut self, place: Place, refusal: Option<Refusal>) -> Option<Waiting> {
-        let request = self.line.remove(place, refusal)?;
-        if request.due().is_some_and(|due| self.now - due > GRACE) {
+    fn end_wait(&mut self, place: Place, refusal: Option<Refusal>) {
+        let is_late =
+            |it: &Caller| it.request.demand.deadline.is_some() && self.now - it.urgent_at > GRACE;
+        if self.line.caller(place).is_some_and(is_late) {
             self.manager.count_late(1);
         }
-        Some(request)
+        self.line.remove(place, refusal);
     }
 
     fn dismiss(&mut self, place: Place, refusal: Option<Refusal>) {
-        if let Some(request) = self.end_wait(place, refusal) {
+        let request = self.line.caller(place).map(|caller| caller.request);
+        self.end_wait(place, refusal);
+        if let Some(request) = request {
             let rest = self.line.callers().map(|caller| caller.request);
             self.manager.withdraw(self.now, request, rest);
         }
     }
 
-    fn begin_use(&mut self, request: Waiting) {
+    fn begin_use(&mut self) {
         _ = self.manager.poll(self.now);
         debug_assert_eq!(self.manager.state(), State::Busy);
-        self.manager.doing(self.now, request.demand.activity);
-        (self.user, self.request, self.busy_since) = (User::Caller, request, self.now);
+        self.manager.doing(self.now, self.request.demand.activity);
+        (self.user, self.busy_since) = (User::Caller, self.now);
     }
 }

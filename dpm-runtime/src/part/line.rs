@@ -1,6 +1,6 @@
 //! The callers that wait for a part, each in a place of its own.
 
-use dpm_traits::{Priority, Waiting};
+use dpm_traits::{Instant, Priority, Waiting};
 
 /// A caller's place among those who wait for a part: its index, or one past the last for the place
 /// that is kept for an urgent caller.
@@ -50,17 +50,32 @@ pub enum Kind {
 pub struct Caller {
     pub request: Waiting,
     pub kind: Kind,
-    /// Counts arrivals, to order those within one tick of a coarse clock.
-    number: u8,
+    /// When it is or becomes urgent; the end of time if it has no deadline.
+    pub urgent_at: Instant,
+    /// Counts arrivals, and wraps.
+    number: u16,
     refusal: Option<Refusal>,
+}
+
+impl Caller {
+    fn is_ahead_of(&self, other: &Self) -> bool {
+        if self.kind != other.kind {
+            self.kind < other.kind
+        } else if self.urgent_at != other.urgent_at {
+            self.urgent_at < other.urgent_at
+        } else {
+            (self.number.wrapping_sub(other.number) as i16) < 0
+        }
+    }
 }
 
 /// A caller keeps its place until it leaves, even after it has been refused.
 #[derive(Debug)]
+#[repr(C)]
 pub struct Line<S> {
     /// Those who have not been refused.
     waiting: u8,
-    arrivals: u8,
+    arrivals: u16,
     spare: Slot,
     slots: S,
 }
@@ -99,21 +114,21 @@ impl<S: Places> Line<S> {
         *self.slot_mut(place) = Some(Caller {
             request,
             kind,
+            urgent_at: Instant::from_micros(request.rank()),
             number: self.arrivals,
             refusal: None,
         });
     }
 
-    /// Ends the caller's wait, and returns its request. With a refusal, it keeps its place until it
-    /// has heard.
-    pub fn remove(&mut self, place: Place, refusal: Option<Refusal>) -> Option<Waiting> {
-        let request = self.caller(place).map(|caller| caller.request);
-        self.waiting = self.waiting.wrapping_sub(request.is_some().into());
+    /// Ends the caller's wait. With a refusal, it keeps its place until it has heard.
+    pub fn remove(&mut self, place: Place, refusal: Option<Refusal>) {
+        self.waiting = self
+            .waiting
+            .wrapping_sub(self.caller(place).is_some().into());
         match self.slot_mut(place) {
             Some(caller) if refusal.is_some() => caller.refusal = refusal,
             slot => *slot = None,
         }
-        request
     }
 
     pub fn refusal(&self, place: Place) -> Option<Refusal> {
@@ -147,21 +162,15 @@ impl<S: Places> Line<S> {
 
     /// The next to be served.
     pub fn first(&self) -> Option<Place> {
-        let mut first = None;
+        let mut first: Option<(Place, &Caller)> = None;
         for place in self.places() {
             if let Some(caller) = self.caller(place)
-                && first.is_none_or(|(_, other)| self.is_ahead(caller, other))
+                && first.is_none_or(|(_, other)| caller.is_ahead_of(other))
             {
                 first = Some((place, caller));
             }
         }
         first.map(|(place, _)| place)
-    }
-
-    fn is_ahead(&self, one: &Caller, other: &Caller) -> bool {
-        let rank = |caller: &Caller| (caller.kind, caller.request.rank(), caller.request.since);
-        let age = |caller: &Caller| self.arrivals.wrapping_sub(caller.number);
-        (rank(one), age(other)) < (rank(other), age(one))
     }
 
     fn spare_place(&self) -> Place {

@@ -3,6 +3,8 @@
 use crate::tie::Tie;
 use dpm_traits::{Duration, Instant};
 
+pub const NEVER: Instant = Instant::from_micros(u64::MAX);
+
 /// A stage in putting a part to sleep now. It holds for all the parts on a rail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
@@ -86,7 +88,7 @@ pub struct RailLink {
     /// The longest wait for all the rails above.
     pub lead: Duration,
     /// When to join again.
-    pub alarm: Option<Instant>,
+    pub alarm: Instant,
 }
 
 impl RailLink {
@@ -103,7 +105,7 @@ impl RailLink {
         awaits_power: false,
         has_callers: false,
         lead: Duration::ZERO,
-        alarm: None,
+        alarm: NEVER,
     };
 }
 

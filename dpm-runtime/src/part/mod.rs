@@ -15,7 +15,7 @@ mod transitions;
 
 pub use callers::Use;
 pub use line::{Place, Places, Refusal, Slot};
-pub use link::{News, Order};
+pub use link::{NEVER, News, Order};
 pub use locks::Holder;
 pub use state::{Found, Part};
 pub use transitions::Work;

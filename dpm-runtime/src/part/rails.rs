@@ -1,7 +1,7 @@
 //! Keeps a part in line with the rail that powers it.
 
 use super::line::{Places, Refusal};
-use super::link::News;
+use super::link::{NEVER, News};
 use super::state::Part;
 use crate::tie::Tie;
 use core::borrow::Borrow;
@@ -34,7 +34,8 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         let (held, need, has_callers) = (self.rail.tie.holds(), self.need(), self.has_callers());
         let link = &mut self.rail;
         link.lead = lead;
-        link.alarm = (link.tie).hold(now, &mut self.manager, &mut rail.manager, lead, need);
+        let alarm = (link.tie).hold(now, &mut self.manager, &mut rail.manager, lead, need);
+        link.alarm = alarm.unwrap_or(NEVER);
         recount(&mut rail.parts.holding, held, link.tie.holds());
         recount(
             &mut rail.parts.with_callers,
@@ -44,7 +45,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if held != link.tie.holds() {
             rail.parts.holders ^= 1u32.checked_shl(number.into()).unwrap_or(0);
         }
-        link.alarm
+        alarm
     }
 
     /// What the parts on this rail must hear of.

@@ -1,9 +1,10 @@
 //! When a part is suspended and resumed, and what follows if that fails or is cut short.
 
 use super::line::{Places, Refusal};
+use super::link::NEVER;
 use super::state::{Part, User};
 use core::borrow::Borrow;
-use dpm_traits::{Command, Device, Instant, Policy, Priority, State, Waiting};
+use dpm_traits::{Command, Device, Instant, Policy, State};
 
 /// A transition for the owner of a [`Part`] to carry out, and then to [`finish`](Part::finish).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,14 +44,19 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     /// When to call [`step`](Self::step) next, if nothing else is called first. During a transition,
     /// when to ask [`has_timed_out`](Self::has_timed_out).
     pub fn poll_at(&self) -> Option<Instant> {
+        Some(self.alarm()).filter(|&alarm| alarm != NEVER)
+    }
+
+    /// [`poll_at`](Self::poll_at), which is cheaper to compare without the `Option`.
+    pub(crate) fn alarm(&self) -> Instant {
         let own = if !self.is_in_transition() && !self.may_poll() {
-            None
+            NEVER
         } else if self.is_sleep_owed() || self.unfinished().is_some() {
-            Some(self.now)
+            self.now
         } else {
-            self.manager.poll_at()
+            self.manager.poll_at().unwrap_or(NEVER)
         };
-        Instant::earliest(Instant::earliest(own, self.next_refusal()), self.rail.alarm)
+        own.min(self.next_refusal()).min(self.rail.alarm)
     }
 
     /// Ends the transition. A resume that has not succeeded refuses every caller that waits.
@@ -119,7 +125,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     pub(super) fn put_off_wake(&mut self, refusal: Refusal) {
         self.history.time_outs = self.history.time_outs.wrapping_add(1);
-        self.refuse(refusal, |request, _| request.demand.deadline.is_some());
+        self.refuse(refusal, |caller, _| {
+            caller.request.demand.deadline.is_some()
+        });
     }
 
     /// The transition that the manager has commanded, if nobody is carrying it out.
@@ -155,29 +163,19 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Refuses the callers who need a wake that is forbidden, and can wait no longer.
     fn enforce_ban(&mut self) {
-        if self.next_refusal().is_some() {
-            let may_wait =
-                |request: &Waiting, now| end_of_patience(request).is_none_or(|end| end > now);
-            self.refuse(Refusal::Forbidden, may_wait);
+        if self.next_refusal() <= self.now {
+            self.refuse(Refusal::Forbidden, |caller, now| caller.urgent_at > now);
         }
     }
 
-    fn next_refusal(&self) -> Option<Instant> {
-        let needs_no_wake = self.is_awake() || matches!(self.manager.state(), State::Waking(_));
-        if !self.orders.is_to_sleep() && (!self.orders.forbids_wakes || needs_no_wake) {
-            return None;
+    fn next_refusal(&self) -> Instant {
+        let needs_wake = !self.is_awake() && !matches!(self.manager.state(), State::Waking(_));
+        if self.orders.is_to_sleep() || (self.orders.forbids_wakes && needs_wake) {
+            self.line
+                .callers()
+                .fold(NEVER, |next, caller| next.min(caller.urgent_at))
+        } else {
+            NEVER
         }
-        let ends = self
-            .line
-            .callers()
-            .map(|caller| end_of_patience(&caller.request));
-        ends.fold(None, Instant::earliest)
-    }
-}
-
-fn end_of_patience(request: &Waiting) -> Option<Instant> {
-    match request.demand.priority {
-        Priority::Urgent => Some(request.since),
-        Priority::Normal => request.due(),
     }
 }

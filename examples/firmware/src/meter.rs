@@ -18,12 +18,7 @@ pub struct Meter {
 impl Meter {
     /// Starts SysTick.
     pub fn start() -> Self {
-        // SAFETY: an image that uses a meter has no other use for SysTick.
-        let mut systick = unsafe { cortex_m::Peripherals::steal() }.SYST;
-        systick.set_clock_source(SystClkSource::Core);
-        systick.set_reload(COUNTER_MASK);
-        systick.clear_current();
-        systick.enable_counter();
+        start_ticks();
         Self::default()
     }
 
@@ -39,7 +34,7 @@ impl Meter {
 
     #[inline(never)]
     fn add(&mut self, start: u32, end: u32) {
-        let ticks = start.wrapping_sub(end) & COUNTER_MASK;
+        let ticks = ticks_between(start, end);
         self.calls += 1;
         self.ticks += u64::from(ticks);
         self.worst_ticks = self.worst_ticks.max(ticks);
@@ -54,6 +49,19 @@ impl Meter {
         file.write(ram_bytes as u64);
         file.write(stack_bytes as u64);
     }
+}
+
+pub(crate) fn start_ticks() {
+    // SAFETY: an image that uses a meter has no other use for SysTick.
+    let mut systick = unsafe { cortex_m::Peripherals::steal() }.SYST;
+    systick.set_clock_source(SystClkSource::Core);
+    systick.set_reload(COUNTER_MASK);
+    systick.clear_current();
+    systick.enable_counter();
+}
+
+pub(crate) fn ticks_between(start: u32, end: u32) -> u32 {
+    start.wrapping_sub(end) & COUNTER_MASK
 }
 
 /// Paints the free stack, runs `work`, and returns how far below the caller's frame it reached.

@@ -2,7 +2,7 @@
 
 use crate::host::File;
 use dpm_traits::{
-    Command, Demand, Duration, Instant, Lean, LeanManager, Policy, PowerManager, Source,
+    Command, Demand, Device, Duration, Instant, Lean, LeanManager, Policy, PowerManager, Source,
 };
 
 /// What has roused the firmware.
@@ -142,7 +142,7 @@ pub enum Board {
 /// News is handled one piece at a time. The simulator reports all that happens in one microsecond
 /// before it polls, so the two may part ways if a request arrives just as the board finishes.
 #[inline(always)]
-pub fn replay(firmware: &mut (impl Firmware + ?Sized)) {
+pub fn replay(firmware: &mut (impl Firmware + ?Sized), times: Times) {
     let (mut trace, mut timeline) = (File::open(c"trace.bin"), File::create(c"timeline.bin"));
     let mut log = |now: Instant, state: Board| {
         timeline.write(now.as_micros());
@@ -170,16 +170,37 @@ pub fn replay(firmware: &mut (impl Firmware + ?Sized)) {
         };
         let (during, takes, done, after) = match firmware.step(news, now) {
             None => continue,
-            Some(Command::Serve) => (Board::Busy, SERVICE, News::Served, Board::Idle),
-            Some(Command::Sleep(_)) => (Board::Entering, ENTRY, News::Asleep, Board::Asleep),
-            Some(Command::Wake) => (Board::Waking, WAKE, News::Awake, Board::Idle),
+            Some(Command::Serve) => (Board::Busy, times.service, News::Served, Board::Idle),
+            Some(Command::Sleep(_)) => (Board::Entering, times.entry, News::Asleep, Board::Asleep),
+            Some(Command::Wake) => (Board::Waking, times.wake, News::Awake, Board::Idle),
         };
         log(now, during);
         work = Some((now + takes, done, after));
     }
 }
 
-// Constants, so that the device's description counts toward the manager's flash.
-const SERVICE: Duration = every_policy::CAMERA.service_time();
-const ENTRY: Duration = every_policy::CAMERA.sleep_state(0).entry.time;
-const WAKE: Duration = every_policy::CAMERA.sleep_state(0).wake.time;
+/// How long a board takes. Make it a constant, so that the device itself counts toward the manager's
+/// flash.
+#[derive(Clone, Copy)]
+pub struct Times {
+    /// To serve.
+    pub service: Duration,
+    /// To enter any sleep state.
+    pub entry: Duration,
+    /// To wake from any.
+    pub wake: Duration,
+}
+
+impl Times {
+    /// Those of the camera.
+    pub const CAMERA: Self = Self::of(&every_policy::CAMERA);
+
+    /// Those of a device whose sleep states all take the same times.
+    pub const fn of(device: &Device) -> Self {
+        Self {
+            service: device.service_time(),
+            entry: device.sleep_state(0).entry.time,
+            wake: device.sleep_state(0).wake.time,
+        }
+    }
+}

@@ -8,11 +8,11 @@
 
 use core::hint::black_box;
 use dpm_firmware::host;
-use dpm_firmware::replay::{Firmware, News, Plain, replay};
+use dpm_firmware::replay::{Firmware, News, Plain, Times, replay};
 use dpm_traits::snapshot::Persist;
 use dpm_traits::{
-    Command, Demand, Device, Duration, Goal, Instant, Limits, Policy, PowerManager, Priority,
-    Reason, Source, Waiting, checked,
+    Activity, Command, Demand, Duration, Goal, Instant, Limits, Policy, PowerManager, Priority,
+    Reason, Share, Source, Transition, Waiting,
 };
 use every_policy::{CAMERA, GOAL, Job, with_policy};
 
@@ -76,20 +76,13 @@ impl<P: Policy + Persist, F: Fn() -> PowerManager<P>> Firmware for Forgetful<'_,
 
 #[inline(never)]
 fn replay_any(firmware: &mut dyn Firmware) {
-    replay(firmware);
+    replay(firmware, Times::CAMERA);
 }
 
 /// Makes the calls that a replay does not, with arguments that the optimiser cannot see.
 fn call_everything<P: Policy + Persist>(manager: &mut PowerManager<P>, snapshot: &[u8]) {
     let manager = black_box(manager);
     let (now, span, reason) = black_box((Instant::ZERO, Duration::DAY, Reason::of::<1>()));
-    // Pointing to this links all that a real part needs.
-    #[rustfmt::skip]
-    static QUIRKY: Device = checked!(Device::builder()
-        .idle_watts(1.0).busy_watts(1.0).service_secs(1.0).tail_secs(1.0)
-        .sleep_watts(0.0).wake_secs(1.0).wake_joules(1.0).late_wake(9.0, 2.0, 2.0).upkeep(1.0, 1.0)
-        .build());
-    black_box(&QUIRKY);
     let (count, depth, limits, goal) = black_box((2, 0, Limits::new(), GOAL));
     black_box(manager.restart(now, snapshot).is_ok());
     black_box(
@@ -118,6 +111,18 @@ fn call_everything<P: Policy + Persist>(manager: &mut PowerManager<P>, snapshot:
     manager.interrupted(now);
     manager.give_up(now);
     manager.set_powered(now, black_box(false));
+    manager.lose_power(now);
+    manager.regain_power(now);
+    manager.set_wake_penalty(now, black_box(Transition::INSTANT));
+    manager.set_unknown(now);
+    manager.sleep_now(now);
+    manager.wake_now(now);
+    manager.forbid_wakes(now);
+    manager.allow_wakes(now);
+    manager.end_lock_for(now, reason);
+    manager.doing(now, black_box(Activity::new(0)));
+    manager.set_optional_share(now, black_box(Share::ALL));
+    black_box((manager.skips(now, demand), manager.next_wake()));
     black_box((
         manager.lock_depth(now, depth).is_ok(),
         manager.unlock_depth(now, depth).is_ok(),

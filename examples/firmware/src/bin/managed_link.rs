@@ -1,16 +1,20 @@
 //! Links all of the blocking `Managed` under the proof against panics: rails, tickets, failures,
-//! settings, a forwarded trait and a budget. It is built, and never run.
+//! settings, orders, totals, a forwarded trait and a budget. It is built, and never run.
 #![no_std]
 #![no_main]
 
 use core::hint::black_box;
-use dpm_rl::blocking::{Managed, Suspend};
-use dpm_rl::{Budget, Instant, LoadSwitch, PowerManager, ShadowQ, Source};
+use dpm_rl::blocking::{Managed, Suspend, Ticket};
+use dpm_rl::{
+    Activity, Budget, Demand, Instant, LoadSwitch, PowerManager, ShadowQ, Source, WithLog,
+    WithTotals,
+};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::{digital, spi};
 use every_policy::{CAMERA, GOAL, LIMITS};
 
 dpm_firmware::forbid_panics!();
+critical_section::set_impl!(dpm_firmware::masking::Plain);
 
 /// Hardware of any kind, which may fail at any time.
 struct Unknown;
@@ -72,8 +76,12 @@ fn main() -> ! {
     ) else {
         dpm_firmware::host::exit(false)
     };
-    let rail = Managed::new(switch, manager(), now);
-    let part = Managed::new(Unknown, manager(), &rail);
+    let rail = Managed::new(switch, manager(), WithTotals::<_, 2>::new(now));
+    let part = Managed::new(
+        Unknown,
+        manager(),
+        WithLog::new(&rail, "part", |line| _ = black_box(line)),
+    );
     let (mut part, reason) = (black_box(&part), black_box(dpm_rl::Reason::of::<0>()));
     loop {
         _ = black_box(spi::SpiDevice::write(&mut part, &[0]));
@@ -97,6 +105,28 @@ fn main() -> ! {
         ));
         _ = black_box((part.set_goal(black_box(GOAL)), part.restart(black_box(&[]))));
         black_box(part.manager());
+
+        let activity = black_box(Activity::new(0));
+        if let Ok(mut guard) = part
+            .get_with(black_box(Demand::NORMAL))
+            .and_then(Ticket::get)
+        {
+            guard.doing(activity);
+            black_box(guard.is_wanted());
+        }
+        if let Ok(mut lock) = part.keep_awake(reason) {
+            lock.doing(activity);
+        }
+        _ = black_box(part.keep_shallow(black_box(0)));
+        part.end_lock_for(reason);
+        rail.forbid_wakes();
+        _ = black_box(rail.sleep_now(&[part]));
+        rail.allow_wakes();
+        black_box((
+            rail.holders().last(),
+            rail.totals().last(),
+            part.number_on_rail(),
+        ));
 
         _ = black_box(budget.set_goal(black_box(GOAL)));
         black_box(budget.update(now(), &mut [&mut part, &mut &rail]));

@@ -7,19 +7,32 @@ use core::hint::black_box;
 use dpm_firmware::by_hand::ByHand;
 use dpm_firmware::host::{self, File};
 use dpm_firmware::meter::{Meter, stack_depth};
-use dpm_firmware::replay::{Firmware, News, Plain, Sourced, replay};
+use dpm_firmware::replay::{Firmware, News, Plain, Sourced, Times, replay};
 use dpm_policies::FixedTimeout;
+use dpm_rl::ShadowQ;
 use dpm_traits::{
-    Command, Duration, Goal, Instant, LeanManager, Policy, PowerManager, Source, checked,
+    Command, Device, Duration, Goal, Instant, LeanManager, Policy, PowerManager, Source, checked,
 };
 use every_policy::{CAMERA, GOAL, Job, LIMITS, with_policy};
 
 dpm_firmware::forbid_panics!();
 
-const ROW: &[u8] = match option_env!("DPM_POLICY") {
-    Some(name) => name.as_bytes(),
-    None => b"",
+const ROW: &[u8] = dpm_firmware::row!();
+
+const TIMES: Times = match ROW {
+    b"shadow-q-four-states" => Times::of(&FOUR_STATES),
+    _ => Times::CAMERA,
 };
+
+/// The same as `four-states.toml`.
+#[rustfmt::skip]
+static FOUR_STATES: Device = checked!(Device::builder()
+    .idle_watts(25.0).busy_watts(32.0).service_secs(1.0).deepens_asleep(true)
+    .sleep_watts(12.0).wake_secs(1.0).wake_joules(40.0)
+    .sleep_watts(6.0).wake_secs(1.0).wake_joules(90.0)
+    .sleep_watts(3.0).wake_secs(1.0).wake_joules(150.0)
+    .sleep_watts(1.0).wake_secs(1.0).wake_joules(300.0)
+    .build());
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -31,6 +44,18 @@ fn main() -> ! {
             let manager = checked!(LeanManager::new(&CAMERA, POLICY, Instant::ZERO));
             let (ram_bytes, alarm) = (size_of_val(&manager), None);
             measure(&mut Plain { manager, alarm }, ram_bytes);
+        }
+        b"shadow-q-four-states" => {
+            let manager = PowerManager::new(
+                &FOUR_STATES,
+                ShadowQ::new(&FOUR_STATES, GOAL),
+                Instant::ZERO,
+            );
+            let (manager, alarm) = (manager.with_limits(LIMITS), None);
+            measure(
+                &mut Plain { manager, alarm },
+                size_of::<PowerManager<ShadowQ>>(),
+            );
         }
         name => host::exit(with_policy(name, Measure)),
     }
@@ -77,7 +102,7 @@ fn measure(firmware: &mut impl Firmware, ram_bytes: usize) {
         firmware,
         meter: Meter::start(),
     };
-    let stack_bytes = stack_depth(|| replay(&mut timed));
+    let stack_bytes = stack_depth(|| replay(&mut timed, TIMES));
     timed.meter.report(ram_bytes, stack_bytes);
 }
 

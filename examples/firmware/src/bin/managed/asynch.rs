@@ -5,8 +5,8 @@ use crate::replay::{self, Firmware};
 use core::convert::Infallible;
 use core::future::poll_fn;
 use core::pin::{Pin, pin};
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
+use core::task::{Context, Poll, Waker};
+use dpm_firmware::waker::Flag;
 use dpm_policies::FixedTimeout;
 use dpm_rl::{Clock, Managed, Suspend};
 use dpm_traits::Instant;
@@ -43,20 +43,8 @@ impl Clock for Timer {
     }
 }
 
-static IS_RUNNER_WOKEN: AtomicBool = AtomicBool::new(true);
-static IS_CALLER_WOKEN: AtomicBool = AtomicBool::new(false);
-static RAISE_FLAG: RawWakerVTable =
-    RawWakerVTable::new(|flag| RawWaker::new(flag, &RAISE_FLAG), raise, raise, drop);
-
-unsafe fn raise(flag: *const ()) {
-    // SAFETY: `waker` made the pointer from a static flag.
-    unsafe { &*flag.cast::<AtomicBool>() }.store(true, Relaxed);
-}
-
-fn waker(flag: &'static AtomicBool) -> Waker {
-    // SAFETY: the table's functions only store to the flag, from any thread.
-    unsafe { Waker::new((&raw const *flag).cast(), &RAISE_FLAG) }
-}
+static RUNNER: Flag = Flag::new();
+static CALLER: Flag = Flag::new();
 
 static MANAGED: Managed<Camera, FixedTimeout, Timer> =
     Managed::new(Camera, board::manager(), Timer);
@@ -71,8 +59,7 @@ struct Tasks<'a, Run> {
 impl<Run: Future> Tasks<'_, Run> {
     #[inline(never)]
     fn run_while_woken(&mut self) {
-        while IS_RUNNER_WOKEN.load(Relaxed) {
-            IS_RUNNER_WOKEN.store(false, Relaxed);
+        while RUNNER.take() {
             _ = (self.run.as_mut()).poll(&mut Context::from_waker(&self.runner));
         }
     }
@@ -95,7 +82,7 @@ impl<Run: Future> Firmware for Tasks<'_, Run> {
     fn poll(&mut self) -> Option<Instant> {
         if board::alarm().is_some_and(|due| due <= board::now()) {
             board::set_alarm(None);
-            IS_RUNNER_WOKEN.store(true, Relaxed);
+            RUNNER.raise();
         }
         self.run_while_woken();
         board::alarm()
@@ -108,8 +95,9 @@ pub fn measure() {
     let mut tasks = Tasks {
         camera: &MANAGED,
         run,
-        runner: waker(&IS_RUNNER_WOKEN),
-        caller: waker(&IS_CALLER_WOKEN),
+        runner: RUNNER.waker(),
+        caller: CALLER.waker(),
     };
+    RUNNER.raise();
     replay::measure(&mut tasks, ram_bytes);
 }

@@ -9,11 +9,11 @@ mod board;
 mod replay;
 
 use dpm_firmware::host;
+use dpm_firmware::masking::Plain;
 
-const KIND: &[u8] = match option_env!("DPM_POLICY") {
-    Some(name) => name.as_bytes(),
-    None => b"",
-};
+critical_section::set_impl!(Plain);
+
+const KIND: &[u8] = dpm_firmware::row!();
 const IS_ASYNC: bool = matches!(KIND, b"managed-async-timeout:10");
 
 #[cortex_m_rt::entry]
