@@ -82,7 +82,7 @@ impl Costs {
             let (here, mut next) = (self.way(from), (NEVER, 0));
             for (to, way) in self.ways().iter().enumerate().skip(from + 1) {
                 let dearer = here.pass + way.enter + way.leave - here.leave;
-                let time = within(dearer, 0.0, NEVER) / (here.power - way.power);
+                let time = dearer / (here.power - way.power);
                 if way.power < here.power && time <= next.0 {
                     next = (time, to);
                 }
@@ -90,7 +90,7 @@ impl Costs {
             let Some(depth) = next.1.checked_sub(1) else {
                 return plan;
             };
-            (plan, from) = (plan.with(depth, next.0), next.1);
+            (plan, from) = (plan.with(depth, within(next.0, 0.0, NEVER)), next.1);
         }
     }
 

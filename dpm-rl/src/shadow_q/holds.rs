@@ -135,8 +135,10 @@ impl Holds {
         let (now, count) = (cx.now(), cx.pending());
         let never = now + Duration::MAX;
         let latest = cx.latest_wake().unwrap_or(never);
+        // A hold that has run out stays so, as a rail may be rising for its wake.
+        let is_over = latest <= now || (self.worth > 0.0 && self.until <= now);
         self.end(now);
-        if latest <= now {
+        if is_over {
             return;
         }
         self.until = never;
@@ -167,17 +169,17 @@ impl Holds {
     /// How long to wait for one more request, while `count` are held.
     pub fn lull(&self, count: u32, terms: &Terms<'_>, device: &Device) -> f32 {
         let (count, idle) = (count as f32, terms.costs.way(0).power);
-        let wake = device.sleep_state(terms.depth).wake.time;
-        let batch = count + wake.as_secs_f32() / (terms.mean_gap.as_secs_f32() + 1e-6);
+        let wake = device.sleep_state(terms.depth).wake.time.as_secs_f32();
+        let (cycle, mean_gap) = (terms.cycle(device), terms.mean_gap.as_secs_f32() + 1e-6);
+        let batch = count + wake / mean_gap;
         // One more in a batch of n saves 2 / (n + 1) of a cycle, as in the economic batch size. But
         // one that is close behind would only have kept the device idling until it came.
-        let prize = 2.0 * terms.cycle(device) / (batch + 1.0);
-        let forgone = |way, _, gap: f32| {
-            if way == 0 {
-                0.0
-            } else {
-                within(idle * gap, 0.0, prize)
-            }
+        let prize = 2.0 * cycle / (batch + 1.0);
+        // One that would have shared the wake anyway only puts off the next, at the mean cost of time.
+        let mean_power = within(cycle / (mean_gap + wake), 0.0, idle);
+        let forgone = |way, _, gap: f32| match way {
+            0 => 0.0,
+            _ => within(gap * if gap < wake { mean_power } else { idle }, 0.0, prize),
         };
         let holding = Way {
             power: terms.price * count,

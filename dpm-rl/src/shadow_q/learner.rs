@@ -246,8 +246,8 @@ impl<F: Forecaster> Learner<F> {
         let (mut plan, end) =
             Plan::cheapest(bins, costs.ways(), costs.has_extras.then_some(&extra));
         // Beyond all that has been counted, go on as the payback timeout does.
-        let steps = plan.0.iter_mut().zip(self.payback.0).rev();
-        for (time, payback) in steps.take_while(|(time, _)| **time == NEVER) {
+        let steps = plan.0.iter_mut().zip(&self.payback.0).rev();
+        for (time, &payback) in steps.take_while(|(time, _)| **time == NEVER) {
             *time = within(payback, end, NEVER);
         }
         let total = self.idle_times.total(rate);

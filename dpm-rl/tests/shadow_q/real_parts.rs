@@ -98,11 +98,13 @@ fn it_stays_awake_where_a_minimum_time_would_keep_requests_waiting() {
 }
 
 #[test]
-fn it_stays_awake_where_a_sleep_would_end_in_a_dear_wake() {
+fn it_avoids_a_sleep_that_would_end_in_a_dear_wake() {
     let gaps = |mean: f64| trace((0..1000).map(move |step| mean + f64::from(step * 61 % 17)));
     let device = modem().late_wake(30.0, 20.0, 5.0);
     assert!(run(device, &gaps(10.0), Limits::new(), 0.0).sleep_cycles > 950);
-    assert!(run(device, &gaps(40.0), Limits::new(), 0.0).sleep_cycles < 100);
+    let outcome = run(device, &gaps(40.0), Limits::new(), 0.0);
+    // Staying awake takes 2.4 J in each gap, and sleeping at once 5.
+    assert!(outcome.totals.avoidable_energy_j < 2400.0, "{outcome:?}");
 }
 
 #[test]
