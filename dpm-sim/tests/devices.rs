@@ -220,6 +220,87 @@ fn faults_in_the_keys_of_real_parts_name_their_line() {
     assert!(error.contains(":13: wake needs at least one"), "{error}");
 }
 
+/// A part with a refresh, and activities that are not in the order of the alphabet.
+const TRACKER: &str = r#"supply = "2 V"
+idle = "1 mA"
+busy = "10 mA"
+service = "1 s"
+
+[activities.transmit]
+busy = "50 mA"
+service = "2 s"
+
+[activities."Receive now"]
+busy = "4 mA"
+service = "100 ms"
+
+[[sleep]]
+power = "0 uA"
+wake = { time = "1 s", power = "10 mA" }
+refresh = { every = "4 h", time = "30 s", power = "20 mA" }
+"#;
+
+#[test]
+fn activities_are_numbered_as_the_file_lists_them() {
+    let tracker = read(TRACKER).unwrap();
+    assert_eq!(tracker.activity_names, ["transmit", "Receive now"]);
+    let costs = tracker.device.activities().iter();
+    let found = Vec::from_iter(costs.map(|it| (it.busy.as_watts(), it.service.as_secs_f64())));
+    assert_eq!(found, [(0.1, 2.0), (0.008, 0.1)]);
+    assert!(
+        tracker
+            .to_c()
+            .contains("#define RADIO_DEVICE_RECEIVE_NOW 1\n")
+    );
+}
+
+#[test]
+fn faults_in_a_refresh_or_an_activity_name_their_line() {
+    let three_more =
+        ["a", "b", "c"].map(|name| format!("[activities.{name}]\nbusy = '1 W'\nservice = 1\n"));
+    for (from, to, expected) in [
+        (
+            "\"4 mA\"",
+            "\"0.5 mA\"",
+            ":11: the activity \"Receive now\" must draw at least",
+        ),
+        (
+            "100 ms",
+            "100 mA",
+            ":12: service of the activity \"Receive now\": ",
+        ),
+        (
+            "[[sleep]]",
+            &(three_more.concat() + "[[sleep]]"),
+            ":21: a device can have at most four",
+        ),
+        ("\"4 h\"", "0", ":17: refresh must have an interval"),
+        ("30 s", "0.5 s", ":17: refresh must take no less"),
+        (
+            ", power = \"20 mA\"",
+            "",
+            ":17: refresh needs either a power or an energy",
+        ),
+    ] {
+        let error = read(TRACKER.replace(from, to)).unwrap_err();
+        assert!(error.contains(expected), "{to}: {error}");
+    }
+}
+
+#[test]
+fn the_receiver_loads_an_ephemeris_every_four_hours_however_often_it_is_used() {
+    let arrivals = Vec::from_iter((0..=14 * 86_400).step_by(120));
+    let receiver = Description::preset("sam-m8q").unwrap();
+    let (_, text) = PRESETS.iter().find(|(name, _)| *name == "sam-m8q").unwrap();
+    let always_hot = read(text.replace("refresh = ", "# ")).unwrap();
+    let [with, without] = [receiver, always_hot].map(|it| sleep_at_once(&it, &arrivals).totals);
+    let more_w = (with.energy_j - without.energy_j) / (14.0 * 86_400.0);
+    assert!(
+        (more_w / (28.0 * 0.096 / 14_400.0) - 1.0).abs() < 0.03,
+        "{more_w}"
+    );
+}
+
 fn sleep_at_once(description: &Description, arrivals_s: &[u64]) -> Outcome {
     let trace = Trace::from_arrivals(arrivals_s.iter().map(|&secs| Instant::from_secs(secs)));
     Scenario::new(&description.device, &trace).run(FixedTimeout::new(Duration::ZERO))

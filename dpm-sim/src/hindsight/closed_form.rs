@@ -46,8 +46,9 @@ fn needs_simulation(scenario: &Scenario<'_>) -> bool {
         scenario.limits.max_wait().is_some() && (trace.has_deadlines() || !device.is_ideal());
     let is_open_loop = scenario.capacity.is_none() && !scenario.blocking;
     // What a wake or a service costs then depends on more than the batch.
-    let has_memory = (0..=device.deepest()).any(|depth| device.refresh(depth).is_some());
-    order_matters || is_cut_short || has_memory || !is_open_loop || trace.duration() > LONGEST_TRACE
+    let costs_vary = !trace.activity_names().is_empty()
+        || (0..=device.deepest()).any(|depth| device.refresh(depth).is_some());
+    order_matters || is_cut_short || costs_vary || !is_open_loop || trace.duration() > LONGEST_TRACE
 }
 
 fn has_demands(scenario: &Scenario<'_>) -> bool {
