@@ -246,9 +246,8 @@ impl Stats<'_> {
 
     /// With those of the present stay, after `span` more.
     fn upkeeps(&self, depth: u8, span: Duration) -> u64 {
-        let status = &self.record.status;
-        let open = match status.state == State::Asleep(depth) {
-            true => (self.record).open_upkeeps(self.device, depth, status.time_in_state() + span),
+        let open = match self.record.status.state == State::Asleep(depth) {
+            true => (self.record).open_upkeeps(self.device, depth, span),
             false => 0,
         };
         self.totals().upkeeps[place(depth)].saturating_add(open)

@@ -23,6 +23,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     /// [`poll`](Self::poll) and [`poll_at`](Self::poll_at) in one call.
+    #[inline]
     pub fn step(&mut self, now: Instant) -> Next {
         Next {
             command: self.poll(now),
@@ -35,11 +36,13 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// An early call does nothing, and a late one acts at once. Report first whatever has happened
     /// up to `now`: a request that arrives just as a timeout ends is then served without sleeping.
     #[must_use = "start the command, or the manager waits for it in vain"]
+    #[inline]
     pub fn poll(&mut self, now: Instant) -> Option<Command> {
         self.poll_if(now, true)
     }
 
     /// As [`poll`](Self::poll), but unless `may_sleep`, a sleep that is due stays due.
+    #[inline]
     pub(crate) fn poll_if(&mut self, now: Instant, may_sleep: bool) -> Option<Command> {
         self.record.advance(now);
         // A clock that has gone back has been reset.
@@ -86,19 +89,24 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         self.record.plan.at <= self.record.status.now
     }
 
+    #[inline]
     fn act(&mut self, may_sleep: bool) -> Option<Command> {
         let now = self.record.status.now;
         if self.policy.timer().is_some() && self.timer() <= now {
             self.announce(Event::Timer);
             self.record.is_timer_stalled = self.timer() <= now;
         }
-        let could_sleep = matches!(self.record.plan.action, Action::Sleep(_) | Action::Release);
-        if !self.is_due() || (could_sleep && !may_sleep) {
-            return None;
+        match self.record.plan.action {
+            Action::Serve => Some(self.record.begin_service(false)),
+            _ if !self.is_due() => None,
+            Action::Sleep(_) | Action::Release if !may_sleep => None,
+            _ => self.carry_out_plan(),
         }
-        if self.record.plan.action != Action::Serve {
-            self.catch_up();
-        }
+    }
+
+    #[inline(never)] // Most polls do not get here.
+    fn carry_out_plan(&mut self) -> Option<Command> {
+        self.catch_up();
         self.is_due().then(|| self.start())?
     }
 
@@ -133,9 +141,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         let Plan { action, cause, .. } = self.record.plan;
         let (command, event, direction) = match action {
             Action::Serve | Action::Retry => {
-                self.record.back_off.is_retrying = action == Action::Retry;
-                self.record.begin_service();
-                return Some(Command::Serve);
+                return Some(self.record.begin_service(action == Action::Retry));
             }
             Action::Sleep(depth) => (Command::Sleep(depth), Event::Entering, Direction::Sleep),
             Action::Wake => (Command::Wake, Event::Waking, Direction::Wake),

@@ -138,7 +138,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         self.awake(now);
         let has_work = self.pending() > 0;
         if has_work {
-            self.record.begin_service();
+            _ = self.record.begin_service(false);
         }
         has_work
     }

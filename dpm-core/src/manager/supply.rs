@@ -38,9 +38,12 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
             State::Waking(_) => self.fail(Fault::WakeFailed),
             _ => self.fall_asleep(u8::MAX, false),
         }
-        // It took no step to get deeper, so its sleep is counted where it was.
+        // It took no step to get deeper, so its sleep is counted where it was, and a pause before a
+        // retry runs on.
         let (record, device) = (&mut self.record, self.device.borrow());
+        let since = record.status.since;
         record.enter(device, State::Asleep(device.deepest()));
+        record.status.since = since;
         (record.is_off, record.is_cold) = (true, true);
         self.announce(Event::LimitsChanged);
     }
@@ -49,10 +52,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     pub fn regain_power(&mut self, now: Instant) {
         if self.record.is_off {
             self.advance(now);
-            if let state @ State::Asleep(_) = self.state() {
-                self.record.enter(self.device.borrow(), state);
-            }
-            self.record.is_off = false;
+            (self.record.is_off, self.record.asleep_since) = (false, self.record.status.now);
             self.announce(Event::LimitsChanged);
         }
     }

@@ -7,12 +7,13 @@ use super::totals::{Account, place};
 use crate::backlog::Backlog;
 use crate::demand::Waiting;
 use crate::device::Device;
-use crate::state::{Fault, State};
+use crate::state::{Command, Fault, State};
 use crate::time::{Duration, Instant};
 
 impl Full {
     /// Moves the clock to the caller's `reading`, unless that is in the past.
     #[cfg_attr(target_os = "none", inline(never))] // Every call starts here.
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub(crate) fn advance(&mut self, reading: Instant) {
         if reading > self.reading {
             self.pass(reading.since(self.reading));
@@ -21,6 +22,7 @@ impl Full {
     }
 
     /// Books `span` to the present state, and to the waits in progress.
+    #[inline]
     pub(crate) fn pass(&mut self, span: Duration) {
         let (then, now) = (self.status.now, self.status.now + span);
         let span = now.since(then);
@@ -38,6 +40,7 @@ impl Full {
         self.status.pending.wrapping_sub(is_granted.into())
     }
 
+    #[inline]
     pub(crate) fn account(&self) -> Account {
         match (self.status.state, self.activity) {
             (_, Some(activity)) => Account::Doing(activity),
@@ -58,7 +61,7 @@ impl Full {
     /// Changes state, and returns the time spent in the last.
     pub(crate) fn enter(&mut self, device: &Device, state: State) -> Duration {
         if let State::Asleep(depth) = self.status.state {
-            let more = self.open_upkeeps(device, depth, self.status.time_in_state());
+            let more = self.open_upkeeps(device, depth, Duration::ZERO);
             let upkeeps = &mut self.totals.upkeeps[place(depth)];
             *upkeeps = upkeeps.wrapping_add(more);
         }
@@ -66,12 +69,13 @@ impl Full {
         self.status.enter(state)
     }
 
-    /// The intervals of upkeep in the present stay at `depth`, once it has lasted `stay`.
-    pub(crate) fn open_upkeeps(&self, device: &Device, depth: u8, stay: Duration) -> u64 {
-        match self.is_off {
-            true => 0,
-            false => device.sleep_state(depth).upkeep.intervals(stay),
-        }
+    /// The intervals of upkeep that the present stay at `depth` will have had after `span` more.
+    pub(crate) fn open_upkeeps(&self, device: &Device, depth: u8, span: Duration) -> u64 {
+        let upkeep = device.upkeep(depth).filter(|_| !self.is_off);
+        upkeep.map_or(0, |upkeep| {
+            let start = self.status.since.max(self.asleep_since);
+            upkeep.intervals(self.status.now.since(start) + span)
+        })
     }
 
     /// The device is told to go to `depth`.
@@ -96,9 +100,11 @@ impl Full {
     }
 
     #[inline]
-    pub(crate) fn begin_service(&mut self) {
+    pub(crate) fn begin_service(&mut self, is_retry: bool) -> Command {
+        self.back_off.is_retrying = is_retry;
         self.status.enter(State::Busy);
         (self.plan, self.activity) = (Plan::NOTHING, None);
+        Command::Serve
     }
 
     /// The service in progress has ended, and `count` requests with it. Returns the time it took.

@@ -52,7 +52,7 @@ pub struct Full {
     pub(crate) backlog: Backlog,
     pub(crate) back_off: BackOff,
     pub(crate) awake_since: Instant,
-    /// When the last entry ended. Unlike `status.since`, a failed wake does not move it.
+    /// When the last entry ended, or power came back since. A failed wake does not move it.
     pub(crate) asleep_since: Instant,
     pub(crate) refreshed_at: Instant,
     /// When the cycle budget's bucket was, or would have been, empty.

@@ -15,6 +15,7 @@ fn grace(device: &Device) -> Duration {
 
 impl Full {
     /// Plans for an idle device. `wish` is the policy's, if nothing untried is pending.
+    #[inline]
     pub(crate) fn plan_idle(&mut self, device: &Device, wish: Option<Sleep>) {
         let now = self.status.now;
         self.plan = if self.is_sleep_ordered {
@@ -28,9 +29,18 @@ impl Full {
         } else {
             Plan::new(Action::Serve, now)
         };
-        // A device in doubt is told to sleep; if it is to be awake instead, it must be woken.
+        if self.doubted.is_some() {
+            self.settle_doubt(device);
+        }
+        if self.is_locked {
+            self.release_first();
+        }
+    }
+
+    /// A device in doubt is told to sleep. If it is to be awake instead, it must be woken.
+    fn settle_doubt(&mut self, device: &Device) {
         let sleeps = matches!(self.plan.action, Action::Sleep(_));
-        if self.doubted.is_some() && (!sleeps || self.plan.cause == Some(Override::Expected)) {
+        if !sleeps || self.plan.cause == Some(Override::Expected) {
             let (action, direction) = match self.settings.may_wake {
                 true => (Action::WakeDoubted, Direction::Wake),
                 false => (Action::Sleep(device.deepest()), Direction::Sleep),
@@ -38,7 +48,6 @@ impl Full {
             let at = self.status.since + self.retries.pause(device, direction);
             self.plan = Plan::new(action, at);
         }
-        self.release_first();
     }
 
     /// Plans for a device that is asleep at `depth`, from the policy's wishes to wake and to go
@@ -62,7 +71,9 @@ impl Full {
                 self.plan = deeper;
             }
         }
-        self.release_first();
+        if self.is_locked {
+            self.release_first();
+        }
     }
 
     /// Plans to stop waiting for the transition that has just begun.
@@ -77,9 +88,6 @@ impl Full {
 
     /// Ends the timed locks first, if they end no later than the plan is due.
     fn release_first(&mut self) {
-        if !self.is_locked {
-            return;
-        }
         let (now, end) = (self.status.now, self.locks.end());
         if end != NEVER && end <= self.plan.at.max(now) {
             self.plan = Plan::new(Action::Release, end.max(now));
@@ -102,45 +110,40 @@ impl Full {
                 limits.cycle_period(device),
             );
         }
-        let wanted = Some(wish.depth.min(device.deepest())).filter(|_| plan.at != NEVER);
-        let Some(mut depth) = wanted.and_then(|depth| self.fit(device, &mut plan, depth, None))
-        else {
-            return Plan { at: NEVER, ..plan };
-        };
-        if status.pending_since < self.expected {
-            let within = Some(self.expected - plan.at);
-            if let Some(shallower) = self.fit(device, &mut plan, depth, within) {
-                depth = shallower;
-            } else {
-                plan.cause = Some(Override::Expected);
-                plan.at = plan.at.max(self.expected + grace(device));
-            }
+        let depth = wish.depth.min(device.deepest());
+        let is_free = self.resting.is_none()
+            && self.forbids(device, depth).is_none()
+            && status.pending_since >= self.expected;
+        match plan.at {
+            NEVER => {}
+            _ if is_free => plan.action = Action::Sleep(depth),
+            _ => self.fit_depth(device, &mut plan, depth),
         }
-        plan.action = Action::Sleep(depth);
         plan
     }
 
-    /// The deepest state up to `deepest` that is allowed, and can be left in under `within`. What
-    /// rules out a deeper one becomes the plan's cause.
-    fn fit(
-        &self,
-        device: &Device,
-        plan: &mut Plan,
-        deepest: u8,
-        within: Option<Duration>,
-    ) -> Option<u8> {
+    /// Gives `plan` the deepest state up to `wanted` that is allowed, and can be left before an
+    /// announced event. If none can be left in time, it waits for the event.
+    fn fit_depth(&self, device: &Device, plan: &mut Plan, wanted: u8) {
         let shallowest = self.resting.map_or(0, |depth| depth.saturating_add(1));
-        (shallowest..deepest.saturating_add(1))
-            .rev()
-            .find(|&depth| {
-                let cause = self.forbids(device, depth).or_else(|| {
-                    let within = within?;
-                    (self.round_trip(device, depth, plan.at) >= within)
-                        .then_some(Override::Expected)
-                });
-                plan.cause = cause.or(plan.cause);
-                cause.is_none()
-            })
+        let mut deepest_allowed = None;
+        for depth in (shallowest..wanted.saturating_add(1)).rev() {
+            if let Some(cause) = self.forbids(device, depth) {
+                plan.cause = Some(cause);
+            } else if self.status.pending_since < self.expected
+                && self.round_trip(device, depth, plan.at) >= self.expected - plan.at
+            {
+                plan.cause = Some(Override::Expected);
+                deepest_allowed = deepest_allowed.or(Some(depth));
+            } else {
+                plan.action = Action::Sleep(depth);
+                return;
+            }
+        }
+        plan.at = deepest_allowed.map_or(NEVER, |_| plan.at.max(self.expected + grace(device)));
+        if let Some(depth) = deepest_allowed {
+            (plan.action, plan.cause) = (Action::Sleep(depth), Some(Override::Expected));
+        }
     }
 
     /// The least time from a sleep at `depth` being commanded at `at` until the device is awake.

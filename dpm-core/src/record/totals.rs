@@ -20,6 +20,7 @@ pub(crate) enum Account {
 impl Account {
     const COUNT: usize = 5 + MAX_SLEEP_STATES + MAX_ACTIVITIES;
 
+    #[inline]
     fn place(self) -> usize {
         match self {
             Self::State(State::Idle) => 0,

@@ -1,6 +1,6 @@
 //! Wakes that cost more because of what came before: a refresh that is due, or a loss of power.
 
-use crate::rig::{Rig, Rule, at, secs};
+use crate::rig::{Answer, Rig, Rule, at, secs};
 use dpm_traits::{Command, Demand, Device, DeviceBuilder, Event, Limits, State, Transition};
 
 #[rustfmt::skip]
@@ -90,4 +90,15 @@ fn a_rails_policy_hears_what_its_parts_would_pay_and_the_totals_do_not() {
         rig.until(at(100)).stats().total_joules()
     });
     assert_eq!(rail, plain);
+}
+
+#[test]
+fn the_pause_after_a_failed_wake_does_not_start_over_with_the_power() {
+    let mut rig = rig(RECEIVER);
+    rig.until(at(10)).lose_power(at(10));
+    rig.answer = Answer::Refuse;
+    rig.request(at(10));
+    rig.until(at(20)).regain_power(at(20));
+    rig.until(at(30)).lose_power(at(30));
+    assert_eq!(rig.manager.wake_at(), Some(at(40)));
 }
