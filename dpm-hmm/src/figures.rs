@@ -26,6 +26,9 @@ impl Figures {
         if device.late_wakes(depth).next().is_some() {
             return Err("a wake that costs more after a long sleep");
         }
+        if device.refresh(depth).is_some() {
+            return Err("a wake that costs more at intervals");
+        }
         if !device.min_time(depth).is_zero() {
             return Err("a minimum time asleep");
         }
