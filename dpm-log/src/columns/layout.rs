@@ -67,8 +67,9 @@ impl Layout {
             layout.service = spans(sample, "service", name, unit)?;
             let (name, unit) = (&options.deadline_column, options.deadline_unit);
             layout.deadline = spans(sample, "deadline", name, unit)?;
-            let is_use = called("uptime") == [0] && sample.titled(|it| it.text == "age_s") == [1];
-            layout.age = is_use.then(|| Numbers::new(sample, 1, None));
+            let is_use =
+                sample.titled(|title| ["uptime_us", "age_us"].contains(&&*title.text)) == [0, 1];
+            layout.age = is_use.then(|| Numbers::new(sample, 1, sample.titles[1].unit()));
             let urgent = sample.titled(|title| title.is("urgent", "is"));
             layout.urgent = sample.pick("urgent", &options.urgent_column, &urgent)?;
             layout.optional = sample.titled(|title| title.is("optional", "is")).pop();

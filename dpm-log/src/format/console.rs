@@ -86,7 +86,8 @@ pub fn rows<'a>(
     cx: &'a Context,
 ) -> Rows<'a> {
     let (mut timed, mut others, mut example, mut has_run) = (0, 0, None, false);
-    let is_millis = matches!(&format, Format::Found(rule) if rule.place.0 == Form::Millis);
+    let has = |form| matches!(&format, Format::Found(rule) if rule.place.0 == form);
+    let (is_millis, is_clock) = (has(Form::Millis), has(Form::Clock));
     Box::new(move |row| {
         while next(row)? {
             let (line, text) = (row.line, &row.text);
@@ -94,7 +95,8 @@ pub fn rows<'a>(
             let warning = match format.time(text) {
                 Ok(time) => {
                     (timed, has_run) = (timed + usize::from(is_picked()), true);
-                    let (date, after) = (stray_date(&text[..time.start]), &text[time.end..]);
+                    let (before, after) = (&text[..time.start], &text[time.end..]);
+                    let date = if is_clock { stray_date(before) } else { b"" };
                     let tag = if time.is_empty() { b"" } else { tag(after) };
                     // ST's LoRaWAN stack writes 12.5 s as 12s500.
                     let time = match &text[time] {
@@ -148,8 +150,7 @@ fn stray_date(before: &[u8]) -> &[u8] {
     static STRAY: LazyLock<Regex> = LazyLock::new(|| {
         time_pattern(r"\b(?: WEEKDAY | [a-z]{3,}\.?\ +\d\d?\ | \d+[-/]\d[\d/-]*[\]\[\ ]+ )$")
     });
-    let found = (before.len() > 3).then(|| STRAY.find(before)).flatten();
-    found.map_or(b"", |found| found.as_bytes())
+    STRAY.find(before).map_or(b"", |found| found.as_bytes())
 }
 
 /// As `uplink` in `<inf> uplink: sent` or `sent (uplink src/uplink.rs:7)`, `usb` in `usb 1-1: reset`,

@@ -61,10 +61,11 @@ fn scan(line: &[u8]) -> impl Iterator<Item = Found> {
             ([.., b'['], [b']', b'[', level, b']', ..]) => level,
             _ => &b' ',
         };
+        let is_plain = text.iter().all(|byte| matches!(byte, b'.' | b'0'..=b'9'));
         let form = match (before, after) {
             ([.., b'0'..=b'9', b':' | b'.'], _) | (_, [b':' | b'.', b'0'..=b'9', ..]) => None?,
             _ if digits == text.len() && b"EWIDV".contains(level) => Form::Millis,
-            _ if digits < text.len() && DATED.is_match(text) => Form::Date(digits >= 4),
+            _ if !is_plain && DATED.is_match(text) => Form::Date(digits >= 4),
             _ if text.contains(&b':') => Form::Clock,
             ([.., b'-'], _) => None?,
             _ if text.ends_with(b"s") || text.len() > digits + 3 => Form::Seconds,

@@ -3,10 +3,11 @@
 use crate::context::Context;
 use crate::table::Rows;
 
-const KEYS: &str = "now= age= service= deadline= part= source= activity= urgent= optional=";
+const KEYS: &str = "now age service deadline part source activity urgent optional";
 
 /// The column of each key. A line is written as its use ends, and says how long ago it arrived.
-pub const TITLES: &str = "uptime age_s service_s deadline_s part source activity urgent optional";
+pub const TITLES: &str =
+    "uptime_us age_us service_us deadline_us part source activity urgent optional";
 
 /// Where the words that mark such a line start.
 pub fn start(line: &[u8]) -> Option<usize> {
@@ -15,16 +16,22 @@ pub fn start(line: &[u8]) -> Option<usize> {
 }
 
 pub fn rows<'a>(mut next: Rows<'a>, cx: &'a Context) -> Rows<'a> {
+    let keys = Vec::from_iter(KEYS.split(' ').map(str::as_bytes));
     Box::new(move |row| {
         while next(row)? {
             let Some(at) = start(&row.text) else { continue };
-            let words = Vec::from_iter(row.text[at..].split(|&byte| byte == b' '));
-            for key in KEYS.split(' ').map(str::as_bytes) {
-                let value = words.iter().find_map(|word| word.strip_prefix(key));
-                row.record.push_field(value.unwrap_or_default());
+            let (mut cells, mut is_whole) = ([&b""[..]; 9], true);
+            for word in row.text[at..].split(|&byte| byte == b' ') {
+                let mut halves = word.splitn(2, |&byte| byte == b'=');
+                let (key, value) = (halves.next(), halves.next().unwrap_or_default());
+                if let Some(column) = keys.iter().position(|&known| Some(known) == key) {
+                    let micros = value.strip_suffix(b"us").filter(|_| column < 4);
+                    is_whole &= column >= 4 || micros.is_some();
+                    cells[column] = micros.unwrap_or(value);
+                }
             }
-            let is_whole = |at| matches!((at, row.cell(at)), (_, [.., b's']) | (2.., []));
-            if (0..4).all(is_whole) {
+            if is_whole && !cells[0].is_empty() && !cells[1].is_empty() {
+                row.record.extend(cells);
                 return Ok(true);
             }
             cx.tally(row.line, "skipped {lines} of a use, cut short");

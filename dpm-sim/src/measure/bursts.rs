@@ -62,7 +62,7 @@ pub fn between<'a>(
 }
 
 /// The bursts that `rises` make. One that the capture cuts reaches the edge of `span`.
-pub fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Group> {
+pub fn gather(rises: &[Rise], floor_w: f64, span: &Range<f64>, rules: &Rules) -> Vec<Group> {
     let Some(usual) = typical(rises) else {
         return Vec::new();
     };
@@ -101,9 +101,13 @@ pub fn gather(rises: &[Rise], span: &Range<f64>, rules: &Rules) -> Vec<Group> {
             false => -median(long.iter().map(|sleep| -reach(sleep))),
         };
         let class = known.entry((octave as i32, is_faint));
-        rules
-            .min_gap_s
-            .unwrap_or_else(|| *class.or_insert_with(find))
+        // Nor is it worth a pause in which the floor draws more.
+        let worth_s = if is_faint {
+            rise.joules / floor_w.abs()
+        } else {
+            f64::MAX
+        };
+        (rules.min_gap_s).unwrap_or_else(|| class.or_insert_with(find).min(worth_s))
     };
 
     // A small rise that belongs to no burst is one of its own, if it has `own_j`.

@@ -104,7 +104,7 @@ impl Survey {
             let mut it = Self::default();
             (it.span, it.level_w, it.rises) =
                 (span.clone(), level.watts, level.rises(profile, &span));
-            it.groups = gather(&it.rises, &span, rules);
+            it.groups = gather(&it.rises, it.level_w, &span, rules);
             it
         };
         let (lowest, next) = Level::find(profile, &span, rules.threshold_w);
@@ -172,7 +172,7 @@ impl Survey {
             // Beside a boot, the bursts that follow it may have looked like part of the floor.
             if groups.is_empty() {
                 self.rises.retain(|rise| rise.span.start > span.start);
-                *groups = gather(&self.rises, span, rules);
+                *groups = gather(&self.rises, self.level_w, span, rules);
             }
         }
         // A burst that has pauses may be cut within one.
