@@ -11,7 +11,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from emulator import CORES, ROOT, TIMERS, Bench, Core, dpm, flash_and_ram, output
@@ -31,15 +30,15 @@ OTHER_CORES = {
     "-mcpu=cortex-m55 -mfloat-abi=hard": "thumbv8m.main-none-eabihf",
 }
 POLICIES = ["timeout:10", "adaptive-timeout", "shadow-q", "shadow-q-forecast", "oltp"]
-ROWS = [*POLICIES, "managed-timeout:10"]
-# How much more flash than Rust a row may take.
-FLASH_ALLOWANCE = 2048
+ROWS = [*POLICIES, "managed-timeout:10", "managed-shadow-q"]
+MANUAL = ROOT / "docs/c.md"
+MANUAL_ROWS = ["timeout:10", "shadow-q", "managed-timeout:10", "managed-shadow-q"]
+TRAFFIC = ["bursty", "--requests", "300"]
 PRINTED = {"camera": EXAMPLE / "camera.h", "nrf9160": ROOT / "dpm-c/examples/nrf9160.h"}
 
 # In an image's disassembly: calls of floating-point routines, and the FPU's arithmetic.
 FLOATING_POINT = r"<__aeabi_(?:[df](?!iv)|u?[il]2[df])|\sv(?:add|sub|mul|div|cvt|cmp)\w*\.f"
-# What a learner needs only for other devices or goals than the images have.
-OPTIONAL_CODE = r"<[^>]*shadow_q.*(?:shallow|quirks|means)"
+DOUBLE_PRECISION = r"<__aeabi_(?:d(?!iv)|u?[ilf]2d)"
 SNAPSHOT_CODE = r"<[^>]*(?:snapshot|Saved)"
 
 
@@ -61,15 +60,27 @@ def image_of(images: Path, row: str) -> Path:
 
 def replay(bench: Bench, core: Core, images: Path, row: str) -> None:
     bench.emulate(core, image_of(images, row))
-    bench.compare(row.removeprefix("managed-"), f"as {row} through C on {core.name}")
+    # Its callers block, so its learner sees other waits than the simulator's does.
+    if row != "managed-shadow-q":
+        bench.compare(row.removeprefix("managed-"), f"as {row} through C on {core.name}")
 
 
 def links(elf: Path, code: str) -> bool:
     return re.search(code, output(["arm-none-eabi-objdump", "-d", elf], ROOT)) is not None
 
 
-def check_core(bench: Bench, core: Core) -> None:
+def check_exports(folder: Path) -> None:
+    """The library defines nothing that could stand in for the application's own."""
+    symbols = output(["nm", "--extern-only", "--defined-only", "dpm-c/libdpm_c.a"], folder)
+    names = re.findall(r"^\w+ \w (\S+)$", symbols, re.MULTILINE)
+    others = [name for name in names if not name.startswith(("dpm_", "___asan"))]
+    if others or "dpm_get" not in names:
+        sys.exit(f"the library in {folder} exports {others}")
+
+
+def check_core(bench: Bench, core: Core) -> Path:
     images = build_images(core)
+    check_exports(images)
     forgetful = images / "forgetful.elf"
     for policy in POLICIES:
         bench.emulate(core, forgetful, policy)
@@ -79,14 +90,15 @@ def check_core(bench: Bench, core: Core) -> None:
 
     images_by_name = {path.stem: path for path in images.glob("*.elf")}
     for code, users in [
-        (FLOATING_POINT, {"forgetful", "oltp"}),
+        (FLOATING_POINT, {"forgetful", "oltp", "shadow-q", "shadow-q-forecast", "managed-shadow-q"}),
+        (DOUBLE_PRECISION, {"forgetful", "oltp"}),
         (SNAPSHOT_CODE, {"forgetful"}),
-        (OPTIONAL_CODE, {"any-setup"}),
     ]:
         found = {name for name, elf in images_by_name.items() if links(elf, code)}
         if found != users:
             sys.exit(f"on {core.name}, {sorted(found)} link {code}, and {sorted(users)} should")
     print(f"{core.name}: {len(ROWS)} images decide as in the simulator, and link what they should")
+    return images
 
 
 def check_choice_of_target(folder: Path) -> None:
@@ -98,7 +110,7 @@ def check_choice_of_target(folder: Path) -> None:
         include("{ROOT}/dpm-c/cmake/RustTarget.cmake")
         function(print_target)
             set_directory_properties(PROPERTIES COMPILE_OPTIONS "${{ARGN}}")
-            dpm_rust_target(target)
+            dpm_rust_target(target rustc)
             message(STATUS "target ${{target}}")
         endfunction()
         """
@@ -107,6 +119,16 @@ def check_choice_of_target(folder: Path) -> None:
     text = output(["cmake", "-B", "build", TOOLCHAIN], folder)
     if (found := re.findall(r"-- target (.*)", text)) != list(OTHER_CORES.values()):
         sys.exit(f"CMake picks {found} for {OTHER_CORES}")
+
+    # With only a compiler named, CMake takes the build to be for the host.
+    named = ["-DCMAKE_C_COMPILER=arm-none-eabi-gcc", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"]
+    for flags, wanted in [("-mcpu=cortex-m0", "for thumbv6m-none-eabi"), ("", "builds neither")]:
+        command = ["cmake", "-S", f"{ROOT}/dpm-c", "-B", f"named{flags}", f"-DCMAKE_C_FLAGS={flags}"]
+        done = subprocess.run(
+            [*command, *named], cwd=folder, capture_output=True, text=True, check=False
+        )
+        if wanted not in " ".join((done.stdout + done.stderr).split()):
+            sys.exit(f"arm-none-eabi-gcc {flags} is not told `{wanted}`:\n{done.stdout}")
 
 
 def printed(device: str) -> str:
@@ -121,13 +143,13 @@ def write_requests(folder: Path) -> None:
         source = index if index < 3 else rng.randrange(3)
         deadline = [0, 20, 600][source]
         rows.append(f"{time / 1e6:.6f},{deadline or ''},{source}")
-        requests.append(f"{{{time}, {{{deadline} * DPM_SECOND, {source + 1}, false, false}}}},")
+        requests.append(f"{{{time}, {{.deadline_us = {deadline} * DPM_SECOND, .source = {source + 1}}}}},")
         time += round(1e6 * 30_000 ** (rng.random() ** 2))
     (folder / "trace.csv").write_text("\n".join(rows))
     (folder / "trace.h").write_text("\n".join(requests))
 
 
-def check_presets(folder: Path) -> None:
+def check_presets(folder: Path, library: Path) -> None:
     """Runs each preset's printed constant on the host, beside the simulator."""
     names = sorted(path.stem for path in (ROOT / "dpm-sim/devices").glob("*.toml"))
     for name in names:
@@ -138,7 +160,7 @@ def check_presets(folder: Path) -> None:
     write_requests(folder)
 
     flags = ["-O1", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I.", f"-I{ROOT}/dpm-c/include"]
-    library = CARGO_FOLDER / "firmware/libdpm_c.a"
+    flags.append("-fsanitize=address,undefined")
     output(["cc", *flags, EXAMPLE / "presets.c", library, "-lm", "-o", "presets"], folder)
     runs = list(csv.reader(output([folder / "presets"], folder).splitlines()))
     for options, cycles, latency_us, joules in runs:
@@ -150,66 +172,76 @@ def check_presets(folder: Path) -> None:
     print(f"host: {len(runs)} runs on {len(names)} printed presets total as in the simulator")
 
 
-def check_manual(folder: Path) -> None:
-    """Compiles the manual's examples as one file. They call a board's functions undeclared."""
-    blocks = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)
-    (folder / "manual.c").write_text("".join(blocks))
-    includes = [f"-I{ROOT}/dpm-c/{name}" for name in ("include", "examples")]
+def compile_manual(folder: Path, is_for_freertos: bool, compiler: list[str]) -> None:
+    """Compiles the manual's examples of one kind as one file. Each must check every status."""
+    blocks = re.findall(r"```c\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    source = "".join(block for block in blocks if ("dpm_freertos" in block) == is_for_freertos)
+    (folder / "manual.c").write_text(source)
+    header = (ROOT / "dpm-c/include/dpm.h").read_text()
+    strict = re.sub(r"(?m)^dpm_status ", "__attribute__((warn_unused_result)) dpm_status ", header)
+    (folder / "dpm.h").write_text(strict)
+    # They call a board's functions undeclared.
     flags = ["-std=c11", "-Werror", "-Wno-implicit-function-declaration"]
-    output(["cc", *flags, *includes, "-c", "manual.c"], folder)
-    names = set(re.findall(r"\b(?:dpm|DPM)_\w+", (ROOT / "docs/c.md").read_text()))
-    known = re.findall(r"\w+", (ROOT / "dpm-c/include/dpm.h").read_text())
-    if unknown := names - {*known, "DPM_RUST_TARGET"}:
+    output([*compiler, *flags, "-I.", f"-I{ROOT}/dpm-c/examples", "-c", "manual.c"], folder)
+
+
+def check_manual(folder: Path) -> None:
+    compile_manual(folder, False, ["cc"])
+    names = set(re.findall(r"\b(?:dpm|DPM)_\w+", MANUAL.read_text()))
+    sources = ["include/dpm.h", "freertos/dpm_freertos.h", "CMakeLists.txt"]
+    known = re.findall(r"\w+", "".join((ROOT / "dpm-c" / name).read_text() for name in sources))
+    if unknown := names - set(known):
         sys.exit(f"the manual names {sorted(unknown)}, which the header does not")
+
+
+def hold(page: Path, name: str, figures: list[int]) -> None:
+    """Stops if the figures are more than 2% over those in the page's row of this name."""
+    row = re.search(rf"^\| `{re.escape(name)}` \|(.*)\|$", page.read_text(), re.MULTILINE)
+    recorded = [int(cell) for cell in row[1].replace(",", "").split("|")] if row else []
+    line = f"| `{name}` | {' | '.join(f'{figure:,}' for figure in figures)} |"
+    if len(recorded) != len(figures) or any(
+        now > then * 1.02 for now, then in zip(figures, recorded, strict=True)
+    ):
+        sys.exit(f"{name} has outgrown its row in {page.name}. If that is meant, write there:\n{line}")
+    print(line)
+
+
+def cost(bench: Bench, core: Core, images: Path, row: str) -> list[int]:
+    """Flash and RAM over the image with no manager, and instructions per request."""
+    replay(bench, core, images, row)
+    baseline = "managed-baseline" if row.startswith("managed") else "baseline"
+    flash, ram = flash_and_ram(image_of(images, row))
+    base_flash, base_ram = flash_and_ram(image_of(images, baseline))
+    instructions = round(bench.reading(core).instructions / bench.requests)
+    return [flash - base_flash, ram - base_ram, instructions]
 
 
 def check(folder: Path) -> None:
     for device, header in PRINTED.items():
         if header.read_text() != printed(device):
             sys.exit(f"run `dpm devices --c {device} > {header.relative_to(ROOT)}`")
-    check_manual(folder)
+    (folder / "manual").mkdir()
+    check_manual(folder / "manual")
     tests = build("host", ROOT / "dpm-c/tests")
     subprocess.run(["ctest", "--output-on-failure", "--timeout", "60"], cwd=tests, check=True)
-    check_presets(folder)
+    check_exports(tests)
+    check_presets(folder, tests / "dpm-c/libdpm_c.a")
     check_choice_of_target(folder / "cores")
-    bench = Bench(folder / "bursty", ["bursty", "--requests", "300"])
+    bench = Bench(folder / "bursty", TRAFFIC)
     for core in [*CORES, M33]:
-        check_core(bench, core)
-
-
-def costs(folder: Path) -> Iterator[dict[str, int | str]]:
-    in_rust = csv.DictReader(output([ROOT / "examples/firmware/measure", *ROWS], ROOT).splitlines())
-    rust_flash = {(row["core"], row["policy"]): int(row["flash_bytes"]) for row in in_rust}
-    road, timers = Bench(folder / "road", ["road"]), Bench(folder / "timers", TIMERS)
-    for core in CORES:
-        images = build_images(core)
-        for row in ROWS:
-            bench = timers if row == "shadow-q-forecast" else road
-            replay(bench, core, images, row)
-            baseline = "managed-baseline" if row.startswith("managed") else "baseline"
-            flash, ram = flash_and_ram(image_of(images, row))
-            base_flash, base_ram = flash_and_ram(image_of(images, baseline))
-            yield {
-                "core": core.name,
-                "policy": row,
-                "instructions_per_request": round(
-                    bench.reading(core).instructions / bench.requests
-                ),
-                "ram_bytes": ram - base_ram,
-                "flash_bytes": flash - base_flash,
-                "flash_over_rust": flash - base_flash - rust_flash[core.name, row],
-            }
+        images = check_core(bench, core)
+        for row in MANUAL_ROWS if core.name == "m4f" else []:
+            hold(MANUAL, row, cost(bench, core, images, row))
 
 
 def measure(folder: Path) -> None:
-    rows = list(costs(folder))
-    writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    # Rust's managed row has a driver that cannot fail, and so no code for failures.
-    alike = [row for row in rows if row["policy"] in POLICIES]
-    if over := {str(x["policy"]) for x in alike if int(x["flash_over_rust"]) > FLASH_ALLOWANCE}:
-        sys.exit(f"over {FLASH_ALLOWANCE} bytes more flash than in Rust: {', '.join(sorted(over))}")
+    bench, timers = Bench(folder / "bursty", TRAFFIC), Bench(folder / "timers", TIMERS)
+    print("core,row,flash_bytes,ram_bytes,instructions_per_request")
+    for core in CORES:
+        images = build_images(core)
+        for row in ROWS:
+            on = timers if row == "shadow-q-forecast" else bench
+            print(core.name, row, *cost(on, core, images, row), sep=",", flush=True)
 
 
 def main() -> None:
@@ -217,7 +249,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     for name, action, text in [
         ("check", check, "run the tests, and compare decisions with the simulator's"),
-        ("measure", measure, "print the costs as CSV, and fail if flash is far over Rust's"),
+        ("measure", measure, "print the costs as CSV"),
     ]:
         commands.add_parser(name, help=text).set_defaults(action=action)
     action = parser.parse_args().action

@@ -1,6 +1,7 @@
 #include "dpm.h"
 #include "nrf9160.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 static uint64_t clock_us; // Stands in for a hardware timer.
 
@@ -14,31 +15,34 @@ static const dpm_setup SETUP = {.device = &NRF9160_DEVICE, .target = {.kind = DP
 static dpm_manager modem;
 static dpm_shadow_q_policy learner;
 
+static void check(dpm_status status) {
+    if (status != DPM_OK) exit(-status);
+}
+
 static void send_log(void *text, dpm_status status) {
-    if (status != DPM_OK) return;
+    check(status);
     printf("%s is sent after %d s\n", (char *)text, (int)(clock_us / DPM_SECOND));
-    dpm_put(&modem);
+    check(dpm_put(&modem));
 }
 
 // Sleeps from one alarm to the next, until there is none.
 static void idle(void) {
-    uint64_t next_us;
-    while (dpm_run(&modem, &next_us) == DPM_OK && next_us != DPM_FOREVER) clock_us += next_us;
+    for (uint64_t next_us = 0; next_us != DPM_FOREVER; check(dpm_run(&modem, &next_us))) clock_us += next_us;
 }
 
 int main(void) {
-    if (dpm_start_shadow_q(&modem, &learner, &SETUP, clock_us) != DPM_OK) return 1;
-    if (dpm_attach(&modem, &CALLBACKS, "the modem") != DPM_OK) return 1;
+    check(dpm_start_shadow_q(&modem, &learner, &SETUP, clock_us));
+    check(dpm_attach(&modem, &CALLBACKS, "the modem"));
     idle();
 
     // Wakes it now.
-    if (dpm_get(&modem) != DPM_OK) return 1;
+    check(dpm_get(&modem));
     puts("the alarm is sent");
-    dpm_put(&modem);
+    check(dpm_put(&modem));
     idle();
 
     // Goes with the next wake, or makes one within ten minutes.
     static const dpm_waiter LOG = {.ready = send_log, .context = "the log"};
-    if (dpm_get_within(&modem, 600 * DPM_SECOND, &LOG) != DPM_OK) return 1;
+    check(dpm_get_within(&modem, 600 * DPM_SECOND, &LOG));
     idle();
 }

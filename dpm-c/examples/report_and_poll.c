@@ -1,7 +1,6 @@
 #include "dpm.h"
 #include <assert.h>
-
-#define SECOND 1000000
+#include <stdlib.h>
 
 static const dpm_config CONFIG = {
     .device = {
@@ -11,19 +10,23 @@ static const dpm_config CONFIG = {
     },
 };
 
+static void check(dpm_status status) {
+    if (status != DPM_OK) exit(-status);
+}
+
 int main(void) {
     static dpm_timeout radio;
     dpm_step step;
-    if (dpm_init_timeout(&radio, &CONFIG, 10 * SECOND, 0, NULL) != DPM_OK) return 1;
+    check(dpm_init_timeout(&radio, &CONFIG, 10 * DPM_SECOND, 0, NULL));
 
-    dpm_request(&radio.manager, 2 * SECOND, false);
-    dpm_poll(&radio.manager, 2 * SECOND, &step);
+    check(dpm_request(&radio.manager, 2 * DPM_SECOND, false));
+    check(dpm_poll(&radio.manager, 2 * DPM_SECOND, &step));
     assert(step.command == DPM_COMMAND_SERVE);
 
-    dpm_served(&radio.manager, 3 * SECOND, 1);
-    dpm_poll(&radio.manager, 3 * SECOND, &step);
-    assert(step.has_deadline && step.deadline_us == 13 * SECOND);
+    check(dpm_served(&radio.manager, 3 * DPM_SECOND, 1));
+    check(dpm_poll(&radio.manager, 3 * DPM_SECOND, &step));
+    assert(step.has_deadline && step.deadline_us == 13 * DPM_SECOND);
 
-    dpm_poll(&radio.manager, step.deadline_us, &step);
+    check(dpm_poll(&radio.manager, step.deadline_us, &step));
     assert(step.command == DPM_COMMAND_SLEEP);
 }

@@ -1,8 +1,8 @@
 //! Devices and limits, as C describes them at run time. Zero is the default for every optional field.
 
 use crate::goal::dpm_goal;
-use crate::shared::Manager;
-use dpm_traits::{ConfigError, Device, Duration, Instant, Limits};
+use crate::policy::Manager;
+use dpm_traits::{Activity, ConfigError, Device, Duration, Instant, Limits};
 
 /// The most sleep states that a device can have.
 pub const DPM_MAX_SLEEP_STATES: usize = 4;
@@ -11,6 +11,10 @@ const _: () = assert!(DPM_MAX_SLEEP_STATES == dpm_traits::MAX_SLEEP_STATES);
 /// The most late wakes that a device can have.
 pub const DPM_MAX_LATE_WAKES: usize = 4;
 const _: () = assert!(DPM_MAX_LATE_WAKES == dpm_traits::MAX_LATE_WAKES);
+
+/// The most activities that a device can have.
+pub const DPM_MAX_ACTIVITIES: usize = 4;
+const _: () = assert!(DPM_MAX_ACTIVITIES == dpm_traits::MAX_ACTIVITIES);
 
 /// As the cycles_per_day of dpm_limits: no budget, whatever the device's rating.
 pub const DPM_UNLIMITED_CYCLES: u32 = 0xFFFF_FFFF;
@@ -32,6 +36,7 @@ pub struct dpm_sleep_state {
 
 /// Work that a part does at intervals while it sleeps, such as a modem's check-in. All zeros: none.
 #[repr(C)]
+#[derive(Default, PartialEq)]
 pub struct dpm_upkeep {
     /// The interval, counted afresh in each sleep.
     pub every_secs: f64,
@@ -39,10 +44,31 @@ pub struct dpm_upkeep {
     pub joules: f64,
 }
 
-impl dpm_upkeep {
-    fn is_given(&self) -> bool {
-        self.every_secs != 0.0 || self.joules != 0.0
-    }
+/// A dearer wake that falls due by the clock, such as a GNSS receiver's download of its ephemeris, and
+/// after each loss of power. All zeros: none.
+#[repr(C)]
+#[derive(Default, PartialEq)]
+pub struct dpm_refresh {
+    /// The first wake this long after the last refresh is one.
+    pub every_secs: f64,
+    /// Its time, no less than that of the usual wake.
+    pub wake_secs: f64,
+    /// Its energy, likewise.
+    pub wake_joules: f64,
+}
+
+/// A kind of work, such as receiving or erasing. All zeros: none.
+#[repr(C)]
+#[derive(Default, PartialEq)]
+pub struct dpm_activity {
+    /// Power during it.
+    pub watts: f64,
+    /// Its usual time.
+    pub secs: f64,
+}
+
+fn is_given<T: Default + PartialEq>(it: &T) -> bool {
+    *it != T::default()
 }
 
 /// What a wake costs after a long sleep, such as a GNSS receiver's cold start. All zeros: none.
@@ -92,6 +118,10 @@ pub struct dpm_device {
     pub back_off_first_secs: f64,
     /// The longest such pause.
     pub back_off_longest_secs: f64,
+    /// By depth.
+    pub refresh: [dpm_refresh; DPM_MAX_SLEEP_STATES],
+    /// A request names the first as 1.
+    pub activities: [dpm_activity; DPM_MAX_ACTIVITIES],
 }
 
 impl dpm_device {
@@ -106,13 +136,9 @@ impl dpm_device {
             .service_secs(self.service_secs)
             .tail_secs(self.tail_secs)
             .deepens_asleep(self.deepens_asleep);
-        let late_wakes = || {
-            self.late_wakes
-                .iter()
-                .filter(|late| **late != dpm_late_wake::default())
-        };
-        let extras = || self.min_time_secs.iter().zip(&self.upkeep);
-        for ((state, (&min_time_secs, upkeep)), depth) in
+        let late_wakes = || self.late_wakes.iter().filter(|it| is_given(*it));
+        let extras = || (self.min_time_secs.iter().zip(&self.upkeep)).zip(&self.refresh);
+        for ((state, ((&min_time_secs, upkeep), refresh)), depth) in
             states.iter().zip(extras()).zip(0..u8::MAX)
         {
             builder = builder
@@ -122,18 +148,34 @@ impl dpm_device {
                 .wake_secs(state.wake_secs)
                 .wake_joules(state.wake_joules)
                 .min_time_secs(min_time_secs);
-            if upkeep.is_given() {
+            if is_given(upkeep) {
                 builder = builder.upkeep(upkeep.every_secs, upkeep.joules);
+            }
+            if is_given(refresh) {
+                builder =
+                    builder.refresh(refresh.every_secs, refresh.wake_secs, refresh.wake_joules);
             }
             for late in late_wakes().filter(|late| late.depth == depth) {
                 builder = builder.late_wake(late.after_secs, late.wake_secs, late.wake_joules);
             }
         }
         if late_wakes().any(|late| late.depth >= self.state_count)
-            || (extras().skip(states.len())).any(|(&secs, upkeep)| secs != 0.0 || upkeep.is_given())
+            || (extras().skip(states.len())).any(|((secs, upkeep), refresh)| {
+                is_given(secs) || is_given(upkeep) || is_given(refresh)
+            })
         {
-            let problem = "must include each state that has a minimum time, upkeep or a late wake";
+            let problem =
+                "must include each state that has a minimum time, upkeep, a refresh or a late wake";
             return Err(ConfigError::new("state_count", problem));
+        }
+        for (it, activity) in self
+            .activities
+            .iter()
+            .zip((0..u8::MAX).map_while(Activity::new))
+        {
+            if is_given(it) {
+                builder = builder.activity(activity, it.watts, it.secs);
+            }
         }
         if self.back_off_first_secs != 0.0 || self.back_off_longest_secs != 0.0 {
             builder = builder.back_off_secs(self.back_off_first_secs, self.back_off_longest_secs);

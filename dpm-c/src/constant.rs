@@ -1,13 +1,10 @@
 //! A checked device in flash. The struct has the layout of a [`Device`], which is read in place.
 
-use crate::config::{DPM_MAX_LATE_WAKES, DPM_MAX_SLEEP_STATES};
+use crate::config::{DPM_MAX_ACTIVITIES, DPM_MAX_LATE_WAKES, DPM_MAX_SLEEP_STATES};
 use crate::status::dpm_status::{self, DPM_ERROR_CONSTANT};
 use core::mem::{offset_of, transmute};
 use core::{ptr, slice};
 use dpm_traits::{Activity, Device, checked};
-
-/// The most activities that a device can have.
-pub const DPM_MAX_ACTIVITIES: usize = 4;
 
 /// Part of a dpm_device_constant.
 #[repr(C)]

@@ -1,11 +1,12 @@
 //! Reports in, commands out: the caller drives the part.
 
-use crate::demand::{dpm_demand, dpm_waiting, priority, with_source};
-use crate::instance::report;
-use crate::shared::Manager;
-use crate::status::{dpm_status, input, inputs, output};
+use crate::access::report;
+use crate::demand::{dpm_demand, dpm_waiting};
+use crate::policy::Manager;
+use crate::status::dpm_status::{self, DPM_ERROR_SKIPPED};
+use crate::status::{input, inputs, output};
 use crate::storage::dpm_manager;
-use dpm_traits::{Command, Demand, Instant};
+use dpm_traits::{Command, Instant};
 
 /// What to start now. If it cannot be done, call dpm_failed.
 #[repr(u8)]
@@ -42,15 +43,16 @@ pub unsafe extern "C" fn dpm_poll(
     step: *mut dpm_step,
 ) -> dpm_status {
     unsafe {
-        report(manager, |m| {
+        report(manager, now_us, |m, now| {
             let step = output(step)?;
-            let (command, depth) = match m.poll(Instant::from_micros(now_us)) {
+            let next = m.step(now);
+            let (command, depth) = match next.command {
                 None => (dpm_command::DPM_COMMAND_NONE, 0),
                 Some(Command::Serve) => (dpm_command::DPM_COMMAND_SERVE, 0),
                 Some(Command::Sleep(depth)) => (dpm_command::DPM_COMMAND_SLEEP, depth),
                 Some(Command::Wake) => (dpm_command::DPM_COMMAND_WAKE, 0),
             };
-            let deadline = m.poll_at();
+            let deadline = next.poll_at;
             step.write(dpm_step {
                 deadline_us: deadline.map_or(0, Instant::as_micros),
                 has_deadline: deadline.is_some(),
@@ -70,11 +72,7 @@ pub unsafe extern "C" fn dpm_request(
     now_us: u64,
     urgent: bool,
 ) -> dpm_status {
-    unsafe {
-        report(manager, |m| {
-            Ok(m.request_with(Instant::from_micros(now_us), priority(urgent))?)
-        })
-    }
+    unsafe { dpm_request_from(manager, now_us, urgent, 0) }
 }
 
 /// As dpm_request, and tells the policy what caused the request, by a number of your choice from 1.
@@ -85,25 +83,11 @@ pub unsafe extern "C" fn dpm_request_from(
     urgent: bool,
     source: u16,
 ) -> dpm_status {
-    let demand = with_source(priority(urgent).into(), source);
-    unsafe {
-        report(manager, |m| {
-            Ok(m.request_with(Instant::from_micros(now_us), Undated(demand))?)
-        })
-    }
+    unsafe { dpm_request_with(manager, now_us, &dpm_demand::new(urgent, source)) }
 }
 
-/// A type of its own gets a copy of `request_with` of its own, which links no code for deadlines.
-struct Undated(Demand);
-
-impl From<Undated> for Demand {
-    fn from(Undated(mut demand): Undated) -> Self {
-        demand.deadline = None;
-        demand
-    }
-}
-
-/// As dpm_request, for a request with a deadline. Serve your queue in the order of dpm_rank.
+/// As dpm_request, for any demand. Serve your queue in the order of dpm_rank, and name an activity
+/// with dpm_doing as its service begins.
 ///
 /// The wake comes early enough for each deadline, by the device's times. One that cannot be met wakes
 /// the device at once.
@@ -114,8 +98,12 @@ pub unsafe extern "C" fn dpm_request_with(
     demand: *const dpm_demand,
 ) -> dpm_status {
     unsafe {
-        report(manager, |m| {
-            Ok(m.request_with(Instant::from_micros(now_us), input(demand)?.demand())?)
+        report(manager, now_us, |m, now| {
+            let demand = input(demand)?.demand()?;
+            if m.skips(now, demand) {
+                return Err(DPM_ERROR_SKIPPED);
+            }
+            Ok(m.request_with(now, demand)?)
         })
     }
 }
@@ -134,13 +122,9 @@ pub unsafe extern "C" fn dpm_withdraw(
     count: usize,
 ) -> dpm_status {
     unsafe {
-        report(manager, |m| {
+        report(manager, now_us, |m, now| {
             let rest = inputs(rest, count)?.iter().map(dpm_waiting::waiting);
-            m.withdraw(
-                Instant::from_micros(now_us),
-                input(request)?.waiting(),
-                rest,
-            );
+            m.withdraw(now, input(request)?.waiting(), rest);
             Ok(())
         })
     }
@@ -202,15 +186,14 @@ pub unsafe extern "C" fn dpm_set_pending(
 }
 
 /// Makes a report that the manager cannot refuse.
-#[inline(always)]
 unsafe fn tell(
     manager: *mut dpm_manager,
     now_us: u64,
     tell: impl FnOnce(&mut Manager, Instant),
 ) -> dpm_status {
     unsafe {
-        report(manager, |m| {
-            tell(m, Instant::from_micros(now_us));
+        report(manager, now_us, |m, now| {
+            tell(m, now);
             Ok(())
         })
     }

@@ -41,7 +41,7 @@ impl dpm_goal {
     }
 }
 
-/// A goal in integers, for firmware without floating point.
+/// A goal in integers, which links no double-precision arithmetic.
 #[repr(C)]
 pub struct dpm_target {
     /// A dpm_goal_kind.
@@ -54,7 +54,6 @@ pub struct dpm_target {
 }
 
 impl dpm_target {
-    #[inline(always)] // A caller that takes only a price then links no other kind.
     pub(crate) fn check(&self) -> Result<Goal, ConfigError> {
         let power = Power::from_picowatts(self.value);
         let target = match self.kind {
@@ -74,7 +73,6 @@ impl dpm_target {
 
 const BAD_KIND: ConfigError = ConfigError::new("goal.kind", "must be one of DPM_GOAL_*");
 
-#[inline(always)] // As above.
 fn with_horizon(goal: Goal, horizon_us: u64) -> Goal {
     match horizon_us {
         0 => goal,

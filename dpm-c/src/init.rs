@@ -1,29 +1,48 @@
 //! Starting a manager from a configuration that is read at run time.
 
 use crate::config::dpm_config;
-use crate::instance::install;
-use crate::policy::{AnyPolicy, Offered, oltp};
-use crate::status::dpm_status::{self, *};
-use crate::status::{dpm_error, explain, input};
+use crate::instance::Instance;
+use crate::policy::{AnyPolicy, Forecasting, Manager, Offered, oltp};
+use crate::status::{dpm_error, dpm_status, explain, input};
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
+use dpm_rl::ShadowQ;
 use dpm_traits::{ConfigError, Device, Duration, Instant};
 
-const _: () = assert!(size_of::<Device>() <= size_of::<dpm_device_copy>());
+const _: Fits = [(); shortfall::<Device, dpm_device_copy>()];
 
-/// The addresses of the three members that each kind of storage has, if it is not null.
-macro_rules! members {
-    ($storage:expr) => {
-        (!$storage.is_null()).then(|| {
-            (
-                &raw mut (*$storage).manager,
-                &raw mut (*$storage).policy,
-                &raw mut (*$storage).device,
-            )
-        })
-    };
+/// The layout of each kind of storage.
+#[repr(C)]
+struct Whole<P: Offered> {
+    manager: dpm_manager,
+    policy: P::Storage,
+    device: dpm_device_copy,
 }
-pub(crate) use members;
+
+/// Starts the default learner, with the device idle. It pursues any goal. `why` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_init_shadow_q(
+    storage: *mut dpm_shadow_q,
+    config: *const dpm_config,
+    now_us: u64,
+    why: *mut dpm_error,
+) -> dpm_status {
+    let make = |it: &dpm_config, device: &_| Ok(ShadowQ::new(device, it.goal.check()?));
+    unsafe { init(storage.cast(), config, now_us, why, make) }
+}
+
+/// Starts `shadow-q-forecast`, with the device idle: the default learner, which also forecasts work
+/// that comes on timers. Name each request's source if you can. `why` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_init_forecast(
+    storage: *mut dpm_forecast,
+    config: *const dpm_config,
+    now_us: u64,
+    why: *mut dpm_error,
+) -> dpm_status {
+    let make = |it: &dpm_config, device: &_| Ok(ShadowQ::forecasting(device, it.goal.check()?));
+    unsafe { init::<Forecasting>(storage.cast(), config, now_us, why, make) }
+}
 
 /// Starts a manager that sleeps after `timeout_us` idle, with the device idle. `why` may be null.
 #[unsafe(no_mangle)]
@@ -34,11 +53,8 @@ pub unsafe extern "C" fn dpm_init_timeout(
     now_us: u64,
     why: *mut dpm_error,
 ) -> dpm_status {
-    unsafe {
-        init(members!(storage), config, now_us, why, |_, _| {
-            Ok(FixedTimeout::new(Duration::from_micros(timeout_us)))
-        })
-    }
+    let timeout = FixedTimeout::new(Duration::from_micros(timeout_us));
+    unsafe { init(storage.cast(), config, now_us, why, |_, _| Ok(timeout)) }
 }
 
 /// Starts `adaptive-timeout`, with the device idle. `why` may be null.
@@ -49,11 +65,8 @@ pub unsafe extern "C" fn dpm_init_adaptive_timeout(
     now_us: u64,
     why: *mut dpm_error,
 ) -> dpm_status {
-    unsafe {
-        init(members!(storage), config, now_us, why, |_, device| {
-            Ok(AdaptiveTimeout::new(device))
-        })
-    }
+    let make = |_: &_, device: &_| Ok(AdaptiveTimeout::new(device));
+    unsafe { init(storage.cast(), config, now_us, why, make) }
 }
 
 /// Starts `oltp`, with the device idle. It pursues a price or a weight, and needs a hold to work
@@ -66,16 +79,12 @@ pub unsafe extern "C" fn dpm_init_oltp(
     now_us: u64,
     why: *mut dpm_error,
 ) -> dpm_status {
-    unsafe {
-        init(members!(storage), config, now_us, why, |config, device| {
-            oltp(device, config.goal.check()?, seed)
-        })
-    }
+    let make = |it: &dpm_config, device: &_| oltp(device, it.goal.check()?, seed);
+    unsafe { init(storage.cast(), config, now_us, why, make) }
 }
 
-#[inline(always)]
-pub(crate) unsafe fn init<P: Offered>(
-    members: Option<(*mut dpm_manager, *mut P::Room, *mut dpm_device_copy)>,
+unsafe fn init<P: Offered>(
+    storage: *mut Whole<P>,
     config: *const dpm_config,
     now_us: u64,
     why: *mut dpm_error,
@@ -83,17 +92,19 @@ pub(crate) unsafe fn init<P: Offered>(
 ) -> dpm_status {
     // SAFETY: each pointer is valid if it is not null, and the storage outlives the manager.
     dpm_status::of(|| unsafe {
-        let (manager, room, device_room) = members.ok_or(DPM_ERROR_ARGUMENT)?;
+        let instance = Instance::at(storage.cast())?;
         let (config, now) = (input(config)?, Instant::from_micros(now_us));
         let device = config.device.check().map_err(|error| explain(error, why))?;
         let policy = make(config, &device).map_err(|error| explain(error, why))?;
-        let copy = device_room.cast::<Device>();
-        copy.write(device);
         // Nothing here tells whether the firmware will save, so the policy's code for that is linked.
-        let policy = AnyPolicy::new(room, policy, Some(P::SNAPSHOTS));
-        config
-            .limits
-            .apply(&mut *install(manager, policy, &*copy, now), now);
-        Ok(())
+        let place = &raw mut (*storage).policy;
+        let policy = AnyPolicy::new(place, storage.cast(), policy, Some(P::SNAPSHOTS))?;
+        let copy = (&raw mut (*storage).device).cast::<Device>();
+        copy.write(device);
+        instance.install(Manager::new(&*copy, policy, now));
+        instance.report(|manager| {
+            config.limits.apply(manager, now);
+            Ok(())
+        })
     })
 }

@@ -1,226 +1,232 @@
-//! What lives in a `dpm_manager`, and the checks on the way into it.
+//! What lives in a `dpm_manager` and in a `dpm_board`, which point to each other.
 
-use crate::callbacks::Host;
-use crate::policy::AnyPolicy;
-use crate::shared::{Manager, Shared};
+use crate::clock::Clock;
+use crate::gate::{Gate, Position};
+use crate::inbox::Inbox;
+use crate::policy::Manager;
+use crate::port::Port;
+use crate::shared::Shared;
 use crate::status::dpm_status::{self, *};
-use crate::storage::dpm_manager;
-use core::mem::ManuallyDrop;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicUsize, compiler_fence};
-use dpm_traits::{Device, Instant};
+use crate::status::input;
+use crate::storage::{DPM_MAX_WAITERS, Fits, dpm_board, dpm_manager, dpm_place, shortfall};
+use core::cell::UnsafeCell;
+use core::iter::successors;
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::SeqCst;
+use dpm_traits::{Duration, Instant};
 
-#[derive(Clone, Copy)]
-pub(crate) struct Attachment {
-    pub host: Host,
-    /// Ends each call. It is a pointer so that firmware which attaches nothing does not link it.
-    pub set_alarm: fn(&Shared, Host),
+pub(crate) type Outcome = Result<(), dpm_status>;
+
+/// Any bytes are a value of this type. The gate says which of the rest can be read.
+#[repr(C)]
+pub(crate) struct Instance {
+    pub gate: Gate,
+    pub contents: UnsafeCell<MaybeUninit<Contents>>,
+    pub link: UnsafeCell<MaybeUninit<Link>>,
+    pub own_places: UnsafeCell<MaybeUninit<[dpm_place; DPM_MAX_WAITERS]>>,
+    /// For dpm_attach, which makes a board of one part.
+    pub own_board: UnsafeCell<MaybeUninit<Board>>,
 }
 
-const IN_CALL: usize = 1;
-const ATTACHED: usize = 2;
+const _: Fits = [(); shortfall::<Instance, dpm_manager>()];
+const _: Fits = [(); shortfall::<Board, dpm_board>()];
 
+/// The first until the manager is attached, and then the second.
 #[repr(C)]
-struct Instance {
-    /// First, within reach of Thumb's short loads.
-    contents: Contents,
-    /// Its own address, which tells it from storage that is blank or has been moved, plus `IN_CALL`
-    /// and `ATTACHED`. One comparison thus lets a report in.
-    gate: AtomicUsize,
-    /// Written once, before the manager is shared, so it can be read without the mutex.
-    attachment: Option<Attachment>,
-}
-
-const _: () = assert!(size_of::<Instance>() <= size_of::<dpm_manager>());
-
-/// The first until there is an attachment, and then the second.
-#[repr(C)]
-union Contents {
+pub(crate) union Contents {
     manager: ManuallyDrop<Manager>,
-    shared: ManuallyDrop<Shared>,
+    _shared: ManuallyDrop<Shared>,
 }
 
-/// A manager during a call.
-pub(crate) enum Entered<'a> {
-    Polled(&'a mut Manager),
-    Attached(&'a mut Shared, Host),
+/// Written once, as the manager is attached, so it can be read without the mutex.
+pub(crate) struct Link {
+    pub board: &'static Board,
+    pub rail: Option<Member>,
+    pub next: Option<Member>,
+    pub inbox: Inbox,
+    /// Enters the board for a call. Firmware that attaches nothing thus has none of a board's code.
+    pub call: fn(Member, Rebase, &mut Call<'_>) -> Outcome,
 }
 
-impl Entered<'_> {
-    #[inline(always)]
-    pub fn manager(&mut self) -> &mut Manager {
-        match self {
-            Self::Polled(manager) => manager,
-            Self::Attached(shared, _) => shared.manager(),
-        }
+pub(crate) type Call<'a> = dyn FnMut(&mut State) -> Outcome + 'a;
+
+/// In place of the clock's own word: its reading, and the time since the last.
+pub(crate) type Rebase = Option<(u64, Duration)>;
+
+impl Instance {
+    pub unsafe fn at(place: *mut dpm_manager) -> Result<&'static Self, dpm_status> {
+        // SAFETY: the pointer is valid if it is not null, for as long as it is used.
+        unsafe { input(place.cast_const().cast()) }
     }
-}
 
-/// Makes a manager in `place`, which must outlive its use.
-#[inline(always)] // Builds it in place.
-pub(crate) unsafe fn install(
-    place: *mut dpm_manager,
-    policy: AnyPolicy,
-    device: &'static Device,
-    now: Instant,
-) -> *mut Manager {
-    let this = place.cast::<Instance>();
-    // SAFETY: the memory is the caller's to give, and fits.
-    unsafe {
-        let manager = Manager::new(device, policy, now);
-        (&raw mut (*this).gate).write(AtomicUsize::new(this.addr()));
-        (&raw mut (*this).attachment).write(None);
-        (&raw mut (*this).contents.manager).write(ManuallyDrop::new(manager));
-        (&raw mut (*this).contents.manager).cast()
+    /// Nothing else may be using the instance.
+    pub unsafe fn install(&self, manager: Manager) {
+        // SAFETY: the caller has said so.
+        unsafe { self.contents.get().cast::<Manager>().write(manager) };
+        self.gate.set(Position::Open);
     }
-}
 
-/// Gives callbacks to a manager that has none.
-pub(crate) unsafe fn attach(place: *mut dpm_manager, attachment: Attachment) -> dpm_status {
-    let instance = place.cast::<Instance>();
-    // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
-    dpm_status::of(|| unsafe {
-        enter_unattached(instance)?;
-        let contents = &mut (*instance).contents;
-        let manager = ManuallyDrop::take(&mut contents.manager);
-        contents.shared = ManuallyDrop::new(Shared::new(manager, attachment.host.now()));
-        (*instance).attachment = Some(attachment);
-        (attachment.set_alarm)(&contents.shared, attachment.host);
-        set_gate(instance, ATTACHED);
-        Ok(())
-    })
-}
-
-/// Makes a call that only a manager without callbacks takes.
-#[inline(always)]
-pub(crate) unsafe fn report(
-    place: *mut dpm_manager,
-    call: impl FnOnce(&mut Manager) -> Result<(), dpm_status>,
-) -> dpm_status {
-    let instance = place.cast::<Instance>();
-    // SAFETY: the pointer is valid if it is not null. Once entered, the instance is this call's alone.
-    dpm_status::of(|| unsafe {
-        enter_unattached(instance)?;
-        let outcome = call(&mut (*instance).contents.manager);
-        set_gate(instance, 0);
+    /// Makes a call that only a manager with no callbacks takes.
+    pub fn report(&self, call: impl FnOnce(&mut Manager) -> Outcome) -> Outcome {
+        self.gate.enter()?;
+        // SAFETY: the gate was open, so there is a manager, which is this call's alone.
+        let outcome = call(unsafe { &mut *self.contents.get().cast() });
+        self.gate.set(Position::Open);
         outcome
-    })
-}
+    }
 
-/// Makes a call that any manager takes.
-#[inline(always)]
-pub(crate) unsafe fn call_shared(
-    place: *mut dpm_manager,
-    call: impl FnOnce(Entered<'_>) -> Result<(), dpm_status>,
-) -> dpm_status {
-    let instance = place.cast::<Instance>();
-    // SAFETY: as above.
-    dpm_status::of(|| unsafe {
-        enter(instance).into_result()?;
-        let contents = &mut (*instance).contents;
-        let outcome = call(match (*instance).attachment {
-            None => Entered::Polled(&mut contents.manager),
-            Some(Attachment { host, .. }) => Entered::Attached(&mut contents.shared, host),
-        });
-        leave(instance);
-        outcome
-    })
-}
-
-/// As [`call_shared`], for a call that needs only the manager.
-#[inline(always)]
-pub(crate) unsafe fn call(
-    place: *mut dpm_manager,
-    call: impl FnOnce(&mut Manager) -> Result<(), dpm_status>,
-) -> dpm_status {
-    // SAFETY: as above.
-    unsafe { call_shared(place, |mut entered| call(entered.manager())) }
-}
-
-/// Makes a call that only a manager with callbacks takes.
-#[inline(always)]
-pub(crate) unsafe fn call_attached(
-    place: *mut dpm_manager,
-    call: impl FnOnce(&mut Shared, Host) -> Result<(), dpm_status>,
-) -> dpm_status {
-    // SAFETY: as above.
-    unsafe {
-        call_shared(place, |entered| match entered {
-            Entered::Polled(_) => Err(DPM_ERROR_NOT_ATTACHED),
-            Entered::Attached(shared, host) => call(shared, host),
-        })
+    pub fn member(&'static self) -> Result<Member, dpm_status> {
+        match self.gate.check() {
+            Err(DPM_ERROR_ATTACHED) => Ok(Member(self)),
+            Err(error) => Err(error),
+            Ok(()) => Err(DPM_ERROR_NOT_ATTACHED),
+        }
     }
 }
 
-// The gate keeps an interrupt or a callback from making a second reference to the manager. Cortex-M0
-// cannot swap it atomically, nor need it: a handler ends before the code that it interrupted.
+/// A manager that is on a board.
+#[derive(Clone, Copy)]
+pub(crate) struct Member(&'static Instance);
 
-#[inline(always)]
-unsafe fn enter_unattached(instance: *mut Instance) -> Result<(), dpm_status> {
-    // SAFETY: the pointer is valid if it is not null.
-    unsafe {
-        if instance.is_null() || flags(instance) != 0 {
-            return Err(why_shut(instance));
-        }
-        set_gate(instance, IN_CALL);
+impl Member {
+    pub unsafe fn at(place: *mut dpm_manager) -> Result<Self, dpm_status> {
+        // SAFETY: as there.
+        unsafe { Instance::at(place) }?.member()
     }
-    Ok(())
+
+    pub fn as_ptr(self) -> *mut dpm_manager {
+        core::ptr::from_ref(self.0).cast_mut().cast()
+    }
+
+    pub fn link(self) -> &'static Link {
+        // SAFETY: it was written before the gate was shut, and is not written again.
+        unsafe { (*self.0.link.get()).assume_init_ref() }
+    }
+
+    /// Itself, then each rail above it.
+    pub fn and_rails(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |it| it.link().rail)
+    }
+
+    /// Has the inbox read: now if the board can be entered, and otherwise as soon as it can.
+    pub fn announce(self) {
+        let Link {
+            board, call, inbox, ..
+        } = self.link();
+        inbox.has_news.store(true, SeqCst);
+        board.has_news.store(true, SeqCst);
+        if board.port.in_interrupt() {
+            board.port.set_alarm(Some(Duration::ZERO));
+        } else {
+            // If this has interrupted a call, that call reads the news before it ends.
+            _ = call(self, None, &mut |_| Ok(()));
+        }
+    }
 }
 
-#[inline(never)]
-unsafe fn enter(instance: *mut Instance) -> dpm_status {
-    // SAFETY: the pointer is valid if it is not null, and the flags show that it is an instance.
-    unsafe {
-        if instance.is_null() || flags(instance) & !IN_CALL != ATTACHED {
-            return dpm_status::of(|| enter_unattached(instance));
-        }
-        let host = (*instance).attachment.map(|it| it.host);
-        host.inspect(|host| host.lock());
-        if flags(instance) != ATTACHED {
-            host.inspect(|host| host.unlock());
-            return DPM_ERROR_BUSY;
-        }
-        set_gate(instance, ATTACHED | IN_CALL);
-    }
-    DPM_OK
+/// Parts that share a port, and so a mutex.
+pub(crate) struct Board {
+    pub gate: Gate,
+    /// An inbox has changed since they were last read.
+    pub has_news: AtomicBool,
+    pub port: Port,
+    pub state: UnsafeCell<State>,
 }
 
-#[inline(never)]
-unsafe fn leave(instance: *mut Instance) {
-    // SAFETY: the instance has been entered.
-    unsafe {
-        let Some(Attachment { host, set_alarm }) = (*instance).attachment else {
-            return set_gate(instance, 0);
+impl Board {
+    /// `place` must be left to the board for as long as that is used.
+    pub unsafe fn install(place: *mut Self, port: Port, wraps_at_us: u64) -> &'static Self {
+        // SAFETY: the memory is the caller's to give.
+        let board = unsafe {
+            (&raw mut (*place).has_news).write(AtomicBool::new(false));
+            (&raw mut (*place).port).write(port);
+            (&raw mut (*place).state).write(UnsafeCell::new(State {
+                clock: Clock::new(wraps_at_us),
+                first: None,
+                alarm: None,
+                must_set_alarm: false,
+                is_settled: false,
+                shutdown: Shutdown::None,
+                steward: None,
+            }));
+            &*place
         };
-        set_alarm(&(*instance).contents.shared, host);
-        set_gate(instance, ATTACHED);
-        host.unlock();
+        board.gate.set(Position::Open);
+        board
+    }
+
+    pub unsafe fn at(place: *mut dpm_board) -> Result<&'static Self, dpm_status> {
+        let board = NonNull::new(place.cast::<Self>()).ok_or(DPM_ERROR_ARGUMENT)?;
+        // SAFETY: the pointer is valid, and the gate shows whether it is to a board.
+        unsafe {
+            match (*board.as_ptr()).gate.check() {
+                Ok(()) | Err(DPM_ERROR_BUSY) => Ok(board.as_ref()),
+                Err(_) => Err(DPM_ERROR_UNINITIALISED),
+            }
+        }
     }
 }
 
-#[cold]
-#[inline(never)]
-unsafe fn why_shut(instance: *mut Instance) -> dpm_status {
-    // SAFETY: the pointer is valid if it is not null.
-    match (!instance.is_null()).then(|| unsafe { flags(instance) }) {
-        None => DPM_ERROR_ARGUMENT,
-        Some(IN_CALL) => DPM_ERROR_BUSY,
-        Some(flags) if flags & !IN_CALL == ATTACHED => DPM_ERROR_ATTACHED,
-        Some(_) => DPM_ERROR_UNINITIALISED,
+/// How far a call that puts parts to sleep now has got.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shutdown {
+    None,
+    Serving,
+    Sleeping,
+}
+
+/// Something that looks over the parts at the start of each call: a budget.
+pub(crate) trait Steward {
+    fn steer(&mut self, state: &mut State);
+}
+
+/// All that the board's gate guards. That includes its members.
+pub(crate) struct State {
+    pub clock: Clock,
+    /// The last to be added, so that each part comes before its rail.
+    pub first: Option<Member>,
+    /// When the port was last asked to run the board.
+    pub alarm: Option<Instant>,
+    pub must_set_alarm: bool,
+    /// Neither a part nor the time has changed since the board was settled.
+    pub is_settled: bool,
+    pub shutdown: Shutdown,
+    pub steward: Option<NonNull<dyn Steward>>,
+}
+
+impl State {
+    pub fn members(&self) -> impl Iterator<Item = Member> + use<> {
+        successors(self.first, |it| it.link().next)
     }
-}
 
-/// Any bit but the two flags means that this is no instance.
-#[inline(always)]
-unsafe fn flags(instance: *mut Instance) -> usize {
-    // SAFETY: the caller has checked the pointer, and any bytes are an integer.
-    unsafe { (*instance).gate.load(Relaxed) ^ instance.addr() }
-}
+    /// `member` must be of this board.
+    pub fn shared(&self, member: Member) -> &Shared {
+        // SAFETY: the state is borrowed, and with it each member's contents.
+        unsafe { &*member.0.contents.get().cast() }
+    }
 
-#[inline(always)]
-unsafe fn set_gate(instance: *mut Instance, flags: usize) {
-    compiler_fence(SeqCst);
-    // SAFETY: it is an instance.
-    unsafe { (*instance).gate.store(instance.addr() ^ flags, Relaxed) };
-    compiler_fence(SeqCst);
+    /// Likewise, for a change, after which the board is to be settled.
+    pub fn edit(&mut self, member: Member) -> &mut Shared {
+        self.is_settled = false;
+        // SAFETY: as above, exclusively.
+        let shared: &mut Shared = unsafe { &mut *member.0.contents.get().cast() };
+        shared.has_changed = true;
+        shared
+    }
+
+    /// Brings a part and its rail into line, unless they are; returns whether it did.
+    pub fn join(&mut self, member: Member) -> bool {
+        let (now, Some(rail)) = (self.clock.now(), member.link().rail) else {
+            return false;
+        };
+        let is_due = self.shared(member).must_join(now, self.shared(rail));
+        if is_due {
+            // SAFETY: as above, and a rail was a member before its part was, so they are not the same.
+            let shared: &mut Shared = unsafe { &mut *member.0.contents.get().cast() };
+            shared.join(now, self.edit(rail));
+        }
+        is_due
+    }
 }

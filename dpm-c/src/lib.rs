@@ -9,6 +9,8 @@
 //! target_link_libraries(firmware PRIVATE dpm::dpm)
 //! ```
 //!
+//! Under FreeRTOS, link `dpm::freertos` instead; `freertos/dpm_freertos.h` says how to start it.
+//!
 //! Print your part as a header, with the command from `dpm-sim`: here,
 //! `dpm devices --c nrf9160 > nrf9160.h`. Then wrap each use of it in `dpm_get` and `dpm_put`:
 //!
@@ -26,19 +28,28 @@
     clippy::missing_safety_doc
 )]
 
-mod callbacks;
+mod access;
+mod board;
+mod budget;
+mod clock;
 mod config;
 mod constant;
 mod demand;
+mod driver;
 mod events;
+mod gate;
 mod goal;
+mod inbox;
 mod init;
 mod instance;
-mod learners;
 mod managed;
+mod orders;
 mod policy;
+mod port;
 mod queries;
+mod running;
 mod saving;
+mod session;
 mod settings;
 mod shared;
 mod start;

@@ -1,37 +1,19 @@
-//! Get and put: the manager drives the part through callbacks.
+//! Get and put.
 
-use crate::callbacks::{Host, dpm_callbacks, dpm_waiter};
-use crate::demand::with_source;
-use crate::instance::{Attachment, attach, call_attached};
-use crate::shared::DPM_MAX_WAITERS;
+use crate::demand::dpm_demand;
+use crate::driver::{DPM_PENDING, dpm_waiter};
+use crate::instance::{Member, Outcome};
+use crate::session::Session;
+use crate::shared::{Caller, Task};
 use crate::status::dpm_status::{self, *};
 use crate::status::input;
 use crate::storage::dpm_manager;
-use core::ffi::c_void;
-use dpm_traits::{Demand, Duration};
+use core::ffi::c_int;
+use core::ptr;
+use dpm_traits::Demand;
 
-/// Has the manager drive its part through `callbacks`, which it keeps a pointer to. From now on use
-/// dpm_get, dpm_put and dpm_run in place of the reports and dpm_poll.
-///
-/// Call it before the manager is shared. If the part starts asleep, call dpm_found_asleep too.
-/// `context` may be null.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_attach(
-    manager: *mut dpm_manager,
-    callbacks: *const dpm_callbacks,
-    context: *mut c_void,
-) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let attachment = Attachment {
-            host: Host::new(input(callbacks)?, context).ok_or(DPM_ERROR_ARGUMENT)?,
-            set_alarm: |shared, host| host.set_alarm(|| shared.time_to_run(host)),
-        };
-        attach(manager, attachment).into_result()
-    })
-}
-
-/// Resumes the part if it sleeps, and keeps it awake until the matching dpm_put. Gets may nest, and
-/// may come from several callers at once; they do not exclude each other.
+/// Resumes the part if it sleeps, and keeps it awake until the matching dpm_put. Unless the part is
+/// exclusive, gets may nest, and may come from several callers at once.
 ///
 /// After an error the part is not held, so do not call dpm_put.
 #[unsafe(no_mangle)]
@@ -41,35 +23,100 @@ pub unsafe extern "C" fn dpm_get(manager: *mut dpm_manager) -> dpm_status {
 
 /// As dpm_get, and tells the policy what caused the request, by a number of your choice from 1.
 #[unsafe(no_mangle)]
-#[inline(never)]
 pub unsafe extern "C" fn dpm_get_from(manager: *mut dpm_manager, source: u16) -> dpm_status {
-    let demand = with_source(Demand::URGENT, source);
-    unsafe { call_attached(manager, |shared, host| shared.get(host, demand)) }
+    unsafe { dpm_get_with(manager, &dpm_demand::new(true, source)) }
+}
+
+/// As dpm_get, for any demand. With a deadline it blocks until another caller wakes the part, or
+/// wakes it in time itself. That suits a task; a main loop has dpm_get_within.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_get_with(
+    manager: *mut dpm_manager,
+    demand: *const dpm_demand,
+) -> dpm_status {
+    dpm_status::of(|| unsafe { get(Member::at(manager)?, input(demand)?.demand()?) })
+}
+
+fn get(member: Member, demand: Demand) -> Outcome {
+    let task = Task::default();
+    // SAFETY: it is out of the line before this returns: it has been answered, or is withdrawn.
+    let caller = Caller::Task(unsafe { &*ptr::from_ref(&task) });
+    let mut session = Session::enter(member.link().board)?;
+    let now = session.now();
+    let place = session.edit(member).enqueue(now, demand, caller)?;
+    loop {
+        session.settle();
+        if task.answer.get().is_none() && member.and_rails().any(|it| session.step(it)) {
+            continue;
+        }
+        session.settle();
+        if let Some(answer) = task.answer.get() {
+            return answer.into_result();
+        }
+        let alarm = session.task_alarm(member);
+        // Without threads, what it waits for is further down this stack, or never comes.
+        let is_nested = member
+            .and_rails()
+            .any(|it| session.shared(it).is_in_callback());
+        if !session.board.port.can_wait() && (is_nested || alarm.is_none()) {
+            let now = session.now();
+            session.edit(member).withdraw(now, place);
+            return Err(if is_nested {
+                DPM_ERROR_BUSY
+            } else {
+                DPM_ERROR_IN_USE
+            });
+        }
+        task.alarm.set(alarm);
+        session.wait(&task, alarm);
+    }
 }
 
 /// Ends one get. It never suspends the part itself: a later dpm_run does, when the policy says so.
+/// An interrupt may call it at any time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_put(manager: *mut dpm_manager) -> dpm_status {
-    unsafe { call_attached(manager, |shared, host| shared.put(host)) }
+    dpm_status::of(|| {
+        let member = unsafe { Member::at(manager) }?;
+        let was_held = member.link().inbox.remove_holder();
+        was_held
+            .then(|| member.announce())
+            .ok_or(DPM_ERROR_UNBALANCED)
+    })
+}
+
+/// Ends a suspend or a resume that has returned DPM_PENDING, with what it would have returned: 0 for
+/// success. An interrupt may call it at any time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_finish(manager: *mut dpm_manager, error: c_int) -> dpm_status {
+    dpm_status::of(|| {
+        let member = unsafe { Member::at(manager) }?;
+        if error == DPM_PENDING {
+            return Err(DPM_ERROR_ARGUMENT);
+        }
+        member.link().inbox.post_outcome(error);
+        member.announce();
+        Ok(())
+    })
 }
 
 /// Asks for the part to be awake within `deadline_us` from now, and returns at once. The request goes
 /// with any earlier wake, or else dpm_run wakes the part in time. Either way dpm_run calls the waiter,
-/// which must stay valid and unchanged until then.
+/// which must stay valid and unchanged until then. After an error it is not called.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_get_within(
     manager: *mut dpm_manager,
     deadline_us: u64,
     waiter: *const dpm_waiter,
 ) -> dpm_status {
-    unsafe {
-        call_attached(manager, |shared, host| {
-            let waiter = input(waiter)?;
-            waiter.ready.ok_or(DPM_ERROR_ARGUMENT)?;
-            let demand = Demand::within(Duration::from_micros(deadline_us));
-            shared.enqueue(host.now(), with_source(demand, waiter.source), waiter)
-        })
-    }
+    dpm_status::of(|| unsafe {
+        let (member, waiter) = (Member::at(manager)?, input(waiter)?);
+        waiter.ready.ok_or(DPM_ERROR_ARGUMENT)?;
+        let (demand, caller) = (waiter.demand(deadline_us).demand()?, Caller::Waiter(waiter));
+        let mut session = Session::enter(member.link().board)?;
+        let now = session.now();
+        (session.edit(member).enqueue(now, demand, caller)).map(drop)
+    })
 }
 
 /// Withdraws each dpm_get_within of this waiter. With DPM_ERROR_NOT_WAITING there was none: the
@@ -79,49 +126,10 @@ pub unsafe extern "C" fn dpm_cancel(
     manager: *mut dpm_manager,
     waiter: *const dpm_waiter,
 ) -> dpm_status {
-    unsafe {
-        call_attached(manager, |shared, host| {
-            shared.cancel(host.now(), input(waiter)?)
-        })
-    }
-}
-
-/// Suspends or resumes the part if that is due, and calls the waiters whose turn has come.
-///
-/// Call it at the alarm, or in a main loop before each sleep. An early call does nothing, and a late
-/// one acts at once. `next_us`, which may be null, is given the time until the next call is due, or
-/// DPM_FOREVER.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_run(manager: *mut dpm_manager, next_us: *mut u64) -> dpm_status {
-    // A waiter may ask again each time that it is called, so the turns are counted.
-    let mut turns = DPM_MAX_WAITERS;
     dpm_status::of(|| unsafe {
-        // After an error, the caller is to try again.
-        write_if_wanted(next_us, 0);
-        loop {
-            let mut ready = None;
-            call_attached(manager, |shared, host| {
-                let now = shared.step(host);
-                ready = (turns > 0).then(|| shared.next_waiter(now)).flatten();
-                let next = shared.time_to_run(host);
-                write_if_wanted(next_us, next.map_or(u64::MAX, Duration::as_micros));
-                Ok(())
-            })
-            .into_result()?;
-            let Some((waiter, status)) = ready else {
-                return Ok(());
-            };
-            if let Some(ready) = waiter.ready {
-                ready(waiter.context, status);
-            }
-            turns = turns.saturating_sub(1);
-        }
+        let member = Member::at(manager)?;
+        let mut session = Session::enter(member.link().board)?;
+        let now = session.now();
+        session.edit(member).cancel(now, input(waiter)?)
     })
-}
-
-unsafe fn write_if_wanted(place: *mut u64, value: u64) {
-    if !place.is_null() {
-        // SAFETY: the caller's pointer is valid if it is not null.
-        unsafe { place.write(value) };
-    }
 }

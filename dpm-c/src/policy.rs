@@ -1,102 +1,57 @@
-//! The policies that C can choose, behind one type.
-//!
-//! The manager is compiled once, and reaches its policy through a table of functions. Firmware thus
-//! links only the policies that it starts. What many never call is kept out of the table: the code
-//! for new goals is found by [`Kind`], and that for snapshots is given apart.
+//! The policies that C can choose, behind one type, so that the manager is compiled once.
 
+use crate::status::dpm_status::{self, *};
 use crate::storage::*;
-use dpm_policies::{AdaptiveTimeout, AlwaysOn, FixedTimeout};
+use core::ptr::NonNull;
+use dpm_policies::{AdaptiveTimeout, FixedTimeout};
 use dpm_rl::{GapPredictor, ShadowQ};
 use dpm_traits::snapshot::{Persist, Reader, Writer};
 use dpm_traits::{
-    ConfigError, Context, Device, Event, Goal, Instant, Policy, PortableRng, PowerManager, Sleep,
+    ConfigError, Context, Device, Event, Goal, Instant, Policy, PortableRng, PowerManager, Share,
+    Sleep,
 };
 
 /// How many sources and timers `shadow-q-forecast` keeps.
 pub const DPM_MAX_TIMERS: usize = 8;
 
+pub(crate) type Manager = PowerManager<AnyPolicy>;
 pub(crate) type Forecasting = ShadowQ<dpm_rl::Forecast<DPM_MAX_TIMERS>>;
 pub(crate) type PaperOltp = dpm_rl::Oltp<GapPredictor, PortableRng>;
 
 /// `oltp` with the paper's network, as `dpm run` makes it.
-#[inline(always)] // Builds it in place.
 pub(crate) fn oltp(device: &Device, goal: Goal, seed: u64) -> Result<PaperOltp, ConfigError> {
     let mut rng = PortableRng::new(seed);
     let network = GapPredictor::paper(device.break_even(), &mut rng);
     PaperOltp::new(device, goal, network, rng)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Timeout,
-    AdaptiveTimeout,
-    ShadowQ,
-    Forecast,
-    Oltp,
-}
-
 /// A policy that C can choose.
 pub(crate) trait Offered: Policy + Persist + Sized + 'static {
     /// The type that C declares for it.
-    type Room;
-    const KIND: Kind;
+    type Storage;
+    /// Tells it from the others.
+    const NUMBER: u8;
     const SNAPSHOTS: &'static dpm_snapshot_code;
 }
 
 macro_rules! offer {
-    ($($policy:ty: $kind:ident, $room:ty, $snapshot_bytes:expr, $snapshots:expr;)*) => {$(
+    ($($number:literal $policy:ty: $storage:ty, $snapshot_bytes:expr, $snapshots:expr;)*) => {$(
         impl Offered for $policy {
-            type Room = $room;
-            const KIND: Kind = Kind::$kind;
+            type Storage = $storage;
+            const NUMBER: u8 = $number;
             const SNAPSHOTS: &'static dpm_snapshot_code = &$snapshots;
         }
-        const _: () = assert!(size_of::<$policy>() <= size_of::<$room>());
-        const _: () = assert!(PowerManager::<$policy>::SNAPSHOT_BYTES <= $snapshot_bytes);
+        const _: Fits = [(); aligned_shortfall::<Claimed<$policy>, $storage>()];
+        const _: Fits = [(); PowerManager::<$policy>::SNAPSHOT_BYTES.saturating_sub($snapshot_bytes)];
     )*};
 }
 
 offer! {
-    FixedTimeout: Timeout, dpm_timeout_policy, DPM_TIMEOUT_SNAPSHOT_BYTES, dpm_timeout_snapshots;
-    AdaptiveTimeout: AdaptiveTimeout, dpm_timeout_policy, DPM_TIMEOUT_SNAPSHOT_BYTES, dpm_timeout_snapshots;
-    ShadowQ: ShadowQ, dpm_shadow_q_policy, DPM_SHADOW_Q_SNAPSHOT_BYTES, dpm_shadow_q_snapshots;
-    Forecasting: Forecast, dpm_forecast_policy, DPM_FORECAST_SNAPSHOT_BYTES, dpm_forecast_snapshots;
-    PaperOltp: Oltp, dpm_oltp_policy, DPM_OLTP_SNAPSHOT_BYTES, dpm_oltp_snapshots;
-}
-
-type SetGoal = unsafe fn(*mut (), Goal, &Context<'_>) -> Result<(), ConfigError>;
-
-/// Each function takes the address of a policy of this kind.
-struct Table {
-    kind: Kind,
-    sleep: unsafe fn(*mut (), &Context<'_>) -> Option<Sleep>,
-    wake: unsafe fn(*mut (), &Context<'_>) -> Option<Instant>,
-    on_event: unsafe fn(*mut (), Event, &Context<'_>),
-    /// Only `oltp` has a timer.
-    timer: Option<unsafe fn(*mut ()) -> Option<Instant>>,
-    /// Only that of `oltp` is here, since any other way would link its floating point for all.
-    set_goal: Option<SetGoal>,
-}
-
-impl Table {
-    const fn of<P: Offered>() -> Self {
-        // SAFETY: an `AnyPolicy` pairs this table with a `P`.
-        unsafe {
-            Self {
-                kind: P::KIND,
-                sleep: |it, cx| (*it.cast::<P>()).sleep(cx),
-                wake: |it, cx| (*it.cast::<P>()).wake(cx),
-                on_event: |it, event, cx| (*it.cast::<P>()).on_event(event, cx),
-                timer: match P::KIND {
-                    Kind::Oltp => Some(|it| (*it.cast::<P>()).timer()),
-                    _ => None,
-                },
-                set_goal: match P::KIND {
-                    Kind::Oltp => Some(|it, goal, cx| (*it.cast::<P>()).set_goal(goal, cx)),
-                    _ => None,
-                },
-            }
-        }
-    }
+    0 FixedTimeout: dpm_timeout_policy, DPM_TIMEOUT_SNAPSHOT_BYTES, dpm_timeout_snapshots;
+    1 AdaptiveTimeout: dpm_timeout_policy, DPM_TIMEOUT_SNAPSHOT_BYTES, dpm_timeout_snapshots;
+    2 ShadowQ: dpm_shadow_q_policy, DPM_SHADOW_Q_SNAPSHOT_BYTES, dpm_shadow_q_snapshots;
+    3 Forecasting: dpm_forecast_policy, DPM_FORECAST_SNAPSHOT_BYTES, dpm_forecast_snapshots;
+    4 PaperOltp: dpm_oltp_policy, DPM_OLTP_SNAPSHOT_BYTES, dpm_oltp_snapshots;
 }
 
 /// [`Persist`] without its constant, which a trait object cannot have.
@@ -116,7 +71,7 @@ impl<P: Persist> Saved for P {
 }
 
 /// The code that saves and restores one kind of policy.
-pub struct dpm_snapshot_code(fn(&AnyPolicy) -> Option<*mut dyn Saved>);
+pub struct dpm_snapshot_code(fn(&AnyPolicy) -> Option<NonNull<dyn Saved>>);
 
 /// For the `snapshots` of a dpm_setup.
 #[unsafe(no_mangle)]
@@ -139,43 +94,63 @@ pub static dpm_forecast_snapshots: dpm_snapshot_code =
 pub static dpm_oltp_snapshots: dpm_snapshot_code =
     dpm_snapshot_code(AnyPolicy::as_saved::<PaperOltp>);
 
-/// Any offered policy, in the caller's memory.
+/// A policy in the caller's memory, with the address of its manager.
+#[repr(C)]
+struct Claimed<P> {
+    owner: usize,
+    /// Mixes the two addresses, so that memory which is blank, stale or copied is not taken for a claim.
+    seal: usize,
+    policy: P,
+}
+
+impl<P> Claimed<P> {
+    fn seal(place: *mut Self, owner: usize) -> usize {
+        !(place.addr().rotate_left(16) ^ owner)
+    }
+}
+
+/// Any offered policy.
 pub(crate) struct AnyPolicy {
-    policy: *mut (),
-    table: &'static Table,
-    /// The policy's answer since its last change, which saves a call each time that the manager
-    /// asks.
-    timer: Option<Instant>,
+    policy: NonNull<dyn Policy>,
+    number: u8,
     snapshots: Option<&'static dpm_snapshot_code>,
 }
 
 impl AnyPolicy {
-    /// Moves `policy` into `room`, which must be left to the result for as long as that is used.
-    #[inline(always)] // Builds it in place.
+    /// Moves `policy` into `storage`, unless that is the memory of a manager other than `owner`.
     pub unsafe fn new<P: Offered>(
-        room: *mut P::Room,
+        storage: *mut P::Storage,
+        owner: *mut dpm_manager,
         policy: P,
         snapshots: Option<&'static dpm_snapshot_code>,
-    ) -> Self {
-        let (place, timer) = (room.cast::<P>(), policy.timer());
-        // SAFETY: the room is the caller's to give, and fits.
-        unsafe { place.write(policy) };
-        Self {
-            policy: place.cast(),
-            table: &const { Table::of::<P>() },
-            timer,
-            snapshots,
+    ) -> Result<Self, dpm_status> {
+        let (place, owner) = (aligned::<Claimed<P>, _>(storage), owner.addr());
+        // SAFETY: the storage is valid if it is not null, is the caller's to give, and fits.
+        unsafe {
+            let &[other, seal] = place
+                .cast::<[usize; 2]>()
+                .as_ref()
+                .ok_or(DPM_ERROR_ARGUMENT)?;
+            if other != owner && seal == Claimed::seal(place, other) {
+                return Err(DPM_ERROR_IN_USE);
+            }
+            let seal = Claimed::seal(place, owner);
+            place.write(Claimed {
+                owner,
+                seal,
+                policy,
+            });
+            Ok(Self {
+                policy: NonNull::new_unchecked(&raw mut (*place).policy),
+                number: P::NUMBER,
+                snapshots,
+            })
         }
     }
 
     /// The policy, if it is a `P`.
-    pub fn downcast<P: Offered>(&self) -> Option<*mut P> {
-        (self.table.kind == P::KIND).then_some(self.policy.cast())
-    }
-
-    /// The policy with its snapshot code, if it is a `P`.
-    fn as_saved<P: Offered>(&self) -> Option<*mut dyn Saved> {
-        Some(self.downcast::<P>()?)
+    pub fn downcast<P: Offered>(&self) -> Option<NonNull<P>> {
+        (self.number == P::NUMBER).then_some(self.policy.cast())
     }
 
     /// Whether it was given the snapshot code for its kind.
@@ -183,51 +158,39 @@ impl AnyPolicy {
         self.saved().is_some()
     }
 
-    fn note_timer(&mut self) {
-        if let Some(timer) = self.table.timer {
-            // SAFETY: `new` has paired the policy with its table.
-            self.timer = unsafe { timer(self.policy) };
-        }
+    fn as_saved<P: Offered>(&self) -> Option<NonNull<dyn Saved>> {
+        Some(self.downcast::<P>()?)
     }
 
-    fn saved(&self) -> Option<*mut dyn Saved> {
+    fn saved(&self) -> Option<NonNull<dyn Saved>> {
         (self.snapshots?.0)(self)
     }
 }
 
-// SAFETY, of each call: `new` has paired the policy with its table, and nothing else refers to it.
+// SAFETY, of each call: `new` has put the policy there, and nothing else refers to it.
 impl Policy for AnyPolicy {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        unsafe { (self.table.sleep)(self.policy, cx) }
+        unsafe { self.policy.as_ref() }.sleep(cx)
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        unsafe { (self.table.wake)(self.policy, cx) }
+        unsafe { self.policy.as_ref() }.wake(cx)
     }
 
-    #[inline]
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
-        unsafe { (self.table.on_event)(self.policy, event, cx) };
-        self.note_timer();
+        unsafe { self.policy.as_mut() }.on_event(event, cx);
     }
 
     fn timer(&self) -> Option<Instant> {
-        self.timer
+        unsafe { self.policy.as_ref() }.timer()
+    }
+
+    fn optional_share(&self, cx: &Context<'_>) -> Share {
+        unsafe { self.policy.as_ref() }.optional_share(cx)
     }
 
     fn set_goal(&mut self, goal: Goal, cx: &Context<'_>) -> Result<(), ConfigError> {
-        unsafe {
-            if let Some(learner) = self.downcast::<ShadowQ>() {
-                (*learner).set_goal(goal, cx)
-            } else if let Some(learner) = self.downcast::<Forecasting>() {
-                (*learner).set_goal(goal, cx)
-            } else if let Some(set_goal) = self.table.set_goal {
-                set_goal(self.policy, goal, cx).map(|()| self.note_timer())
-            } else {
-                // The refusal of any policy that pursues no goal.
-                AlwaysOn.set_goal(goal, cx)
-            }
-        }
+        unsafe { self.policy.as_mut() }.set_goal(goal, cx)
     }
 }
 
@@ -238,14 +201,13 @@ impl Persist for AnyPolicy {
 
     fn save(&self, out: &mut Writer<'_>) {
         if let Some(policy) = self.saved() {
-            unsafe { (*policy).save(out) };
+            unsafe { policy.as_ref() }.save(out);
         }
     }
 
     fn restore(&mut self, input: &mut Reader<'_>) {
-        if let Some(policy) = self.saved() {
-            unsafe { (*policy).restore(input) };
-            self.note_timer();
+        if let Some(mut policy) = self.saved() {
+            unsafe { policy.as_mut() }.restore(input);
         }
     }
 }

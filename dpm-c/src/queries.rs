@@ -1,7 +1,7 @@
 //! What a manager can be asked.
 
+use crate::access::{Entered, call, enter};
 use crate::goal::{dpm_goal, dpm_target};
-use crate::instance::{Entered, call, call_shared};
 use crate::policy::Forecasting;
 use crate::status::dpm_status::{self, *};
 use crate::status::{input, output};
@@ -69,6 +69,10 @@ pub struct dpm_info {
     pub holders: u32,
     /// What the last suspend or resume callback that failed has returned, or 0.
     pub callback_error: i32,
+    /// Callers of an attached manager whose deadlines were missed.
+    pub late: u32,
+    /// Optional requests that were skipped.
+    pub skipped: u32,
 }
 
 /// Gives the manager's state and totals.
@@ -78,12 +82,14 @@ pub unsafe extern "C" fn dpm_get_info(
     info: *mut dpm_info,
 ) -> dpm_status {
     unsafe {
-        call_shared(manager, |mut entered| {
+        enter(manager, 0, &mut |mut entered, now| {
             let (holders, callback_error) = match &entered {
                 Entered::Polled(_) => (0, 0),
-                Entered::Attached(shared, _) => (shared.holders, shared.callback_error),
+                Entered::Attached(shared, member) => {
+                    (member.link().inbox.holders(), shared.callback_error)
+                }
             };
-            let m = entered.manager();
+            let m = entered.manager(now);
             let (state, depth) = match m.state() {
                 State::Idle => (dpm_state::DPM_STATE_IDLE, 0),
                 State::Busy => (dpm_state::DPM_STATE_BUSY, 0),
@@ -116,6 +122,8 @@ pub unsafe extern "C" fn dpm_get_info(
                     .fold(0, |bits, reason| bits | 1 << reason.number()),
                 holders,
                 callback_error,
+                late: stats.late(),
+                skipped: stats.skipped(),
             });
             Ok(())
         })
@@ -126,7 +134,7 @@ pub unsafe extern "C" fn dpm_get_info(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_get_joules(manager: *mut dpm_manager, joules: *mut f64) -> dpm_status {
     unsafe {
-        call(manager, |m| {
+        call(manager, 0, |m, _| {
             output(joules)?.write(m.stats().total_joules());
             Ok(())
         })
@@ -141,7 +149,7 @@ pub unsafe extern "C" fn dpm_get_microjoules(
 ) -> dpm_status {
     const ATTOJOULES: u128 = 1_000_000_000_000;
     unsafe {
-        call(manager, |m| {
+        call(manager, 0, |m, _| {
             let whole = m.stats().total_attojoules() / ATTOJOULES;
             output(microjoules)?.write(whole.try_into().unwrap_or(u64::MAX));
             Ok(())
@@ -160,7 +168,7 @@ pub unsafe extern "C" fn dpm_keeps_goal(
     unsafe { keeps(manager, input(goal).map(dpm_goal::check), is_kept) }
 }
 
-/// As dpm_keeps_goal, without floating point.
+/// As dpm_keeps_goal, in integers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_keeps_target(
     manager: *mut dpm_manager,
@@ -176,8 +184,8 @@ unsafe fn keeps(
     is_kept: *mut bool,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
-            output(is_kept)?.write(m.stats().keeps(goal?.or(Err(DPM_ERROR_CONFIG))?));
+        call(manager, 0, |m, _| {
+            output(is_kept)?.write(m.stats().keeps(goal??));
             Ok(())
         })
     }
@@ -206,7 +214,7 @@ pub unsafe extern "C" fn dpm_get_timers(
     count: *mut usize,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
+        call(manager, 0, |m, _| {
             if timers.is_null() {
                 return Err(DPM_ERROR_ARGUMENT);
             }
@@ -214,7 +222,8 @@ pub unsafe extern "C" fn dpm_get_timers(
             let Some(learner) = m.policy().downcast::<Forecasting>() else {
                 return Ok(());
             };
-            for timer in (*learner)
+            for timer in learner
+                .as_ref()
                 .explain(&m.context())
                 .timers
                 .iter()

@@ -1,13 +1,14 @@
 //! Snapshots. They are the same bytes as those of Rust firmware.
 
-use crate::instance::{Entered, call, call_shared, report};
-use crate::shared::Manager;
+use crate::access::{Entered, call, enter, report};
+use crate::instance::Outcome;
+use crate::policy::Manager;
 use crate::status::dpm_status::{self, *};
 use crate::status::{inputs, output};
 use crate::storage::dpm_manager;
 use core::ffi::c_void;
 use core::slice;
-use dpm_traits::Instant;
+use dpm_traits::snapshot::BufferTooSmall;
 
 /// Writes a snapshot into `buffer`, and its length into `length`; with DPM_ERROR_BUFFER_TOO_SMALL,
 /// the length that it needs.
@@ -19,15 +20,30 @@ pub unsafe extern "C" fn dpm_save(
     length: *mut usize,
 ) -> dpm_status {
     unsafe {
-        call(manager, |m| {
-            let length = output(length)?;
+        call(manager, 0, |m, _| {
             check(m, buffer)?;
-            // A slice must be initialised, and C's buffer need not be.
-            buffer.write_bytes(0, capacity);
-            let saved = m.save(slice::from_raw_parts_mut(buffer.cast(), capacity));
-            length.write(saved.map_or_else(|error| error.needed, <[u8]>::len));
-            saved.map(drop).or(Err(DPM_ERROR_BUFFER_TOO_SMALL))
+            write_snapshot(buffer, capacity, length, |bytes| m.save(bytes))
         })
+    }
+}
+
+pub(crate) unsafe fn write_snapshot(
+    buffer: *mut c_void,
+    capacity: usize,
+    length: *mut usize,
+    save: impl FnOnce(&mut [u8]) -> Result<&[u8], BufferTooSmall>,
+) -> Outcome {
+    if buffer.is_null() {
+        return Err(DPM_ERROR_ARGUMENT);
+    }
+    // SAFETY: each pointer is valid if it is not null.
+    unsafe {
+        let length = output(length)?;
+        // A slice must be initialised, and C's buffer need not be.
+        buffer.write_bytes(0, capacity);
+        let saved = save(slice::from_raw_parts_mut(buffer.cast(), capacity));
+        length.write(saved.map_or_else(|error| error.needed, <[u8]>::len));
+        saved.map(drop).or(Err(DPM_ERROR_BUFFER_TOO_SMALL))
     }
 }
 
@@ -43,12 +59,9 @@ pub unsafe extern "C" fn dpm_resume(
     length: usize,
 ) -> dpm_status {
     unsafe {
-        report(manager, |m| {
+        report(manager, now_us, |m, now| {
             check(m, snapshot)?;
-            Ok(m.resume(
-                Instant::from_micros(now_us),
-                inputs(snapshot.cast(), length)?,
-            )?)
+            Ok(m.resume(now, inputs(snapshot.cast(), length)?)?)
         })
     }
 }
@@ -65,12 +78,9 @@ pub unsafe extern "C" fn dpm_restart(
     length: usize,
 ) -> dpm_status {
     unsafe {
-        call_shared(manager, |mut entered| {
-            check(entered.manager(), snapshot)?;
-            let (now, snapshot) = (
-                Instant::from_micros(now_us),
-                inputs(snapshot.cast(), length)?,
-            );
+        enter(manager, now_us, &mut |mut entered, now| {
+            check(entered.manager(now), snapshot)?;
+            let snapshot = inputs(snapshot.cast(), length)?;
             match entered {
                 Entered::Polled(m) => Ok(m.restart(now, snapshot)?),
                 Entered::Attached(shared, _) => Ok(shared.part.restart(now, snapshot)?),

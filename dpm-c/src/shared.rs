@@ -1,165 +1,221 @@
-//! A part that any number of callers hold at once, as drivers under Linux and Zephyr do.
+//! One part and its callers, any number of whom may hold it at once, as under Linux and Zephyr.
 //!
 //! [`Part`] decides everything, but lends its part to one caller at a time. So each new holder ends
 //! the use of the one before and begins its own at the same instant, and the last put ends that.
 
-use crate::callbacks::{Host, dpm_waiter};
-use crate::policy::AnyPolicy;
+use crate::driver::{DPM_PENDING, Driver, dpm_waiter};
+use crate::inbox::Inbox;
+use crate::policy::{AnyPolicy, Manager};
 use crate::status::dpm_status::{self, *};
+use crate::storage::{Fits, dpm_place, shortfall};
+use core::cell::Cell;
 use core::ffi::c_int;
-use core::ptr;
-use dpm_runtime::sans_io::{Part, Place, Work};
-use dpm_traits::{Demand, Duration, Instant, PowerManager};
+use core::{ptr, slice};
+use dpm_runtime::sans_io::{News, Part, Place, Slot};
+use dpm_traits::{Demand, Device, Instant};
 
-/// How many calls of dpm_get_within can wait for one part.
-pub const DPM_MAX_WAITERS: usize = 4;
+/// What a blocked task keeps on its stack. Its address is the channel that the task waits on.
+#[derive(Default)]
+pub(crate) struct Task {
+    pub answer: Cell<Option<dpm_status>>,
+    /// When it will look again by itself.
+    pub alarm: Cell<Option<Instant>>,
+}
 
-pub(crate) type Manager = PowerManager<AnyPolicy>;
+/// Each outlives its wait.
+#[derive(Clone, Copy)]
+pub(crate) enum Caller {
+    Task(&'static Task),
+    Waiter(&'static dpm_waiter),
+}
 
-#[repr(C)]
+const _: Fits = [(); shortfall::<(Slot, Option<Caller>), dpm_place>()];
+
 pub(crate) struct Shared {
-    /// Gets that have not been put.
-    pub holders: u32,
+    pub driver: Driver,
     /// What the last callback that failed has returned.
     pub callback_error: c_int,
-    /// By place.
-    waiters: [Option<&'static dpm_waiter>; DPM_MAX_WAITERS],
-    /// Finds the waiter whose turn it is. It is set with the first waiter, and linked only then.
-    find_next: Option<fn(&Self) -> Option<Place>>,
-    pub part: Part<AnyPolicy, DPM_MAX_WAITERS>,
+    /// The transition in progress ends with dpm_finish.
+    pub is_pending: bool,
+    /// A task waits for this part or one that it powers, and so will wake it.
+    pub is_attended: Cell<bool>,
+    has_told_holder: Cell<bool>,
+    /// Since it was last joined to its rail.
+    pub has_changed: bool,
+    /// What it then heard, and when to join again.
+    joined: (News, Option<Instant>),
+    /// By place, and then for the place that is kept for an urgent caller.
+    callers: &'static mut [Option<Caller>],
+    spare: Option<Caller>,
+    pub part: Part<AnyPolicy, 0, &'static Device, &'static mut [Slot]>,
 }
 
 impl Shared {
-    /// Requests that `manager` counts have no callers, and are lost.
-    #[inline(always)] // Builds it in place.
-    pub fn new(manager: Manager, now: Instant) -> Self {
-        let mut part = Part::new(manager);
-        part.manager_mut(now);
+    /// `places` must be left to the result for as long as that is used.
+    pub unsafe fn new(manager: Manager, driver: Driver, places: *mut dpm_place, count: u8) -> Self {
+        let count = usize::from(count.min(254));
+        // SAFETY: there is room for the slots and then the callers, which are no more aligned.
+        let (slots, callers) = unsafe {
+            let slots = places.cast::<Slot>();
+            let callers = slots.add(count).cast::<Option<Caller>>();
+            for index in 0..count {
+                slots.add(index).write(Slot::EMPTY);
+                callers.add(index).write(None);
+            }
+            let slots = slice::from_raw_parts_mut(slots, count);
+            (slots, slice::from_raw_parts_mut(callers, count))
+        };
+        let part = Part::with_places(manager, slots);
         Self {
-            holders: 0,
+            driver,
             callback_error: 0,
-            waiters: [None; DPM_MAX_WAITERS],
-            find_next: None,
+            is_pending: false,
+            is_attended: Cell::new(false),
+            has_told_holder: Cell::new(false),
+            has_changed: true,
+            joined: (part.news(), None),
+            callers,
+            spare: None,
             part,
         }
     }
 
-    /// [`Part::manager_mut`], without the code that `new` has run. Every setting would link that,
-    /// even in firmware that attaches nothing.
-    #[inline(always)] // The offset is a constant.
-    pub fn manager(&mut self) -> &mut Manager {
-        let address = ptr::from_ref(self.part.manager()).addr();
-        // SAFETY: the manager lies inside the part, which is borrowed exclusively.
-        unsafe { &mut *(&raw mut self.part).with_addr(address).cast() }
-    }
-
-    /// Returns once the part is awake and held, or has failed to wake.
-    pub fn get(&mut self, host: Host, demand: Demand) -> Result<(), dpm_status> {
-        let now = host.now();
-        self.release(now);
-        if let Some(place) = self.part.arrive(now, demand)? {
-            loop {
-                let now = self.step(host);
-                if let Some(answer) = self.part.take(now, place) {
-                    break answer.or(Err(DPM_ERROR_RESUME))?;
-                }
-                if let Some(at) = self.part.poll_at().filter(|&at| at > now) {
-                    host.delay(at - now);
-                }
-            }
+    /// Takes up what has been put and reported.
+    pub fn read(&mut self, now: Instant, inbox: &Inbox) {
+        if self.is_pending {
+            self.finish(now, inbox.take_outcome());
         }
-        self.holders = self.holders.saturating_add(1);
-        Ok(())
-    }
-
-    pub fn put(&mut self, host: Host) -> Result<(), dpm_status> {
-        self.holders = self.holders.checked_sub(1).ok_or(DPM_ERROR_UNBALANCED)?;
-        if self.holders == 0 {
-            self.release(host.now());
+        if let Some(found) = inbox.take_found() {
+            self.part.found(now, found);
         }
-        Ok(())
+        if inbox.holders() == 0 {
+            self.part.release(now);
+        }
     }
 
+    pub fn must_join(&self, now: Instant, rail: &Self) -> bool {
+        let (news, alarm) = self.joined;
+        self.has_changed || alarm.is_some_and(|at| at <= now) || news != rail.part.news()
+    }
+
+    pub fn join(&mut self, now: Instant, rail: &mut Self) {
+        let (news, lead) = (rail.part.news(), rail.part.lead());
+        self.joined = (news, self.part.join(now, &mut rail.part, lead));
+        self.has_changed = false;
+    }
+
+    /// Takes what a callback has returned.
+    pub fn finish(&mut self, now: Instant, error: c_int) {
+        self.is_pending = error == DPM_PENDING;
+        if !self.is_pending {
+            self.part.finish(now, error == 0);
+            self.callback_error = if error == 0 {
+                self.callback_error
+            } else {
+                error
+            };
+        }
+    }
+
+    /// Gives the caller a place to wait in.
     pub fn enqueue(
         &mut self,
         now: Instant,
         demand: Demand,
-        waiter: &'static dpm_waiter,
-    ) -> Result<(), dpm_status> {
+        it: Caller,
+    ) -> Result<Place, dpm_status> {
+        if self.part.skips(now, demand) {
+            return Err(DPM_ERROR_SKIPPED);
+        }
         let place = self.part.enqueue(now, demand)?;
-        self.find_next = Some(|shared| places().find(|&place| shared.part.is_next(place)));
-        // Only an urgent caller is given a place beyond these.
-        if let Some(entry) = self.waiters.get_mut(usize::from(place.0)) {
-            *entry = Some(waiter);
+        *self.caller(place) = Some(it);
+        Ok(place)
+    }
+
+    pub fn withdraw(&mut self, now: Instant, place: Place) {
+        *self.caller(place) = None;
+        self.part.withdraw(now, place);
+    }
+
+    pub fn cancel(&mut self, now: Instant, waiter: &dpm_waiter) -> Result<(), dpm_status> {
+        let find = |shared: &Self| shared.waiters().find(|(_, it)| ptr::eq(*it, waiter));
+        find(self).ok_or(DPM_ERROR_NOT_WAITING)?;
+        while let Some((place, _)) = find(self) {
+            self.withdraw(now, place);
         }
         Ok(())
     }
 
-    pub fn cancel(&mut self, now: Instant, waiter: *const dpm_waiter) -> Result<(), dpm_status> {
-        let mut outcome = Err(DPM_ERROR_NOT_WAITING);
-        for (entry, place) in self.waiters.iter_mut().zip(places()) {
-            if entry.take_if(|it| ptr::eq(*it, waiter)).is_some() {
-                self.part.withdraw(now, place);
-                outcome = Ok(());
-            }
-        }
-        outcome
-    }
-
-    /// Carries out the transition that is due, if any, and returns the time after it.
-    #[inline(never)]
-    pub fn step(&mut self, host: Host) -> Instant {
-        let now = host.now();
-        let Some(work) = self.part.step(now) else {
-            return now;
-        };
-        // A part that was found asleep can have holders and no use.
-        let is_refused = self.holders > 0 && work != Work::Resume;
-        let error = if is_refused { 0 } else { host.carry_out(work) };
-        if error != 0 {
-            self.callback_error = error;
-        }
-        let now = host.now();
-        self.part.finish(now, error == 0 && !is_refused);
-        now
-    }
-
-    /// Takes the waiter whose turn has come out of the line. With `DPM_OK` it is a holder.
-    pub fn next_waiter(&mut self, now: Instant) -> Option<(&'static dpm_waiter, dpm_status)> {
-        // Those that were refused need no use to end.
-        if self.has_waiters() && self.next_place().is_none() {
-            self.release(now);
-        }
-        let place = self.next_place()?;
+    /// Takes a caller that is ready out of the line. With `DPM_OK` it is a holder.
+    pub fn take(&mut self, now: Instant, place: Place, inbox: &Inbox) -> Option<dpm_status> {
         let answer = self.part.take(now, place)?;
-        let waiter = self.waiters.get_mut(usize::from(place.0))?.take()?;
-        self.holders = self.holders.saturating_add(answer.is_ok().into());
-        Some((waiter, answer.map_or(DPM_ERROR_RESUME, |()| DPM_OK)))
+        *self.caller(place) = None;
+        let answer = answer.map(|()| inbox.add_holder());
+        Some(answer.map_or_else(dpm_status::from, |()| DPM_OK))
     }
 
-    /// How long until there is a transition to carry out, or a waiter to call.
-    #[inline(never)]
-    pub fn time_to_run(&self, host: Host) -> Option<Duration> {
-        if self.has_waiters() && (self.part.is_in_use() || self.next_place().is_some()) {
-            return Some(Duration::ZERO);
+    pub fn tasks(&self) -> impl Iterator<Item = (Place, &'static Task)> {
+        self.line().filter_map(|entry| match entry {
+            (place, Caller::Task(task)) => Some((place, task)),
+            _ => None,
+        })
+    }
+
+    pub fn waiters(&self) -> impl Iterator<Item = (Place, &'static dpm_waiter)> {
+        self.line().filter_map(|entry| match entry {
+            (place, Caller::Waiter(waiter)) => Some((place, waiter)),
+            _ => None,
+        })
+    }
+
+    pub fn has_tasks(&self) -> bool {
+        self.tasks().next().is_some()
+    }
+
+    pub fn has_waiters(&self) -> bool {
+        self.waiters().next().is_some()
+    }
+
+    pub fn next_waiter(&self) -> Option<(Place, &'static dpm_waiter)> {
+        self.waiters().find(|&(place, _)| self.part.is_next(place))
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.part.is_in_use() && !self.part.is_in_transition()
+    }
+
+    /// Whether a callback of this part has not returned yet.
+    pub fn is_in_callback(&self) -> bool {
+        self.part.is_in_transition() && !self.is_pending
+    }
+
+    /// When it next has a transition to begin or to give up.
+    pub fn step_at(&self) -> Option<Instant> {
+        self.part.poll_at().filter(|_| !self.is_in_callback())
+    }
+
+    /// Whether that is the business of a task that waits, and not of whoever runs the board.
+    pub fn is_left_to_task(&self) -> bool {
+        self.is_attended.get() && !self.part.manager().is_surely_awake()
+    }
+
+    /// Tells the holder that it should give way, once for each time that it becomes so.
+    pub fn tell_holder(&self) {
+        let can_share = || !self.driver.is_exclusive && self.line().next().is_some();
+        let is_wanted = self.is_held() && self.part.is_wanted() && !can_share();
+        if !self.has_told_holder.replace(is_wanted) && is_wanted {
+            self.driver.tell_holder();
         }
-        Some(self.part.poll_at()? - host.now())
     }
 
-    #[inline(never)]
-    fn release(&mut self, now: Instant) {
-        self.part.release(now);
+    fn line(&self) -> impl Iterator<Item = (Place, Caller)> {
+        (0..self.callers.len() + 1).filter_map(|index| {
+            let caller = self.callers.get(index).unwrap_or(&self.spare);
+            Some((Place(index as u8), (*caller)?))
+        })
     }
 
-    fn has_waiters(&self) -> bool {
-        self.waiters.iter().any(Option::is_some)
+    fn caller(&mut self, place: Place) -> &mut Option<Caller> {
+        (self.callers.get_mut(usize::from(place.0))).unwrap_or(&mut self.spare)
     }
-
-    fn next_place(&self) -> Option<Place> {
-        self.find_next?(self)
-    }
-}
-
-fn places() -> impl Iterator<Item = Place> {
-    (0..DPM_MAX_WAITERS as u8).map(Place)
 }

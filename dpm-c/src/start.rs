@@ -1,17 +1,20 @@
-//! Starting a manager from constants, with no floating point.
+//! Starting a manager from constants.
 
 use crate::constant::dpm_device_constant;
 use crate::goal::dpm_target;
-use crate::instance::install;
-use crate::policy::{AnyPolicy, Offered, dpm_snapshot_code, oltp};
-use crate::status::dpm_status::{self, *};
-use crate::status::input;
+use crate::instance::Instance;
+use crate::policy::{AnyPolicy, Forecasting, Manager, Offered, dpm_snapshot_code, oltp};
+use crate::status::{dpm_status, input};
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
-use dpm_traits::{Device, Duration, Instant, Limits};
+use dpm_rl::ShadowQ;
+use dpm_traits::{ConfigError, Device, Duration, Instant, Limits};
 
-/// What a dpm_start_* function makes a manager from. Declare it `static const`, so that only the
-/// code that it calls for is linked. For limits other than the hold, call dpm_set_limits.
+/// What a dpm_start_* function makes a manager from. For limits other than the hold, call
+/// dpm_set_limits.
+///
+/// Each manager needs a policy's memory of its own. Memory that another manager has been started on
+/// gives DPM_ERROR_IN_USE, until it is zeroed.
 #[repr(C)]
 pub struct dpm_setup {
     /// The managed part, from `dpm devices --c`. The manager keeps this pointer.
@@ -25,6 +28,30 @@ pub struct dpm_setup {
     pub snapshots: *const dpm_snapshot_code,
 }
 
+/// Starts the default learner, with the device idle. It pursues any target.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_start_shadow_q(
+    manager: *mut dpm_manager,
+    policy: *mut dpm_shadow_q_policy,
+    setup: *const dpm_setup,
+    now_us: u64,
+) -> dpm_status {
+    let make = |device: &_, target: &dpm_target| Ok(ShadowQ::new(device, target.check()?));
+    unsafe { start(manager, policy, setup, now_us, make) }
+}
+
+/// Starts `shadow-q-forecast`, with the device idle; see dpm_init_forecast.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dpm_start_forecast(
+    manager: *mut dpm_manager,
+    policy: *mut dpm_forecast_policy,
+    setup: *const dpm_setup,
+    now_us: u64,
+) -> dpm_status {
+    let make = |device: &_, target: &dpm_target| Ok(ShadowQ::forecasting(device, target.check()?));
+    unsafe { start::<Forecasting>(manager, policy, setup, now_us, make) }
+}
+
 /// Starts a manager that sleeps after `timeout_us` idle, with the device idle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_start_timeout(
@@ -34,11 +61,8 @@ pub unsafe extern "C" fn dpm_start_timeout(
     timeout_us: u64,
     now_us: u64,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let (setup, device) = check(manager, policy.cast(), setup)?;
-        let timeout = FixedTimeout::new(Duration::from_micros(timeout_us));
-        start(manager, policy, timeout, setup, device, now_us)
-    })
+    let timeout = FixedTimeout::new(Duration::from_micros(timeout_us));
+    unsafe { start(manager, policy, setup, now_us, |_, _| Ok(timeout)) }
 }
 
 /// Starts `adaptive-timeout`, with the device idle.
@@ -49,14 +73,11 @@ pub unsafe extern "C" fn dpm_start_adaptive_timeout(
     setup: *const dpm_setup,
     now_us: u64,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let (setup, device) = check(manager, policy.cast(), setup)?;
-        let timeout = AdaptiveTimeout::new(device);
-        start(manager, policy, timeout, setup, device, now_us)
-    })
+    let make = |device: &_, _: &_| Ok(AdaptiveTimeout::new(device));
+    unsafe { start(manager, policy, setup, now_us, make) }
 }
 
-/// Starts `oltp`, with the device idle; see dpm_init_oltp. This policy itself uses floating point.
+/// Starts `oltp`, with the device idle; see dpm_init_oltp.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_start_oltp(
     manager: *mut dpm_manager,
@@ -65,54 +86,31 @@ pub unsafe extern "C" fn dpm_start_oltp(
     seed: u64,
     now_us: u64,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let (setup, device) = check(manager, policy.cast(), setup)?;
-        run_once();
-        let goal = setup.target.check().or(Err(DPM_ERROR_CONFIG))?;
-        let learner = oltp(device, goal, seed).or(Err(DPM_ERROR_CONFIG))?;
-        start(manager, policy, learner, setup, device, now_us)
-    })
+    let make = |device: &_, target: &dpm_target| oltp(device, target.check()?, seed);
+    unsafe { start(manager, policy, setup, now_us, make) }
 }
 
-#[inline(always)]
-pub(crate) unsafe fn check<'a>(
+unsafe fn start<P: Offered>(
     manager: *mut dpm_manager,
-    room: *mut (),
+    storage: *mut P::Storage,
     setup: *const dpm_setup,
-) -> Result<(&'a dpm_setup, &'static Device), dpm_status> {
-    if manager.is_null() || room.is_null() {
-        return Err(DPM_ERROR_ARGUMENT);
-    }
-    // SAFETY: each pointer is valid if it is not null, and the device outlives the manager.
-    unsafe {
-        let setup = input(setup)?;
-        Ok((setup, input(setup.device)?.check()?))
-    }
-}
-
-#[inline(always)] // Builds the policy in place.
-pub(crate) unsafe fn start<P: Offered>(
-    manager: *mut dpm_manager,
-    room: *mut P::Room,
-    policy: P,
-    setup: &dpm_setup,
-    device: &'static Device,
     now_us: u64,
-) -> Result<(), dpm_status> {
-    let now = Instant::from_micros(now_us);
-    let limits = Limits::new().with_hold(Duration::from_micros(setup.hold_us));
-    // SAFETY: the pointers have been checked, and the memory is the caller's to give.
-    unsafe {
-        let policy = AnyPolicy::new(room, policy, setup.snapshots.as_ref());
-        (*install(manager, policy, device, now)).set_limits(now, limits);
-    }
-    Ok(())
-}
-
-/// Marks a path as cold, so that the compiler calls what it would otherwise copy in. That saves
-/// each learner a kilobyte.
-#[cold]
-#[inline(never)]
-pub(crate) fn run_once() {
-    core::hint::black_box(());
+    make: impl FnOnce(&Device, &dpm_target) -> Result<P, ConfigError>,
+) -> dpm_status {
+    // SAFETY: each pointer is valid if it is not null, and the device outlives the manager.
+    dpm_status::of(|| unsafe {
+        let (instance, setup) = (Instance::at(manager)?, input(setup)?);
+        let device = input(setup.device)?.check()?;
+        let policy = make(device, &setup.target)?;
+        let policy = AnyPolicy::new(storage, manager, policy, setup.snapshots.as_ref())?;
+        let now = Instant::from_micros(now_us);
+        instance.install(Manager::new(device, policy, now));
+        instance.report(|manager| {
+            manager.set_limits(
+                now,
+                Limits::new().with_hold(Duration::from_micros(setup.hold_us)),
+            );
+            Ok(())
+        })
+    })
 }

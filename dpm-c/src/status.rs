@@ -2,6 +2,7 @@
 
 use core::ffi::c_char;
 use dpm_runtime::RestartError;
+use dpm_runtime::sans_io::Refusal;
 use dpm_status::*;
 use dpm_traits::snapshot::SnapshotError;
 use dpm_traits::{ConfigError, LockError, QueueFull};
@@ -13,11 +14,12 @@ use dpm_traits::{ConfigError, LockError, QueueFull};
 pub enum dpm_status {
     /// Success.
     DPM_OK = 0,
-    /// A pointer or a required callback is null, or a lock's reason is over 7.
+    /// A pointer or a required callback is null, or a number such as a lock's reason is out of range.
     DPM_ERROR_ARGUMENT = -1,
     /// The storage has not been initialised, or has been moved.
     DPM_ERROR_UNINITIALISED = -2,
-    /// This call interrupted another on the same manager, or was made from one of its dpm_callbacks.
+    /// This call interrupted another on the same board, or was made by an interrupt or a callback that
+    /// may not make it.
     DPM_ERROR_BUSY = -3,
     /// A figure makes no sense, or the policy cannot pursue the goal. A dpm_error says which.
     DPM_ERROR_CONFIG = -4,
@@ -43,29 +45,38 @@ pub enum dpm_status {
     DPM_ERROR_OTHER_POLICY = -14,
     /// The dpm_device_constant is not as it was printed. Print it again from its device file.
     DPM_ERROR_CONSTANT = -15,
-    /// The resume callback has failed. The dpm_info has what it returned.
+    /// The resume has failed or timed out. The dpm_info has what it returned.
     DPM_ERROR_RESUME = -16,
     /// There have been as many puts as gets already.
     DPM_ERROR_UNBALANCED = -17,
-    /// This function needs dpm_attach first.
+    /// This function needs dpm_attach or dpm_board_add first; or the rail is not on the same board.
     DPM_ERROR_NOT_ATTACHED = -18,
-    /// This function cannot be used after dpm_attach.
+    /// This function cannot be used after dpm_attach or dpm_board_add.
     DPM_ERROR_ATTACHED = -19,
     /// That waiter is not waiting.
     DPM_ERROR_NOT_WAITING = -20,
-    /// The part is held, locked or waited for.
+    /// The part is held, locked or waited for; or the policy's memory is another manager's.
     DPM_ERROR_IN_USE = -21,
     /// The `snapshots` of the manager's dpm_setup was null, or that of another policy.
     DPM_ERROR_NO_SNAPSHOT_CODE = -22,
+    /// The request was optional, and has been skipped. Nothing was woken for it.
+    DPM_ERROR_SKIPPED = -23,
+    /// The part needs a wake, and wakes are forbidden.
+    DPM_ERROR_FORBIDDEN = -24,
+    /// A rail above the part did not wake. That rail's dpm_info says why.
+    DPM_ERROR_RAIL = -25,
+    /// The suspend has failed. The dpm_info has what it returned.
+    DPM_ERROR_SUSPEND = -26,
+    /// A port could not make its task or its mutex.
+    #[expect(dead_code, reason = "the ports are in C")]
+    DPM_ERROR_NO_MEMORY = -27,
 }
 
 impl dpm_status {
-    #[inline(always)]
     pub(crate) fn of(call: impl FnOnce() -> Result<(), Self>) -> Self {
         call().err().unwrap_or(DPM_OK)
     }
 
-    #[inline(always)]
     pub(crate) fn into_result(self) -> Result<(), Self> {
         if self == DPM_OK { Ok(()) } else { Err(self) }
     }
@@ -74,6 +85,22 @@ impl dpm_status {
 impl From<QueueFull> for dpm_status {
     fn from(_: QueueFull) -> Self {
         DPM_ERROR_QUEUE_FULL
+    }
+}
+
+impl From<ConfigError> for dpm_status {
+    fn from(_: ConfigError) -> Self {
+        DPM_ERROR_CONFIG
+    }
+}
+
+impl From<Refusal> for dpm_status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Failed | Refusal::TimedOut => DPM_ERROR_RESUME,
+            Refusal::Rail => DPM_ERROR_RAIL,
+            Refusal::Forbidden => DPM_ERROR_FORBIDDEN,
+        }
     }
 }
 

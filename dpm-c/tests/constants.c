@@ -45,8 +45,21 @@ static void a_bad_setup_is_refused(void) {
     static dpm_oltp_policy oltp;
     setup.target = (dpm_target){.kind = DPM_GOAL_MEAN_LATENCY, .value = SECS(9)};
     assert(dpm_start_oltp(&manager, &oltp, &setup, 0, 0) == DPM_ERROR_CONFIG);
-    // This one has no code for a tail.
-    assert(dpm_private_start_shadow_q_0(&manager, &learner, &SETUP, 0) == DPM_ERROR_CONFIG);
+}
+
+static void a_policy_has_one_manager(void) {
+    static dpm_manager other;
+    OK(dpm_start_shadow_q(&manager, &learner, &SETUP, 0));
+    assert(dpm_start_shadow_q(&other, &learner, &SETUP, 0) == DPM_ERROR_IN_USE);
+    assert(dpm_awake(&other, 0) == DPM_ERROR_UNINITIALISED);
+    OK(dpm_request(&manager, 0, false));
+
+    // A copy is nobody's, and nor is memory that has been zeroed.
+    static dpm_shadow_q_policy copy;
+    copy = learner;
+    OK(dpm_start_shadow_q(&other, &copy, &SETUP, 0));
+    memset(&copy, 0, sizeof copy);
+    OK(dpm_start_shadow_q(&manager, &copy, &SETUP, 0));
 }
 
 static void a_target_is_the_goal_in_integers(void) {
@@ -94,6 +107,7 @@ static void snapshots_need_the_code_of_their_policy(void) {
 int main(void) {
     an_edited_constant_is_refused();
     a_bad_setup_is_refused();
+    a_policy_has_one_manager();
     a_target_is_the_goal_in_integers();
     snapshots_need_the_code_of_their_policy();
 }

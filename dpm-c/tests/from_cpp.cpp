@@ -1,4 +1,4 @@
-// The header compiles as C++, and its inline functions link.
+// The header compiles as C++, and its functions link.
 
 #include "dpm.h"
 

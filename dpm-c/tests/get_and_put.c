@@ -49,6 +49,7 @@ static dpm_manager *start_with(board *it, const dpm_config *config, const dpm_ca
     clock_us = 0;
     OK(dpm_init_timeout(&it->storage, config, SECS(10), 0, NULL));
     OK(dpm_attach(it->manager, callbacks, it));
+    OK(dpm_found_awake(it->manager, 0));
     return it->manager;
 }
 
@@ -305,6 +306,7 @@ static void the_forecast_finds_timers_and_wakes_for_them(void) {
     clock_us = 0;
     OK(dpm_init_forecast(&storage, &config, 0, NULL));
     OK(dpm_attach(it.manager, &CALLBACKS, &it));
+    OK(dpm_found_awake(it.manager, 0));
     int gets = 0, waits = 0;
     for (uint64_t secs = 1; secs < 100000; secs++) {
         uint16_t source = secs % 300 == 0 ? 7 : secs % 470 == 5 ? 9 : 0;

@@ -5,9 +5,7 @@ use std::{env, fs, path::Path};
 #[test]
 fn the_header_is_current() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
-    let by_hand = fs::read_to_string(root.join("src/learners.h")).unwrap();
-    config.trailer = Some(by_hand.trim_end().to_owned());
+    let config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
     let mut generated = Vec::new();
     cbindgen::Builder::new()
         .with_config(config)

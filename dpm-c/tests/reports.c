@@ -250,25 +250,19 @@ static void a_real_part_is_waited_for_and_charged(void) {
     expect_refusal(config, "back_off_secs ", -1);
 }
 
-// The compiler picks a variant of the function from each constant.
-#define STARTS(goal_kind, count, ...)                                                                             \
-    {                                                                                                             \
-        static const dpm_config CONFIG = {                                                                        \
-            .device = {.idle_watts = 25, .busy_watts = 32, .service_secs = 1, .state_count = count,               \
-                       .states = {{3, 4, 60, 6, 90}, {1, 5, 70, 9, 200}}, __VA_ARGS__},                           \
-            .goal = {.kind = goal_kind, .value = 0.5}};                                                           \
-        OK(dpm_init_shadow_q(&storage, &CONFIG, 0, NULL));                                                        \
-    }
-
-static void a_constant_configuration_gets_the_code_that_it_needs(void) {
+static void optional_work_is_skipped_under_a_goal_that_is_out_of_reach(void) {
     static dpm_shadow_q storage;
-    STARTS(DPM_GOAL_PRICE, 1, .cycles_per_day = 9)
-    STARTS(DPM_GOAL_WEIGHT, 1, .cycles_per_day = 9)
-    STARTS(DPM_GOAL_PRICE, 2, .deepens_asleep = true)
-    STARTS(DPM_GOAL_PRICE, 1, .tail_secs = 1)
-    STARTS(DPM_GOAL_PRICE, 2, .min_time_secs = {0, 1})
-    STARTS(DPM_GOAL_PRICE, 1, .upkeep = {{.every_secs = 1}})
-    STARTS(DPM_GOAL_MEAN_POWER, 1, .late_wakes = {[3] = {60, 7, 90, 0}})
+    dpm_config config = CAMERA;
+    config.goal = (dpm_goal){.kind = DPM_GOAL_MEAN_POWER, .value = 1, .horizon_us = SECS(60)};
+    OK(dpm_init_shadow_q(&storage, &config, 0, NULL));
+    dpm_manager *manager = &storage.manager;
+    dpm_demand optional = {.optional = true};
+    OK(dpm_request_with(manager, 0, &optional));
+    assert(poll_at(manager, 0).command == DPM_COMMAND_SERVE);
+    OK(dpm_served(manager, SECS(1000), 1));
+    assert(dpm_request_with(manager, SECS(1001), &optional) == DPM_ERROR_SKIPPED);
+    OK(dpm_request(manager, SECS(1001), false));
+    assert(info_of(manager).skipped == 1 && info_of(manager).pending == 1);
 }
 
 static void a_goal_is_kept_or_not(void) {
@@ -334,7 +328,7 @@ int main(void) {
     a_service_is_interrupted_retried_or_given_up();
     a_depth_lock_leaves_the_shallow_state();
     a_real_part_is_waited_for_and_charged();
-    a_constant_configuration_gets_the_code_that_it_needs();
+    optional_work_is_skipped_under_a_goal_that_is_out_of_reach();
     a_goal_is_kept_or_not();
     a_snapshot_of_rust_firmware_opens();
     an_overlapping_call_is_turned_away();

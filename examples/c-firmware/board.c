@@ -1,30 +1,14 @@
 #include "board.h"
 
-enum { SYS_OPEN = 1, SYS_WRITE0 = 4, SYS_WRITE = 5, SYS_READ = 6, SYS_GET_CMDLINE = 0x15, SYS_EXIT = 0x18 };
-enum { MODE_READ = 1, MODE_WRITE = 5, EXIT_GOOD = 0x20026, EXIT_BAD = 0x20023 };
-
 #define NEVER UINT64_MAX
 
-static uintptr_t trace, sources, timeline;
+static int trace, sources, timeline;
 static uint64_t now, next_arrival, work_ends = NEVER;
 static board_news work_news;
 static uint32_t pending;
 
-static uintptr_t semihost(uintptr_t operation, const void *argument) {
-    register uintptr_t r0 __asm__("r0") = operation;
-    register const void *r1 __asm__("r1") = argument;
-    __asm__ volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
-    return r0;
-}
-
-static uintptr_t file_call(uintptr_t operation, uintptr_t a, uintptr_t b, uintptr_t c) {
-    return semihost(operation, (uintptr_t[]){a, b, c});
-}
-
-#define OPEN(name, mode) file_call(SYS_OPEN, (uintptr_t)name, mode, sizeof name - 1)
-
 static void read_arrival(void) {
-    if (file_call(SYS_READ, trace, (uintptr_t)&next_arrival, sizeof next_arrival) != 0) {
+    if (!host_read(trace, &next_arrival, sizeof next_arrival)) {
         next_arrival = NEVER;
     }
 }
@@ -37,39 +21,18 @@ bool board_take_arrival(uint64_t *time_us) {
 
 void board_log(uint64_t time_us, board_state state) {
     uint64_t row[] = {time_us, state};
-    file_call(SYS_WRITE, timeline, (uintptr_t)row, sizeof row);
+    host_write(timeline, row, sizeof row);
 }
 
 void board_start(void) {
-    trace = OPEN("trace.bin", MODE_READ);
-    sources = OPEN("sources.bin", MODE_READ);
-    timeline = OPEN("timeline.bin", MODE_WRITE);
-    if (trace == UINTPTR_MAX || timeline == UINTPTR_MAX) {
-        board_print("cannot open trace.bin or timeline.bin\n");
-        board_stop(false);
+    trace = host_open("trace.bin", false);
+    sources = host_open("sources.bin", false);
+    timeline = host_open("timeline.bin", true);
+    if (trace < 0 || timeline < 0) {
+        host_print("cannot open trace.bin or timeline.bin\n");
+        host_exit(false);
     }
     read_arrival();
-}
-
-void board_stop(bool success) {
-    for (;;) {
-        semihost(SYS_EXIT, (const void *)(success ? EXIT_GOOD : EXIT_BAD));
-    }
-}
-
-void board_print(const char *text) {
-    semihost(SYS_WRITE0, text);
-}
-
-bool board_argument_is(const char *text) {
-    static char argument[32];
-    file_call(SYS_GET_CMDLINE, (uintptr_t)argument, sizeof argument, 0);
-    for (const char *given = argument; *given == *text; given++, text++) {
-        if (*text == '\0') {
-            return true;
-        }
-    }
-    return false;
 }
 
 board_news board_wait(const uint64_t *alarm_us, uint64_t *now_us) {
@@ -97,7 +60,7 @@ board_news board_wait(const uint64_t *alarm_us, uint64_t *now_us) {
 
 uint16_t board_take_source(void) {
     uint64_t number;
-    bool has_one = sources != UINTPTR_MAX && file_call(SYS_READ, sources, (uintptr_t)&number, sizeof number) == 0;
+    bool has_one = sources >= 0 && host_read(sources, &number, sizeof number);
     return has_one ? number + 1 : 0;
 }
 
@@ -120,5 +83,5 @@ void board_wake(void) {
 }
 
 void board_report(const board_meter *meter) {
-    file_call(SYS_WRITE, OPEN("meter.bin", MODE_WRITE), (uintptr_t)meter, sizeof *meter);
+    host_write(host_open("meter.bin", true), meter, sizeof *meter);
 }

@@ -4,18 +4,12 @@
 // emulator's host, as examples/firmware does.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "semihosting.h"
 
 typedef enum { NEWS_END, NEWS_ALARM, NEWS_REQUEST, NEWS_SERVED, NEWS_ASLEEP, NEWS_AWAKE } board_news;
 typedef enum { STATE_IDLE, STATE_BUSY, STATE_ENTERING, STATE_ASLEEP, STATE_WAKING } board_state;
 
 void board_start(void);
-_Noreturn void board_stop(bool success);
-void board_print(const char *text);
-
-// Whether this is the argument that the emulator was given.
-bool board_argument_is(const char *text);
 
 // Waits for news, or for the alarm if one is given.
 board_news board_wait(const uint64_t *alarm_us, uint64_t *now_us);

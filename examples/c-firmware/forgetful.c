@@ -5,6 +5,7 @@
 
 #include "board.h"
 #include "dpm.h"
+#include <string.h>
 
 // The setting of `dpm run --device camera --price 10 --hold 160`.
 static const dpm_config CONFIG = {
@@ -31,22 +32,22 @@ static dpm_error why;
 
 static void check(dpm_status status) {
     if (status != DPM_OK) {
-        board_print(status == DPM_ERROR_CONFIG ? why.message : "a call failed");
-        board_stop(false);
+        host_print(status == DPM_ERROR_CONFIG ? why.message : "a call failed");
+        host_exit(false);
     }
 }
 
 static dpm_status init(uint64_t now) {
-    if (board_argument_is("timeout:10")) {
+    if (strcmp(host_argument(), "timeout:10") == 0) {
         return dpm_init_timeout(&storage.timeout, &CONFIG, 10 * DPM_SECOND, now, &why);
     }
-    if (board_argument_is("adaptive-timeout")) {
+    if (strcmp(host_argument(), "adaptive-timeout") == 0) {
         return dpm_init_adaptive_timeout(&storage.timeout, &CONFIG, now, &why);
     }
-    if (board_argument_is("shadow-q-forecast")) {
+    if (strcmp(host_argument(), "shadow-q-forecast") == 0) {
         return dpm_init_forecast(&storage.forecast, &CONFIG, now, &why);
     }
-    if (board_argument_is("oltp")) {
+    if (strcmp(host_argument(), "oltp") == 0) {
         return dpm_init_oltp(&storage.oltp, &CONFIG, 0, now, &why);
     }
     return dpm_init_shadow_q(&storage.shadow_q, &CONFIG, now, &why);

@@ -1,5 +1,5 @@
-// Replays a trace through dpm_get and dpm_put with a timeout of ten seconds, and times each call.
-// With BASELINE it has no manager: the baseline for flash and RAM.
+// Replays a trace through dpm_get and dpm_put with a timeout of ten seconds, or with SHADOW_Q, and
+// times each call. With BASELINE it has no manager: the baseline for flash and RAM.
 
 #include "board.h"
 #include "camera.h"
@@ -39,11 +39,17 @@ __attribute__((noipa)) static void keep(const void *code) { (void)code; }
 #define dpm_put(manager) (void)0
 #define dpm_run(manager, next_us) keep(next_us)
 #else
-static const dpm_setup SETUP = {.device = &CAMERA_DEVICE};
+static const dpm_setup SETUP = {.device = &CAMERA_DEVICE, .target = {.kind = DPM_GOAL_PRICE, .value = 10 * DPM_WATT}};
 static dpm_manager manager;
+#ifdef SHADOW_Q
+static dpm_shadow_q_policy policy;
+#define START_POLICY() dpm_start_shadow_q(&manager, &policy, &SETUP, 0)
+#else
 static dpm_timeout_policy policy;
+#define START_POLICY() dpm_start_timeout(&manager, &policy, &SETUP, 10 * DPM_SECOND, 0)
+#endif
 #define START() \
-    (dpm_start_timeout(&manager, &policy, &SETUP, 10 * DPM_SECOND, 0) == DPM_OK && dpm_attach(&manager, &CALLBACKS, NULL) == DPM_OK)
+    (START_POLICY() == DPM_OK && dpm_attach(&manager, &CALLBACKS, NULL) == DPM_OK && dpm_found_awake(&manager, 0) == DPM_OK)
 #endif
 
 __attribute__((noipa)) static void serve(void) {

@@ -14,10 +14,6 @@
 #elif defined(SHADOW_Q)
 #define POLICY dpm_shadow_q_policy
 #define START() dpm_start_shadow_q(&manager, &policy, &SETUP, 0)
-#elif defined(ANY_SETUP)
-// The parentheses keep the header from choosing a variant, so all of the learner's code is linked.
-#define POLICY dpm_shadow_q_policy
-#define START() (dpm_start_shadow_q)(&manager, &policy, &SETUP, 0)
 #elif defined(FORECAST)
 #define POLICY dpm_forecast_policy
 #define START() dpm_start_forecast(&manager, &policy, &SETUP, 0)

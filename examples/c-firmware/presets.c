@@ -68,7 +68,6 @@ static void replay(const char *options, const dpm_device_constant *device) {
     printf("%s,%" PRIu64 ",%" PRIu64 ",%.17g\n", options, info.cycles, info.total_latency_us, joules);
 }
 
-// Each setup is a constant, so that the compiler chooses the learner's code as in firmware.
 #define REPLAY(options, constant, ...)                                                    \
     {                                                                                     \
         static const dpm_setup SETUP = {.device = &constant, .target = {__VA_ARGS__}};    \

@@ -27,7 +27,8 @@ impl Description {
             names.push(name);
         }
         let activities: String = (names.iter().enumerate())
-            .map(|(number, name)| format!("#define {device}_{name} {number}\n"))
+            // C keeps 0 for the device's usual work.
+            .map(|(index, name)| format!("#define {device}_{name} {}\n", index + 1))
             .collect();
         format!(
             "// Printed by `dpm devices --c`. To change a figure, edit the device file and print it again.\n\

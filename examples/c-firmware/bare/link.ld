@@ -1,7 +1,7 @@
-/* Each emulated board has this much memory. The toolchain file says where its flash is. */
+/* The toolchain file says where the emulated board's flash is, and how much RAM it has. */
 MEMORY {
     FLASH (rx) : ORIGIN = flash_origin, LENGTH = 256K
-    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 32K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = ram_bytes
 }
 
 ENTRY(reset)
