@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Checks the examples for FreeRTOS, RTIC and embassy-nrf."""
+
+import argparse
+import csv
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import zip_longest
+from pathlib import Path
+
+from c_library import CARGO_FOLDER, TOOLCHAIN, build, compile_manual, hold
+from emulator import ROOT, Timeline, built, dpm, flash_and_ram, micros, output
+
+EXAMPLES = ROOT / "examples"
+FOOTPRINT = ROOT / "docs/footprint.md"
+M4F = "thumbv7em-none-eabihf"
+
+
+def emulate(elf: Path, argument: str = "") -> str:
+    """Runs an image on the emulated M4F, and returns its console."""
+    machine = "qemu-system-arm -M mps2-an386 -display none -serial none -monitor none -nic none"
+    # An instruction takes 16 ns, as on a core at 64 MHz. A sleep takes none of the host's time.
+    options = f"-icount shift=4,sleep=off -semihosting-config enable=on,target=native,arg={argument}"
+    command: list[str | Path] = [*machine.split(), *options.split(), "-kernel", elf]
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, check=False
+    )
+    # C prints to the emulator's standard error, among its own warnings.
+    console = re.sub(r"(?m)^qemu-system-arm: warning.*\n", "", done.stdout + done.stderr)
+    if done.returncode != 0:
+        sys.exit(f"{elf.name} {argument} failed\n{console[-2000:]}")
+    return console
+
+
+def lasting(changes: Iterable[tuple[int, str]], end: int, tick: int) -> Timeline:
+    """Drops the states that last less than a tick, repeats, and all from a tick before `end`."""
+    timeline: Timeline = []
+    rows = [(0, "idle"), *changes]
+    for (time, state), (until, _) in zip(rows, [*rows[1:], (end + tick, "")], strict=True):
+        if until - time >= tick and time < end - tick and (not timeline or timeline[-1][1] != state):
+            timeline.append((time, state))
+    return timeline
+
+
+def compare(console: str, board: Path, tick: int, folder: Path) -> None:
+    """Stops unless each part changed state within a tick of when the simulator has it do so.
+
+    A line is `MICROSECONDS,PART,STATE`, or `MICROSECONDS,PART,request,urgent|DEADLINE_SECONDS`.
+    """
+    requests = ["time_s,part,urgent,deadline_s"]
+    ours: dict[str, Timeline] = defaultdict(list)
+    for time, part, event, *demand in csv.reader(console.splitlines()):
+        if event == "request":
+            columns = "1," if demand == ["urgent"] else f"0,{demand[0]}"
+            requests.append(f"{int(time) / 1e6:.6f},{part},{columns}")
+        else:
+            ours[part].append((int(time), event))
+    (folder / "requests.csv").write_text("\n".join(requests))
+    flags = ["--price", "0", "--timeline", "timeline.csv"]
+    output([dpm(), "run", "requests.csv", "--board", board, *flags], folder)
+    simulated: dict[str, Timeline] = defaultdict(list)
+    for row in csv.DictReader((folder / "timeline.csv").read_text().splitlines()):
+        simulated[row["part"]].append((micros(row["time_s"]), row["state"].split(":")[0]))
+
+    end = min(max(time for x in side.values() for time, _ in x) for side in (ours, simulated))
+    changes, worst = 0, 0
+    for part in sorted({*ours, *simulated}):
+        both = (lasting(side[part], end, tick) for side in (ours, simulated))
+        for got, wanted in zip_longest(*both, fillvalue=(end, "nothing")):
+            if got[1] != wanted[1] or abs(got[0] - wanted[0]) > tick:
+                sys.exit(f"{part}: {got} µs, but the simulator has {wanted}")
+            changes, worst = changes + 1, max(worst, abs(got[0] - wanted[0]))
+    print(
+        f"{len(requests) - 1} requests and {changes} changes of state in {end / 6e7:.0f} minutes,"
+        f" within {worst} µs of the simulator's; a tick is {tick} µs"
+    )
+
+
+def rust_image(example: str, name: str) -> Path:
+    cargo: list[str | Path] = [ROOT / "scripts/cross-cargo", M4F, "build", "--release", "--locked"]
+    folder = CARGO_FOLDER / "examples"
+    return built([*cargo, "--target-dir", folder, "--bin", name], EXAMPLES / example)
+
+
+def rtic(folder: Path) -> None:
+    compare(emulate(rust_image("rtic", "dpm-rtic")), EXAMPLES / "rtic/board.toml", 10_000, folder)
+
+
+def freertos_kernel() -> Path:
+    """Has cargo fetch the package that carries the kernel, at the checksum in the lock file."""
+    command = ["cargo", "metadata", "--quiet", "--locked", "--format-version=1"]
+    packages = json.loads(output(command, EXAMPLES / "freertos/kernel"))["packages"]
+    manifest = next(x["manifest_path"] for x in packages if x["name"] == "freertos-next")
+    return Path(manifest).parent / "FreeRTOS-Kernel"
+
+
+def freertos(folder: Path) -> None:
+    example = EXAMPLES / "freertos"
+    kernel = freertos_kernel()
+    options = [TOOLCHAIN, "-DCORE=m4f", f"-DFREERTOS_KERNEL={kernel}", f"-DDPM={dpm()}"]
+    images = build("freertos", example, *options)
+    compare(emulate(images / "tracker.elf"), example / "board.toml", 1000, folder)
+    includes = [kernel / "include", kernel / "portable/GCC/ARM_CM4F", example, images]
+    includes += [EXAMPLES / "c-firmware/bare", ROOT / "dpm-c/freertos"]
+    compiler = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-ffreestanding"]
+    compile_manual(folder, True, [*compiler, *(f"-I{path}" for path in includes)])
+    for seed in range(1, 7):
+        print(f"seed {seed}: {emulate(images / 'stress.elf', str(seed))}", end="")
+
+
+def soil(_: Path) -> None:
+    example = EXAMPLES / "soil-sensor"
+    command = ["compare", "requests.csv", "--board", "board.toml", "--json"]
+    printed = json.loads(output([dpm(), *command], example))["rust"]
+    if printed != (example / "src/bin/managed/board.rs").read_text():
+        sys.exit(f"in {example}, run `dpm {' '.join(command)} | jq -j .rust >src/bin/managed/board.rs`")
+    by_hand, managed = (flash_and_ram(rust_image("soil-sensor", x)) for x in ("by_hand", "managed"))
+    print(f"soil sensor, linked and not run: flash and RAM are {by_hand} by hand, {managed} managed")
+    hold(FOOTPRINT, "soil-sensor", [managed[0] - by_hand[0], managed[1] - by_hand[1]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    for action, text in [
+        (freertos, "compare the emulated example with the simulator, and run the stress test"),
+        (rtic, "compare the emulated example with the simulator"),
+        (soil, "link the soil sensor, and hold its size to the figure in the manual"),
+    ]:
+        commands.add_parser(action.__name__, help=text).set_defaults(action=action)
+    action = parser.parse_args().action
+    with tempfile.TemporaryDirectory() as folder:
+        action(Path(folder))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, subprocess.SubprocessError) as error:
+        sys.exit(str(error))
