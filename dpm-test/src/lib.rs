@@ -40,6 +40,9 @@ use proptest::test_runner::{RngSeed, TestError, TestRunner};
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// How often proptest may try to simplify a case that fails.
+const SHRINKS: u32 = 20_000;
+
 /// Runs the policies that `make` returns through random [`Case`]s; see [`Case::check`].
 ///
 /// `make` must give the same policy for the same case.
@@ -47,7 +50,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// # Errors
 /// The smallest case found that breaks a [`Rule`].
 pub fn check_policy<P: Policy>(make: impl Fn(&Case) -> P) -> Result<(), Failure<Case>> {
-    search(|case| case.check(make(case), make(case)), Case::shorter)
+    search(
+        |case| case.check(make(case), make(case)),
+        Case::shorter,
+        SHRINKS,
+    )
 }
 
 /// Checks that the policies that `make` returns save all that they learn; see
@@ -56,7 +63,11 @@ pub fn check_policy<P: Policy>(make: impl Fn(&Case) -> P) -> Result<(), Failure<
 /// # Errors
 /// The smallest case found that breaks [`Rule::Resumes`].
 pub fn check_persist<P: Policy + Persist>(make: impl Fn(&Case) -> P) -> Result<(), Failure<Case>> {
-    search(|case| case.check_persist(|| make(case)), Case::shorter)
+    search(
+        |case| case.check_persist(|| make(case)),
+        Case::shorter,
+        SHRINKS,
+    )
 }
 
 /// Gives the providers that `make` returns random legal [`Orders`]; see [`Orders::check`].
@@ -77,35 +88,38 @@ pub fn check_provider<S: ServiceProvider>(
         done.set(done.get().or(orders.carry_out(device, make(), &request)?));
         Ok(())
     };
-    search(check, Orders::shorter)?;
+    search(check, Orders::shorter, SHRINKS)?;
     done.get().check()
 }
 
 /// Puts the drivers that `make` returns under a `Managed`, alone or on a rail, through random
-/// [`Interleaving`]s: any future is dropped at any await, and any transition fails or hangs.
+/// [`Interleaving`]s: any future is dropped at any await, any transition is slow, fails or hangs,
+/// a rail drops out, callers give way, and parts are told to sleep now or not to wake.
 ///
-/// No guard may exist while the part sleeps, no part may be up without its rail, no caller may be
-/// forgotten, and the part must sleep in the end.
+/// No guard may exist while the part sleeps, no part may be up without its rail or be woken when that
+/// is forbidden, no caller may be forgotten, and the part must sleep in the end.
 ///
 /// `make` returns a driver on mock hardware, which takes its time from the clock, and a closure
 /// that says whether that hardware is awake.
 ///
 /// # Errors
-/// The smallest interleaving found that breaks a [`Rule`].
+/// The shortest interleaving found that breaks a [`Rule`], with the last calls of the driver.
 pub fn check_suspend<T: Suspend<Tag>, Tag, A: Fn() -> bool>(
     device: &'static Device,
     make: impl Fn(VirtualClock) -> (T, A),
 ) -> Result<(), Failure<Interleaving>> {
-    search(|trial| trial.check(device, &make), Interleaving::shorter)
+    // A trial that fails can be long, so it is only shortened, which takes far fewer tries.
+    search(|trial| trial.check(device, &make), Interleaving::shorter, 0)
 }
 
 fn search<C: Arbitrary + Clone>(
     check: impl Fn(&C) -> Result<(), Violation>,
     shorter: impl Fn(&C) -> Vec<C>,
+    max_shrink_iters: u32,
 ) -> Result<(), Failure<C>> {
     let mut config = ProptestConfig {
         failure_persistence: None,
-        max_shrink_iters: 20_000,
+        max_shrink_iters,
         ..ProptestConfig::default()
     };
     if config.rng_seed == RngSeed::Random {

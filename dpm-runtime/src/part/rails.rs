@@ -60,7 +60,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// The longest that this rail can take to be awake, with those above it.
     pub fn lead(&self) -> Duration {
-        Tie::lead(self.manager.device()) + self.rail.lead
+        Tie::lead(self.manager.device()) + self.manager.wake_allowance() + self.rail.lead
     }
 
     /// Its number among the parts on its rail, which count from 0 in the order of their first calls.

@@ -22,7 +22,8 @@ pub enum Found {
 pub(super) enum User {
     Nobody,
     Caller,
-    Transition,
+    Suspend,
+    Resume,
 }
 
 /// A manager, the callers that wait for its device, and who has the driver.
@@ -155,7 +156,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Whether a transition has the driver.
     pub fn is_in_transition(&self) -> bool {
-        self.user == User::Transition
+        matches!(self.user, User::Suspend | User::Resume)
     }
 
     /// Reports a change of state that nobody asked for. It takes effect once nobody has the driver.

@@ -37,7 +37,10 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
                 Command::Serve => return None,
             },
         };
-        self.user = User::Transition;
+        self.user = match work {
+            Work::Suspend(_) => User::Suspend,
+            Work::Resume => User::Resume,
+        };
         Some(work)
     }
 
@@ -65,7 +68,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             return;
         }
         self.advance(now);
-        let is_resume = matches!(self.manager.state(), State::Waking(_));
+        let is_resume = self.user == User::Resume;
         if !has_succeeded {
             self.manager.transition_failed(now);
             if is_resume {
@@ -93,16 +96,15 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if !self.is_in_transition() {
             return false;
         }
-        self.manager.advance(now);
-        let (state, cx) = (self.manager.state(), self.manager.context());
-        let was_last_try = cx.now() - cx.since() >= cx.device().transition_timeout_after(u8::MAX);
+        let (state, since) = (self.manager.state(), self.manager.context().since());
         let has_timed_out = self.manager.poll(now).is_some() || self.manager.state() != state;
-        match state {
-            State::Waking(_) if has_timed_out && was_last_try => {
-                self.give_up_wake(Refusal::TimedOut)
+        if has_timed_out && self.user == User::Resume {
+            let cx = self.manager.context();
+            if cx.now() - since >= cx.device().transition_timeout_after(u8::MAX) {
+                self.give_up_wake(Refusal::TimedOut);
+            } else {
+                self.put_off_wake(Refusal::TimedOut);
             }
-            State::Waking(_) if has_timed_out => self.put_off_wake(Refusal::TimedOut),
-            _ => {}
         }
         has_timed_out
     }
@@ -113,7 +115,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if self.is_in_transition() {
             self.advance(now);
             self.is_unknown = true;
-            self.count_fall();
+            if self.user == User::Suspend {
+                self.count_fall();
+            }
             self.put_down();
         }
     }

@@ -172,7 +172,7 @@ fn a_part_that_wakes_with_its_rail_is_suspended_each_time_that_comes_on_for_anot
     tasks.spawn(rig.call(eager, 200, "own", NOW));
     tasks.run_to(204);
     let log = rig.log();
-    assert_eq!(log[1], "117 eager suspends");
+    assert_eq!(log[1..3], ["117 other", "117 eager suspends"]);
     assert_eq!(
         log[4..],
         ["200 rail resumes", "202 eager resumes", "204 own"]

@@ -104,8 +104,7 @@ impl<'a> Executor<'a> {
     /// As for `run_for`.
     pub fn run_until(&mut self, end: Instant) -> Result<(), Violation> {
         loop {
-            let is_quiet = (0..PATIENCE).any(|_| !self.poll_one(0));
-            ensure!(is_quiet, Progress, "tasks spin, and never let time pass");
+            self.run_now(PATIENCE)?;
             if self.clock.now() >= end {
                 return Ok(());
             }
@@ -113,6 +112,13 @@ impl<'a> Executor<'a> {
             self.clock
                 .advance_to(next.map_or(end, |next| next.min(end)));
         }
+    }
+
+    /// Polls until all tasks wait, which may take `patience` polls.
+    pub(super) fn run_now(&mut self, patience: usize) -> Result<(), Violation> {
+        let is_quiet = (0..patience).any(|_| !self.poll_one(0));
+        ensure!(is_quiet, Progress, "tasks spin, and never let time pass");
+        Ok(())
     }
 
     /// Polls one of the tasks that have been woken, and returns whether there was any. Choice 0 is

@@ -25,6 +25,21 @@ pub enum Who {
     MainRail,
 }
 
+impl Who {
+    pub fn name(self) -> &'static str {
+        ["the part", "the neighbour", "the rail", "the main rail"][self as usize]
+    }
+}
+
+/// How a caller ends its first use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Leaves,
+    Retries,
+    /// As soon as the driver is wanted, if that is sooner.
+    GivesWay,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     /// Spawns a caller.
@@ -32,9 +47,23 @@ pub enum Move {
         of: Who,
         within: Option<Ticks>,
         keep_for: Ticks,
-        /// Whether its first use fails, so that it asks for another.
-        retries: bool,
+        then: Then,
     },
+    /// Spawns a task that holds a lock's guard: to stay awake, or else out of the deep states.
+    Keep {
+        of: Who,
+        is_awake: bool,
+        span: Ticks,
+    },
+    /// Spawns a task that puts a part to sleep now.
+    SleepNow {
+        of: Who,
+        serves: bool,
+    },
+    ForbidWakes(Who),
+    AllowWakes(Who),
+    /// Switches the rail off and reports it, unless a driver on it is at work.
+    DropRail,
     /// Drops one of the callers that have not finished, with or without its guard.
     DropCaller(usize),
     /// Drops a part's `run`, and spawns another.
@@ -50,14 +79,26 @@ pub enum Move {
 }
 
 impl Interleaving {
-    /// Each trial that lacks one move.
+    /// Simpler trials, the boldest first: with no rail, or without a run of moves.
     pub(crate) fn shorter(&self) -> Vec<Self> {
-        let without = |index| {
+        let count = self.moves.len();
+        let runs =
+            std::iter::successors(Some(count), |run| Some(run / 2)).take_while(|&run| run > 0);
+        let cuts = runs.flat_map(|run| {
+            (0..=count - run)
+                .step_by(run)
+                .map(move |start| start..start + run)
+        });
+        let without = |cut| {
             let mut shorter = self.clone();
-            shorter.moves.remove(index);
+            shorter.moves.drain(cut);
             shorter
         };
-        (0..self.moves.len()).map(without).collect()
+        let alone = self.is_on_rail.then(|| Self {
+            is_on_rail: false,
+            ..self.clone()
+        });
+        alone.into_iter().chain(cuts.map(without)).collect()
     }
 }
 
@@ -79,11 +120,19 @@ impl Arbitrary for Interleaving {
             who(),
             prop::option::of(ticks()),
             0..3u32,
-            prop::bool::weighted(0.2),
+            prop_oneof![3 => Just(Then::Leaves), 1 => Just(Then::Retries), 1 => Just(Then::GivesWay)],
         );
-        let upset = prop_oneof![Just(Upset::Fails), (0..6u8).prop_map(Upset::HangsAt)];
+        let upset = prop_oneof![
+            Just(Upset::Fails),
+            (0..6u8).prop_map(Upset::HangsAt),
+            ticks().prop_map(Upset::WaitsFor)
+        ];
         let any_move = prop_oneof![
-            5 => get.prop_map(|(of, within, keep_for, retries)| Move::Get { of, within, keep_for, retries }),
+            6 => get.prop_map(|(of, within, keep_for, then)| Move::Get { of, within, keep_for, then }),
+            1 => (who(), any::<bool>(), ticks()).prop_map(|(of, is_awake, span)| Move::Keep { of, is_awake, span }),
+            1 => (who(), any::<bool>()).prop_map(|(of, serves)| Move::SleepNow { of, serves }),
+            1 => prop_oneof![1 => who().prop_map(Move::ForbidWakes), 2 => who().prop_map(Move::AllowWakes)],
+            1 => Just(Move::DropRail),
             2 => (0..8usize).prop_map(Move::DropCaller),
             2 => who().prop_map(Move::RestartRun),
             3 => (who(), upset).prop_map(|(who, upset)| Move::Upset(who, upset)),
@@ -106,8 +155,63 @@ impl Arbitrary for Interleaving {
 impl fmt::Display for Interleaving {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rail = if self.is_on_rail { "a" } else { "no" };
-        writeln!(f, "times are in quarters of a round trip through sleep")?;
-        writeln!(f, "on {rail} rail, with a timeout of {}", self.timeout)?;
-        (self.moves.iter()).try_for_each(|step| writeln!(f, "{step:?}"))
+        writeln!(
+            f,
+            "the moves, with times in quarters of a round trip through sleep:"
+        )?;
+        writeln!(
+            f,
+            "  the part starts on {rail} rail, with a timeout of {}",
+            self.timeout
+        )?;
+        // With no rail, every move is the part's.
+        let name = |who: Who| if self.is_on_rail { who } else { Who::Part }.name();
+        for &step in &self.moves {
+            writeln!(f, "  {}", describe(step, name))?;
+        }
+        writeln!(
+            f,
+            "  all is left to come to rest, and then one more caller gets the part"
+        )
+    }
+}
+
+fn describe(step: Move, name: impl Fn(Who) -> &'static str) -> String {
+    match step {
+        Move::Get {
+            of,
+            within,
+            keep_for,
+            then,
+        } => {
+            let when = within.map_or("now".into(), |span| format!("within {span}"));
+            let then = ["leaves", "retries", "gives way"][then as usize];
+            format!(
+                "a caller asks for {} {when}, to use it for {keep_for}; it then {then}",
+                name(of)
+            )
+        }
+        Move::Keep { of, is_awake, span } => {
+            let how = if is_awake { "awake" } else { "shallow" };
+            format!("a task keeps {} {how} for {span}", name(of))
+        }
+        Move::SleepNow { of, serves } => {
+            let call = if serves {
+                "serve_and_sleep"
+            } else {
+                "sleep_now"
+            };
+            format!("a task calls `{call}` on {}", name(of))
+        }
+        Move::ForbidWakes(who) => format!("wakes of {} are forbidden", name(who)),
+        Move::AllowWakes(who) => format!("wakes of {} are allowed", name(who)),
+        Move::DropRail => "the rail drops out".into(),
+        Move::DropCaller(choice) => format!("unfinished task {choice}, counting round, is dropped"),
+        Move::RestartRun(who) => format!("`run` of {} is dropped, and called again", name(who)),
+        Move::Upset(who, upset) => format!("the next transition of {} {upset}", name(who)),
+        Move::LockFor(who, span) => format!("{} is locked for {span}", name(who)),
+        Move::Poll(choice) => format!("woken task {choice}, counting round, is polled once"),
+        Move::Tick => "time skips to the next timer".into(),
+        Move::Run(span) => format!("all tasks run for {span}"),
     }
 }

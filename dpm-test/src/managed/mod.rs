@@ -3,6 +3,7 @@
 mod clock;
 mod executor;
 mod interleaving;
+mod member;
 mod spy;
 #[cfg(test)]
 mod tests;

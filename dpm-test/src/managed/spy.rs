@@ -6,6 +6,7 @@ use dpm_runtime::Suspend;
 use dpm_traits::Duration;
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
+use std::fmt;
 use std::future::{pending, poll_fn};
 use std::marker::PhantomData;
 use std::pin::pin;
@@ -19,40 +20,69 @@ pub enum Upset {
     Fails,
     /// It stops for good at the driver's await of this number; 0 is before the driver is called.
     HangsAt(u8),
+    /// It waits this many ticks before the driver is called, as for a shared bus.
+    WaitsFor(u32),
+}
+
+impl fmt::Display for Upset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fails => write!(f, "is made to fail"),
+            Self::HangsAt(awaits) => write!(f, "is made to hang at await {awaits}"),
+            Self::WaitsFor(span) => write!(f, "is held up for {span}"),
+        }
+    }
+}
+
+/// What all the hardware of one trial shares.
+#[derive(Default)]
+pub struct Bench {
+    pub clock: VirtualClock,
+    pub tick: Duration,
+    /// The drivers' calls and answers.
+    pub calls: RefCell<Vec<String>>,
+    /// The first thing that went wrong.
+    pub violation: RefCell<Option<Violation>>,
 }
 
 /// The truth about one part, apart from what its manager believes.
 pub struct Hardware<'a> {
     pub name: &'static str,
-    clock: &'a VirtualClock,
+    bench: &'a Bench,
     rail: Option<&'a Hardware<'a>>,
     pub is_awake: Box<dyn Fn() -> bool + 'a>,
     pub upset: Cell<Option<Upset>>,
+    pub is_wake_forbidden: Cell<bool>,
+    /// Has a clone for each transition or use in progress.
+    pub work: Rc<()>,
     /// Its last transition was a resume that succeeded, and it has had power since.
     is_usable: Cell<bool>,
+    /// Its last transition was a resume that was cut short.
+    is_half_resumed: Cell<bool>,
     /// Its rail's count of suspends when it was last resumed.
     rail_suspends: Cell<u32>,
     suspends: Cell<u32>,
-    pub violation: RefCell<Option<Violation>>,
 }
 
 impl<'a> Hardware<'a> {
     pub fn new(
         name: &'static str,
-        clock: &'a VirtualClock,
+        bench: &'a Bench,
         rail: Option<&'a Self>,
         is_awake: impl Fn() -> bool + 'a,
     ) -> Self {
         Self {
             name,
-            clock,
+            bench,
             rail,
             is_usable: Cell::new(is_awake()),
             is_awake: Box::new(is_awake),
             upset: Cell::new(None),
+            is_wake_forbidden: Cell::new(false),
+            work: Rc::default(),
+            is_half_resumed: Cell::new(false),
             rail_suspends: Cell::new(0),
             suspends: Cell::new(0),
-            violation: RefCell::new(None),
         }
     }
 
@@ -60,8 +90,8 @@ impl<'a> Hardware<'a> {
     pub fn ensure(&self, holds: bool, otherwise: &str) {
         if !holds {
             let detail = format!("{} {otherwise}", self.name);
-            let violation = Violation::new(Rule::Power, detail).at(self.clock.now());
-            self.violation.borrow_mut().get_or_insert(violation);
+            let violation = Violation::new(Rule::Power, detail).at(self.bench.clock.now());
+            self.bench.violation.borrow_mut().get_or_insert(violation);
         }
     }
 
@@ -71,10 +101,19 @@ impl<'a> Hardware<'a> {
         self.ensure(self.is_up(), "is used without having been resumed");
     }
 
-    fn is_up(&self) -> bool {
+    pub fn is_up(&self) -> bool {
         let has_kept_power =
             |rail: &Self| rail.is_up() && rail.suspends.get() == self.rail_suspends.get();
         self.is_usable.get() && self.rail.is_none_or(has_kept_power)
+    }
+
+    pub fn note_off(&self) {
+        self.is_usable.set(false);
+        self.suspends.set(self.suspends.get() + 1);
+    }
+
+    fn may_wake(&self) -> bool {
+        !self.is_wake_forbidden.get() && self.rail.is_none_or(Self::may_wake)
     }
 
     fn ensure_power(&self) {
@@ -82,17 +121,38 @@ impl<'a> Hardware<'a> {
         self.ensure(has_power, "is in a transition while its rail is off");
     }
 
-    async fn transition<E>(
+    fn note(&self, call: &str, what: impl fmt::Display) {
+        let (now, name) = (self.bench.clock.now(), self.name);
+        (self.bench.calls.borrow_mut()).push(format!("at {now}, `{call}` of {name} {what}"));
+    }
+
+    async fn transition<E: fmt::Debug>(
         &self,
         to_awake: bool,
         work: impl Future<Output = Result<(), E>>,
     ) -> Result<(), Option<E>> {
+        let (_work, call) = (
+            self.work.clone(),
+            if to_awake { "resume" } else { "suspend" },
+        );
+        let upset = self.upset.take();
+        match upset {
+            Some(upset) => self.note(call, upset),
+            None => self.note(call, "is called"),
+        }
         self.ensure_power();
-        let awaits = match self.upset.take() {
+        let is_new_wake = to_awake && !self.is_half_resumed.replace(to_awake);
+        self.ensure(
+            !is_new_wake || self.may_wake(),
+            "is woken although that is forbidden",
+        );
+        let mut awaits = usize::MAX;
+        match upset {
             Some(Upset::Fails) => return Err(None),
-            Some(Upset::HangsAt(awaits)) => usize::from(awaits),
-            None => usize::MAX,
-        };
+            Some(Upset::HangsAt(number)) => awaits = number.into(),
+            Some(Upset::WaitsFor(span)) => self.bench.clock.sleep(self.bench.tick * span).await,
+            None => {}
+        }
         let (was_awake, was_usable) = ((self.is_awake)(), self.is_usable.replace(false));
         let (mut work, mut polls) = (pin!(work), 0);
         let outcome = poll_fn(|cx| {
@@ -106,6 +166,8 @@ impl<'a> Hardware<'a> {
         let Some(outcome) = outcome.await else {
             return pending().await;
         };
+        self.note(call, format_args!("returns {outcome:?}"));
+        self.is_half_resumed.set(false);
 
         let is_awake = (self.is_awake)();
         if outcome.is_err() {
@@ -114,17 +176,15 @@ impl<'a> Hardware<'a> {
                 "has changed state, yet returned an error",
             );
             self.is_usable.set(was_usable);
-            return outcome.map_err(Some);
-        }
-        if to_awake {
+        } else if to_awake {
             self.ensure(is_awake, "is asleep after `resume` has returned `Ok`");
             (self.rail_suspends).set(self.rail.map_or(0, |rail| rail.suspends.get()));
+            self.is_usable.set(true);
         } else {
             self.ensure(!is_awake, "is awake after `suspend` has returned `Ok`");
-            self.suspends.set(self.suspends.get() + 1);
+            self.note_off();
         }
-        self.is_usable.set(to_awake);
-        Ok(())
+        outcome.map_err(Some)
     }
 }
 
@@ -181,7 +241,6 @@ impl Model {
 impl Suspend for Model {
     type Error = Infallible;
 
-    const STARTS_AWAKE: bool = true;
     const WAKES_WITH_RAIL: bool = true;
 
     async fn suspend(&mut self, _: u8) -> Result<(), Infallible> {

@@ -23,6 +23,12 @@ enum Bug {
     TrustsItsFlag,
     NeverSleeps,
     FailsAfterSleeping,
+    /// Its `suspend` always fails, and changes nothing.
+    Refuses,
+    /// It polls for an answer that never comes.
+    PollsForEver,
+    /// It takes a part that it has never put to sleep to be awake.
+    AssumesColdBoot,
 }
 
 struct Modem {
@@ -52,6 +58,12 @@ impl Suspend for Modem {
     type Error = ();
 
     async fn suspend(&mut self, _: u8) -> Result<(), ()> {
+        if self.bug == Bug::Refuses {
+            return Err(());
+        }
+        while self.bug == Bug::PollsForEver {
+            self.clock.sleep(Duration::from_millis(1)).await;
+        }
         self.switch(false).await;
         (self.bug != Bug::FailsAfterSleeping)
             .then_some(())
@@ -59,14 +71,16 @@ impl Suspend for Modem {
     }
 
     async fn resume(&mut self) -> Result<(), ()> {
-        self.switch(true).await;
+        if self.bug != Bug::AssumesColdBoot || !self.flag {
+            self.switch(true).await;
+        }
         Ok(())
     }
 }
 
 fn check(bug: Bug) -> Result<(), crate::Failure<super::Interleaving>> {
     crate::check_suspend(&MODEM, |clock| {
-        let is_awake = Rc::new(Cell::new(true));
+        let is_awake = Rc::new(Cell::new(bug != Bug::AssumesColdBoot));
         let modem = Modem {
             bug,
             clock,
@@ -89,9 +103,27 @@ fn each_planted_fault_is_found_and_shrunk() {
         Bug::TrustsItsFlag,
         Bug::NeverSleeps,
         Bug::FailsAfterSleeping,
+        Bug::Refuses,
+        Bug::PollsForEver,
+        Bug::AssumesColdBoot,
     ] {
         let failure = check(bug).unwrap_err();
         assert_eq!(failure.violation.rule, Rule::Power, "{failure}");
         assert!(failure.case.moves.len() <= 8, "{failure}");
     }
+}
+
+#[test]
+fn a_failure_lists_its_moves_and_the_last_calls() {
+    let text = check(Bug::AssumesColdBoot).unwrap_err().to_string();
+    assert!(
+        text.contains("`resume` of the part returns Ok(())"),
+        "{text}"
+    );
+    assert!(text.contains("the part starts on no rail"), "{text}");
+    let text = check(Bug::TrustsItsFlag).unwrap_err().to_string();
+    assert!(
+        text.contains("is dropped, and called again") || text.contains("is made to hang"),
+        "{text}"
+    );
 }

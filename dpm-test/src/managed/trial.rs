@@ -2,81 +2,22 @@
 
 use super::clock::VirtualClock;
 use super::executor::{Executor, Job, Task};
-use super::interleaving::{Interleaving, Move, Ticks, Who};
-use super::spy::{Hardware, Model, Spy};
+use super::interleaving::{Interleaving, Move, Then, Who};
+use super::member::{Member, Telling, Timeout, Watched};
+use super::spy::{Bench, Hardware, Model, Spy};
 use crate::violation::{Violation, ensure};
-use dpm_runtime::{Managed, Supply, Suspend};
-use dpm_traits::{
-    Context, Demand, Device, Duration, Instant, Limits, Policy, PowerManager, Reason, Sleep, State,
-};
+use dpm_runtime::{Managed, Suspend};
+use dpm_traits::{Demand, Device, Duration, Instant, Limits, PowerManager, State};
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// Sleeps after this much idle time.
-#[derive(Clone)]
-struct Timeout(Duration);
+// A board that goes past one of these will never stop. They keep a trial that fails brief.
+const MOST_POLLS_AT_ONCE: usize = 10_000;
+const MOST_CALLS_TO_REST: usize = 1000;
+const MOST_TIMERS_TO_REST: usize = 500_000;
 
-impl Policy for Timeout {
-    fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        Some(Sleep {
-            at: cx.since() + self.0,
-            depth: cx.device().deepest(),
-        })
-    }
-}
-
-/// Hides the types of the board's parts, which all differ.
-trait AnyPart {
-    fn run(&self) -> Job<'_>;
-    /// Uses the part for each job in turn. All but the last fail.
-    fn call<'a>(&'a self, demand: Demand, jobs: Vec<Job<'a>>) -> Job<'a>;
-    fn lock_for(&self, span: Duration);
-    fn manager(&self) -> PowerManager<Timeout>;
-}
-
-impl<T: Suspend, C: Supply> AnyPart for Managed<T, Timeout, C> {
-    fn run(&self) -> Job<'_> {
-        Box::pin(async { match Managed::run(self).await {} })
-    }
-
-    fn call<'a>(&'a self, demand: Demand, mut jobs: Vec<Job<'a>>) -> Job<'a> {
-        Box::pin(async move {
-            let mut answer = self.get_with(demand).await;
-            while let Ok(guard) = answer {
-                jobs.remove(0).await;
-                if jobs.is_empty() {
-                    return;
-                }
-                answer = guard.retry().await;
-            }
-        })
-    }
-
-    fn lock_for(&self, span: Duration) {
-        (**self).lock_for(Reason::of::<0>(), span);
-    }
-
-    fn manager(&self) -> PowerManager<Timeout> {
-        (**self).manager()
-    }
-}
-
-struct Member<'a> {
-    part: &'a dyn AnyPart,
-    hardware: &'a Hardware<'a>,
-    /// The guards that it has given, less those that were retried.
-    uses: Cell<u64>,
-}
-
-impl<'a> Member<'a> {
-    fn new(part: &'a dyn AnyPart, hardware: &'a Hardware<'a>) -> Self {
-        Self {
-            part,
-            hardware,
-            uses: Cell::new(0),
-        }
-    }
-}
+/// How many of the drivers' last calls and answers a failure shows.
+const SHOWN_CALLS: usize = 12;
 
 impl Interleaving {
     /// Plays the trial on the driver that `make` returns; see [`check_suspend`](crate::check_suspend).
@@ -88,154 +29,210 @@ impl Interleaving {
         device: &'static Device,
         make: impl FnOnce(VirtualClock) -> (T, A),
     ) -> Result<(), Violation> {
-        let clock = VirtualClock::default();
         let states = device.sleep_states().iter();
         let round_trip = states.map(|state| state.entry.time + state.wake.time).max();
         let tick = Duration::from_micros((round_trip.unwrap_or_default().as_micros() / 4).max(1));
+        let bench = &Bench {
+            tick,
+            ..Bench::default()
+        };
+        let clock = &bench.clock;
         // A cycle budget would only put off the sleeps that are to be tested.
         let manager = || {
             PowerManager::new(device, Timeout(tick * self.timeout), Instant::ZERO)
                 .with_limits(Limits::new().with_cycles_per_day(None))
         };
-        let model = || {
-            let is_awake = Rc::new(Cell::new(true));
-            let model = Model {
-                clock: clock.clone(),
-                half_time: tick,
-                is_awake: is_awake.clone(),
-            };
-            (model, move || is_awake.get())
-        };
         let (driver, is_awake) = make(clock.clone());
-
         if !self.is_on_rail {
-            let hardware = Hardware::new("the part", &clock, None, is_awake);
-            let part = Managed::new(Spy::new(driver, &hardware), manager(), &clock);
-            return self.play(&clock, tick, &[Member::new(&part, &hardware)]);
+            let hardware = &Hardware::new(Who::Part.name(), bench, None, is_awake);
+            let part = Managed::new(Spy::new(driver, hardware), manager(), clock);
+            return self.play(
+                bench,
+                &[&Watched::new(&part, hardware, clock)],
+                &Cell::new(false),
+            );
         }
-        let [main, rail, neighbour] = [model(), model(), model()];
-        let main_hardware = Hardware::new("the main rail", &clock, None, main.1);
-        let rail_hardware = Hardware::new("the rail", &clock, Some(&main_hardware), rail.1);
-        let other_hardware =
-            Hardware::new("the neighbour", &clock, Some(&rail_hardware), neighbour.1);
-        let hardware = Hardware::new("the part", &clock, Some(&rail_hardware), is_awake);
-        let main = Managed::new(Spy::new(main.0, &main_hardware), manager(), &clock);
-        let rail = Managed::new(Spy::new(rail.0, &rail_hardware), manager(), &main);
-        let neighbour = Managed::new(Spy::new(neighbour.0, &other_hardware), manager(), &rail);
-        let part = Managed::new(Spy::new(driver, &hardware), manager(), &rail);
+
+        let switches = [(); 3].map(|()| Rc::new(Cell::new(true)));
+        let is_on = |index: usize| {
+            let switch = &switches[index];
+            || switch.get()
+        };
+        let main = &Hardware::new(Who::MainRail.name(), bench, None, is_on(0));
+        let rail = &Hardware::new(Who::Rail.name(), bench, Some(main), is_on(1));
+        let other = &Hardware::new(Who::Neighbour.name(), bench, Some(rail), is_on(2));
+        let own = &Hardware::new(Who::Part.name(), bench, Some(rail), is_awake);
+        let model = |index: usize| Model {
+            clock: clock.clone(),
+            half_time: tick,
+            is_awake: switches[index].clone(),
+        };
+        let main_part = Managed::new(Spy::new(model(0), main), manager(), clock);
+        let rail_part = Managed::new(Spy::new(model(1), rail), manager(), &main_part);
+        let other_part = Managed::new(Spy::new(model(2), other), manager(), &rail_part);
+        let own_part = Managed::new(Spy::new(driver, own), manager(), &rail_part);
         // In the order of `Who`.
-        let members = [
-            Member::new(&part, &hardware),
-            Member::new(&neighbour, &other_hardware),
-            Member::new(&rail, &rail_hardware),
-            Member::new(&main, &main_hardware),
+        let members: [&dyn Member; 4] = [
+            &Watched::new(&own_part, own, clock),
+            &Watched::new(&other_part, other, clock),
+            &Watched::new(&rail_part, rail, clock),
+            &Watched::new(&main_part, main, clock),
         ];
-        self.play(&clock, tick, &members)
+        self.play(bench, &members, &switches[1])
     }
 
     fn play(
         &self,
-        clock: &VirtualClock,
-        tick: Duration,
-        members: &[Member<'_>],
+        bench: &Bench,
+        members: &[&dyn Member],
+        rail_switch: &Cell<bool>,
     ) -> Result<(), Violation> {
         // A part takes hold of its rail at its first call. Losing power before that is not simulated.
-        members.iter().for_each(|member| _ = member.part.manager());
-        let mut executor = Executor::new(clock);
-        let runs = members
-            .iter()
-            .map(|member| executor.spawn(member.part.run()));
+        members.iter().for_each(|member| _ = member.manager());
+        let mut executor = Executor::new(&bench.clock);
+        let runs = members.iter().map(|member| executor.spawn(member.run()));
         let mut board = Board {
             runs: runs.collect(),
-            clock,
-            tick,
+            bench,
             members,
+            rail_switch,
             executor,
-            callers: Vec::new(),
+            tasks: Vec::new(),
+            may_have_cut_power: false,
         };
-        (self.moves.iter())
+        let outcome = (self.moves.iter())
             .try_for_each(|&step| board.make(step))
-            .and_then(|()| board.come_to_rest())
+            .and_then(|()| board.come_to_rest());
+        outcome.map_err(|mut violation| {
+            let calls = bench.calls.borrow();
+            violation.detail += "\nthe drivers' last calls:";
+            for call in &calls[calls.len().saturating_sub(SHOWN_CALLS)..] {
+                violation.detail += &format!("\n  {call}");
+            }
+            violation
+        })
     }
 }
 
-struct Board<'a, 'm> {
-    clock: &'a VirtualClock,
-    tick: Duration,
-    members: &'a [Member<'m>],
+struct Board<'a> {
+    bench: &'a Bench,
+    members: &'a [&'a dyn Member],
+    rail_switch: &'a Cell<bool>,
     executor: Executor<'a>,
     runs: Vec<Task>,
-    callers: Vec<Task>,
+    /// All the others that have not finished.
+    tasks: Vec<Task>,
+    /// A rail may have gone off under a part that was awake, which a mock does not notice.
+    may_have_cut_power: bool,
 }
 
-impl<'a> Board<'a, '_> {
+impl<'a> Board<'a> {
     fn make(&mut self, step: Move) -> Result<(), Violation> {
-        let (members, tick) = (self.members, self.tick);
+        let (members, clock, tick) = (self.members, &self.bench.clock, self.bench.tick);
         let index = |who: Who| who as usize % members.len();
+        let member = |who: Who| members[index(who)];
+        let is_order = matches!(
+            step,
+            Move::SleepNow { .. } | Move::ForbidWakes(_) | Move::DropRail
+        );
+        self.may_have_cut_power |= is_order && members.len() > 1;
         match step {
             Move::Get {
                 of,
                 within,
                 keep_for,
-                retries,
+                then,
             } => {
                 let demand = within.map_or(Demand::URGENT, |span| Demand::within(tick * span));
-                self.call(index(of), demand, keep_for, retries);
+                self.spawn(member(of).call(demand, tick * keep_for, then));
+            }
+            Move::Keep { of, is_awake, span } => self.spawn(member(of).keep(is_awake, tick * span)),
+            Move::SleepNow { of, serves } => self.spawn(member(of).sleep_now(serves)),
+            Move::ForbidWakes(who) => member(who).tell(Telling::ForbidWakes),
+            Move::AllowWakes(who) => member(who).tell(Telling::AllowWakes),
+            Move::DropRail => {
+                let is_at_rest = |it: &&dyn Member| Rc::strong_count(&it.hardware().work) == 1;
+                if members.len() > 1 && members.iter().all(is_at_rest) {
+                    self.rail_switch.set(false);
+                    member(Who::Rail).tell(Telling::FoundAsleep);
+                }
             }
             Move::DropCaller(choice) => {
-                if let Some(index) = choice.checked_rem(self.callers.len()) {
-                    self.executor.cancel(self.callers[index]);
+                if let Some(index) = choice.checked_rem(self.tasks.len()) {
+                    self.executor.cancel(self.tasks[index]);
                 }
             }
             Move::RestartRun(who) => {
                 self.executor.cancel(self.runs[index(who)]);
-                self.runs[index(who)] = self.executor.spawn(members[index(who)].part.run());
+                self.runs[index(who)] = self.executor.spawn(member(who).run());
             }
-            Move::Upset(who, upset) => members[index(who)].hardware.upset.set(Some(upset)),
-            Move::LockFor(who, span) => members[index(who)].part.lock_for(tick * span),
+            Move::Upset(who, upset) => member(who).hardware().upset.set(Some(upset)),
+            Move::LockFor(who, span) => member(who).tell(Telling::LockFor(tick * span)),
             Move::Poll(choice) => _ = self.executor.poll_one(choice),
-            Move::Tick => (self.clock).advance_to(self.clock.next_timer().unwrap_or_default()),
-            Move::Run(span) => self.executor.run_for(tick * span)?,
+            Move::Tick => clock.advance_to(clock.next_timer().unwrap_or_default()),
+            Move::Run(span) => {
+                let end = clock.now() + tick * span;
+                self.run_until(end)?;
+                clock.advance_to(end);
+            }
         }
-        self.callers.retain(|&task| !self.executor.has_ended(task));
         self.verdict()
     }
 
-    fn call(&mut self, index: usize, demand: Demand, keep_for: Ticks, retries: bool) {
-        let (member, clock, span) = (&self.members[index], self.clock, self.tick * keep_for);
-        let job = |fails: bool| -> Job<'a> {
-            Box::pin(async move {
-                member.uses.set(member.uses.get() + 1);
-                member.hardware.ensure_usable();
-                clock.sleep(span).await;
-                member.hardware.ensure_usable();
-                member.uses.set(member.uses.get() - u64::from(fails));
-            })
-        };
-        let jobs = retries.then(|| job(true)).into_iter().chain([job(false)]);
-        let caller = self
-            .executor
-            .spawn(member.part.call(demand, jobs.collect()));
-        self.callers.push(caller);
+    fn spawn(&mut self, job: Job<'a>) {
+        self.tasks.push(self.executor.spawn(job));
     }
 
     /// What the hardware has seen go wrong. The managers are not asked, since any call of a
     /// `Managed` could make up for a wake-up that went missing.
-    fn verdict(&self) -> Result<(), Violation> {
-        let mut violations = self.members.iter();
-        let first = violations.find_map(|member| member.hardware.violation.take());
-        first.map_or(Ok(()), Err)
+    fn verdict(&mut self) -> Result<(), Violation> {
+        self.tasks.retain(|&task| !self.executor.has_ended(task));
+        self.bench.violation.take().map_or(Ok(()), Err)
+    }
+
+    /// Runs all tasks until no timer is due by `end`.
+    fn run_until(&mut self, end: Instant) -> Result<(), Violation> {
+        let (clock, calls) = (&self.bench.clock, &self.bench.calls);
+        let most_calls = calls.borrow().len() + MOST_CALLS_TO_REST;
+        for timers in 0.. {
+            self.executor.run_now(MOST_POLLS_AT_ONCE)?;
+            self.verdict()?;
+            ensure!(
+                calls.borrow().len() < most_calls,
+                Power,
+                "a transition is tried again and again in vain"
+            );
+            ensure!(
+                timers < MOST_TIMERS_TO_REST,
+                Power,
+                "a transition goes on polling, and never ends"
+            );
+            match clock.next_timer().filter(|&next| next <= end) {
+                Some(next) => clock.advance_to(next),
+                None => break,
+            }
+        }
+        Ok(())
     }
 
     /// With no new caller, everything must finish and sleep. One more caller must then be served.
     fn come_to_rest(&mut self) -> Result<(), Violation> {
+        let members = self.members;
+        for member in members
+            .iter()
+            .filter(|it| it.hardware().is_wake_forbidden.get())
+        {
+            member.tell(Telling::AllowWakes);
+        }
         self.rest()?;
-        let (member, given) = (&self.members[0], self.members[0].uses.get());
-        (self.members.iter()).for_each(|member| member.hardware.upset.set(None));
-        self.call(0, Demand::URGENT, 1, false);
+        let given = members[0].uses();
+        members
+            .iter()
+            .for_each(|member| member.hardware().upset.set(None));
+        self.spawn(members[0].call(Demand::URGENT, self.bench.tick, Then::Leaves));
         self.rest()?;
         ensure!(
-            member.uses.get() > given,
+            members[0].uses() > given,
             Requests,
             "a caller is refused although nothing is upset any more"
         );
@@ -243,22 +240,13 @@ impl<'a> Board<'a, '_> {
     }
 
     fn rest(&mut self) -> Result<(), Violation> {
-        let device = *self.members[0].part.manager().device();
-        let slowest = device.transition_timeout_after(u8::MAX) + device.back_off(u8::MAX);
-        let tail = device.tail() + device.min_time(device.deepest());
-        self.executor
-            .run_for((slowest + tail + self.tick * 40) * 100)?;
-        self.verdict()?;
-        let is_forgotten = |&task: &Task| !self.executor.has_ended(task);
-        ensure!(
-            !self.callers.iter().any(is_forgotten),
-            Requests,
-            "a caller still waits"
-        );
+        self.run_until(self.bench.clock.now() + Duration::DAY * 1000)?;
+        ensure!(self.tasks.is_empty(), Requests, "a task still waits");
         for member in self.members {
-            let (name, hardware) = (member.hardware.name, member.hardware);
-            ensure!(!(hardware.is_awake)(), Power, "{name} stays awake");
-            let manager = member.part.manager();
+            let (name, hardware) = (member.hardware().name, member.hardware());
+            let is_awake = (hardware.is_awake)() && (hardware.is_up() || !self.may_have_cut_power);
+            ensure!(!is_awake, Power, "{name} stays awake");
+            let manager = member.manager();
             let (state, served) = (manager.state(), manager.stats().served());
             ensure!(
                 matches!(state, State::Asleep(_)),
@@ -266,10 +254,10 @@ impl<'a> Board<'a, '_> {
                 "{name} stays {state:?}"
             );
             ensure!(
-                (manager.pending(), served) == (0, member.uses.get()),
+                (manager.pending(), served) == (0, member.uses()),
                 Totals,
                 "{name} had {} uses, but counts {served} served and {} pending",
-                member.uses.get(),
+                member.uses(),
                 manager.pending()
             );
         }
