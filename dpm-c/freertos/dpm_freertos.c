@@ -2,7 +2,6 @@
 
 #include "dpm_freertos.h"
 #include "semphr.h"
-#include "task.h"
 
 #if !configUSE_MUTEXES
 #error "dpm needs configUSE_MUTEXES"

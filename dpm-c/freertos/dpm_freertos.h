@@ -16,6 +16,8 @@
 #define DPM_FREERTOS_H
 
 #include "FreeRTOS.h"
+#include "task.h"
+
 #include "dpm.h"
 
 // The power task's stack, in words. It must also hold your suspend, resume and waiters.
