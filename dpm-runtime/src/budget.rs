@@ -45,8 +45,8 @@ pub struct Budget {
     governor: Governor,
     baseline: Power,
     gauge: Option<Gauge>,
-    /// The time of the last update, and what the parts had used by then.
-    last: Option<(Instant, u128)>,
+    /// The time of the last update, and what the parts had used by then. Bytes need no alignment.
+    last: Option<(Instant, [u8; 16])>,
     /// What the last update set.
     terms: Option<(Power, Share)>,
 }
@@ -172,10 +172,11 @@ impl Budget {
     /// [`attojoules`](Consumer::attojoules), and them its [price](Self::price) and
     /// [share](Self::optional_share).
     pub fn book(&mut self, now: Instant, attojoules: u128) -> Instant {
-        let (then, before) = (self.last.replace((now, attojoules))).unwrap_or((now, attojoules));
+        let count = (now, attojoules.to_le_bytes());
+        let (then, before) = self.last.replace(count).unwrap_or(count);
         let (goal, elapsed) = (self.goal(), now - then);
         // A count that went back, as after a restored snapshot, is no use of energy.
-        let parts = (attojoules.wrapping_sub(before) as i128).max(0);
+        let parts = (attojoules.wrapping_sub(u128::from_le_bytes(before)) as i128).max(0);
         let baseline = u128::from(self.baseline.as_picowatts()) * u128::from(elapsed.as_micros());
         let used = parts.saturating_add_unsigned(baseline);
         self.terms = Some(match (goal.target(), &mut self.gauge) {

@@ -4,6 +4,23 @@ use crate::goal::{Goal, Target};
 use crate::time::Duration;
 use serde::{Deserialize, Serialize};
 
+/// An `i128` that is aligned as a `u64`, which is all that C firmware's memory promises.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Wide(i64, u64);
+
+impl Wide {
+    pub const ZERO: Self = Self(0, 0);
+
+    pub fn new(value: i128) -> Self {
+        Self((value >> 64) as i64, value as u64)
+    }
+
+    pub fn get(self) -> i128 {
+        i128::from(self.0) << 64 | i128::from(self.1)
+    }
+}
+
 /// What a ledger counts.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -35,7 +52,7 @@ impl Kind {
 pub struct Ledger {
     kind: Kind,
     /// Whole request-microseconds or attojoules, so that no debt is lost to rounding.
-    balance: i128,
+    balance: Wide,
     /// The same in horizons' allowances.
     level: f32,
     /// The time and the requests of the present horizon so far, and of the one before.
@@ -49,7 +66,7 @@ impl Ledger {
     pub const fn new(target: Target) -> Self {
         Self {
             kind: Kind::of(target),
-            balance: 0,
+            balance: Wide::ZERO,
             level: 0.0,
             elapsed: Duration::ZERO,
             requests: 0,
@@ -95,8 +112,9 @@ impl Ledger {
         // A count of 60 bits leaves room to add a few of these.
         let allowance = |count: u64| (u128::from(each) * u128::from(count.min(1 << 60))) as i128;
         let (net, cap) = (allowance(count).saturating_sub(used), allowance(in_horizon));
-        self.balance = self.balance.saturating_add(net).min(cap);
-        self.level = float(self.balance) / float(cap);
+        let balance = self.balance.get().saturating_add(net).min(cap);
+        self.balance = Wide::new(balance);
+        self.level = float(balance) / float(cap);
     }
 
     /// The savings in horizons' allowances: at most 1, and negative for a debt.
@@ -106,12 +124,12 @@ impl Ledger {
 
     /// The savings in the ledger's units, if there are any.
     pub fn savings(&self) -> u64 {
-        self.balance.clamp(0, u64::MAX.into()) as u64
+        self.balance.get().clamp(0, u64::MAX.into()) as u64
     }
 
     /// In joules or seconds.
     pub fn owed(&self) -> f32 {
-        float(self.balance.min(0).saturating_neg()) / self.kind.units()
+        float(self.balance.get().min(0).saturating_neg()) / self.kind.units()
     }
 
     /// The mean time between requests, over the last horizon or two, once there has been a gap.

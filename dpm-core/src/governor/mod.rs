@@ -10,7 +10,7 @@ use crate::goal::{Goal, Target};
 use crate::share::Share;
 use crate::snapshot::{Persist, Reader, Writer, max_bytes};
 use crate::time::{Duration, Instant};
-use ledger::Ledger;
+use ledger::{Ledger, Wide};
 use serde::{Deserialize, Serialize};
 use steering::Steering;
 
@@ -73,12 +73,13 @@ pub struct Governor {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+
 struct Totals {
     at: Instant,
     /// It wraps.
     uses: u32,
     /// Request-microseconds, or attojoules.
-    used: u128,
+    used: Wide,
 }
 
 impl Governor {
@@ -90,7 +91,7 @@ impl Governor {
         governor.booked = Some(Totals {
             at: Instant::ZERO,
             uses: 0,
-            used: 0,
+            used: Wide::ZERO,
         });
         governor
     }
@@ -137,10 +138,14 @@ impl Governor {
             Target::MeanPower(_) => stats.total_attojoules(),
         };
         let (at, uses) = (cx.now(), stats.uses() as u32);
-        let now = Totals { at, uses, used };
+        let now = Totals {
+            at,
+            uses,
+            used: Wide::new(used as i128),
+        };
         let last = self.booked.unwrap_or(now);
         self.booked = Some(now);
-        let used = used.wrapping_sub(last.used) as i128;
+        let used = (used as i128).wrapping_sub(last.used.get());
         self.book(at - last.at, uses.wrapping_sub(last.uses), used);
     }
 
@@ -149,6 +154,7 @@ impl Governor {
     pub fn is_due(&self, event: Event, cx: &Context<'_>) -> bool {
         let step = self.goal.horizon().as_micros() / steering::STEPS;
         match event {
+            _ if matches!(self.goal.target(), Target::Price(_)) => event == Event::LimitsChanged,
             Event::Served { .. } | Event::Withdrawn => cx.pending() == 0,
             Event::Arrival { .. } => {
                 (self.booked).is_none_or(|last| (cx.now() - last.at).as_micros() > step)
@@ -191,7 +197,7 @@ impl Governor {
             return None;
         }
         let total = cx.stats().total_latency().as_micros();
-        let since = (self.booked).map_or(0, |last| total.wrapping_sub(last.used as u64));
+        let since = (self.booked).map_or(0, |last| total.wrapping_sub(last.used.get() as u64));
         let left = self.ledger.savings().saturating_sub(since);
         Some(cx.now() + Duration::from_micros(left.checked_div(cx.pending().into())?))
     }
@@ -261,8 +267,14 @@ impl Persist for Governor {
         input.migrate(|(ledger, steering, booked): (Ledger, _, _)| {
             let target = self.goal.target();
             *self = Self::open(self.goal, self.sleep_joules);
-            if ledger.is_for(target) && !matches!(target, Target::Price(_)) {
-                (self.ledger, self.steering, self.booked) = (ledger, steering, booked);
+            if ledger.is_for(target) {
+                (self.ledger, self.booked) = (ledger, booked);
+                // The price of a price or a weight comes from the goal, which may be another.
+                if self.steering.is_like(&steering)
+                    || matches!(target, Target::MeanLatency(_) | Target::MeanPower(_))
+                {
+                    self.steering = steering;
+                }
             }
         });
     }

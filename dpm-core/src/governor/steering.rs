@@ -69,9 +69,14 @@ impl Steering {
         self.price
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.first == other.first
+    }
+
     /// Goes on from the `old` goal to a `new` one of the same kind.
     pub fn change(&mut self, old: &Goal, new: &Goal, sleep_joules: f32) {
-        if matches!(new.target(), Target::Price(_)) || new.starting_price() != old.starting_price()
+        if matches!(new.target(), Target::Price(_) | Target::Weight(_))
+            || new.starting_price() != old.starting_price()
         {
             *self = Self::new(new, sleep_joules);
         } else if new.target() != old.target() {
@@ -84,22 +89,29 @@ impl Steering {
     }
 
     pub fn take_over(&mut self, goal: &Goal, ledger: &Ledger, price: f32) {
-        if price > 0.0 {
+        if price > 0.0 && !matches!(goal.target(), Target::Weight(_)) {
             self.base = price;
         }
         self.follow(goal, ledger, Duration::ZERO);
     }
 
     pub fn follow(&mut self, goal: &Goal, ledger: &Ledger, elapsed: Duration) {
-        let level = ledger.level();
-        let (floor, aim, gain) = match goal.target() {
+        let price = match goal.target() {
             Target::Price(_) => return,
-            Target::Weight(millionths) => {
-                let gap = ledger.mean_gap();
-                return self.propose(gap.map_or(self.base, |gap| odds(millionths) * gap));
-            }
+            Target::Weight(_) => self.base * ledger.mean_gap().unwrap_or(1.0),
+            _ => self.steer(goal, ledger.level(), elapsed),
+        };
+        // Each new price costs a policy new plans, so a small change is not passed on.
+        let price = within(price, 0.0, MOST_PRICE);
+        if !(price <= 1.125 * self.price && self.price <= 1.125 * price) {
+            self.price = price;
+        }
+    }
+
+    fn steer(&mut self, goal: &Goal, level: f32, elapsed: Duration) -> f32 {
+        let (floor, aim, gain) = match goal.target() {
             Target::MeanLatency(_) => (0.0, LATENCY_AIM, -LATENCY_GAIN),
-            Target::MeanPower(_) => (POWER_FLOOR, 0.0, POWER_GAIN),
+            _ => (POWER_FLOOR, 0.0, POWER_GAIN),
         };
         let room = within((level - floor) / (aim - floor), f32::EPSILON, 1.0);
         let push = LN_2 * within(gain * (level - aim) / room, -MOST_PUSH, MOST_PUSH);
@@ -108,26 +120,21 @@ impl Steering {
         if self.elapsed.as_micros() > goal.horizon().as_micros() / STEPS {
             // A long silence says no more than a short one.
             let passed = core::mem::take(&mut self.elapsed).as_secs_f32();
-            let passed = within(passed / goal.horizon().as_secs_f32(), 0.0, 0.25);
+            let passed = within(passed / goal.horizon().as_secs_f32(), 0.0, 0.125);
             // Beyond the floor the price has no say, and near it the push is no guide to the right one.
             let drift = if level > floor {
                 DRIFT * within(push, -2.0, 2.0)
             } else {
                 0.0
             };
-            let base = self.base * exp((drift + self.search * within(push, -1.0, 1.0)) * passed);
+            let base = self.base * (1.0 + (drift + self.search * within(push, -1.0, 1.0)) * passed);
             self.base = within(base, self.first / RANGE, self.first * RANGE);
             self.search *= 1.0 - passed;
         }
-        let is_spent = gain > 0.0 && level <= floor;
-        self.propose(if is_spent { 0.0 } else { self.base * exp(push) });
-    }
-
-    /// Each new price costs a policy new plans, so a small change is not passed on.
-    fn propose(&mut self, price: f32) {
-        let price = within(price, 0.0, MOST_PRICE);
-        if !(price <= 1.125 * self.price && self.price <= 1.125 * price) {
-            self.price = price;
+        if gain > 0.0 && level <= floor {
+            0.0
+        } else {
+            self.base * exp(push)
         }
     }
 }
@@ -144,12 +151,7 @@ const fn guess(target: Target, sleep_joules: f32) -> f32 {
     match target {
         Target::Price(power) | Target::MeanPower(power) => power.as_watts_f32(),
         Target::MeanLatency(latency) => sleep_joules / latency.as_secs_f32() + LEAST_PRICE,
-        // As for a request each second.
-        Target::Weight(millionths) => odds(millionths),
+        // ω / (1 − ω), which is the price if a request comes each second.
+        Target::Weight(millionths) => millionths as f32 / (1e6 - millionths as f32 + 1e-3),
     }
-}
-
-/// ω / (1 − ω). A weight equals the price of this many times the mean gap.
-const fn odds(millionths: u32) -> f32 {
-    millionths as f32 / (1e6 - millionths as f32 + 1e-3)
 }

@@ -6,7 +6,7 @@ use super::outlook::Outlook;
 use super::streams::Streams;
 use super::tick::Tick;
 use super::timer::Timers;
-use crate::shadow_q::{Costs, Forecaster, Plan, ShadowQ, duration, wake_joules};
+use crate::shadow_q::{Costs, Forecaster, Plan, ShadowQ, duration, secs, wake_joules};
 use dpm_traits::math::within;
 use dpm_traits::{Context, Device, Duration, Event, Goal, Instant, Source, State};
 use serde::{Deserialize, Serialize};
@@ -164,12 +164,12 @@ impl<const N: usize> Forecast<N> {
 
     /// What the naps would have cost from `start` until the present arrival.
     fn cost(&self, start: Instant, costs: &Costs, plan: &Plan, cx: &Context<'_>) -> f32 {
-        let (now, age) = (cx.now(), |at: Instant| (at - start).as_secs_f32());
+        let (now, age) = (cx.now(), |at: Instant| secs(at - start));
         let (mut total, mut awake_at, mut free) = (0.0, start, start);
         loop {
             let nap = self.nap(free);
             let plan = plan.starting_at(age(nap.from));
-            let cost_until = |end| costs.of(&plan, age(awake_at), age(end), cx);
+            let cost_until = |end| costs.of(&plan, age(awake_at), age(end), cx.device());
             let early = nap
                 .until
                 .filter(|&until| until > free && nap.from < now)
@@ -182,9 +182,9 @@ impl<const N: usize> Forecast<N> {
                 return total + cost_until(now).0;
             };
             // Nobody waits for this wake, unless the arrival is during it.
-            total += cost_until(until).0 - costs.wait(depth, until - nap.from, cx.device());
+            total += cost_until(until).0 - wait(costs, depth, until - nap.from, cx.device());
             if now <= until {
-                return total + costs.delay * (until - now).as_secs_f32() + costs.way(0).leave;
+                return total + costs.delay * secs(until - now) + costs.way(0).leave;
             }
             (awake_at, free) = (until, until + cx.device().tail());
         }
@@ -264,6 +264,14 @@ impl<const N: usize> Forecaster for Forecast<N> {
         (self.tick, self.clock) = (Tick(tick_bits), clock);
         self.lead = if leads { MOST_LEAD } else { -1.0 };
     }
+}
+
+/// The part of leaving `depth` after `stay` that is for waiting, and that an early wake saves.
+fn wait(costs: &Costs, depth: u8, stay: Duration, device: &Device) -> f32 {
+    let state = device.sleep_state(depth);
+    let slower = secs(device.wake_after(depth, stay).time) - secs(state.wake.time);
+    costs.way(usize::from(depth) + 1).leave - wake_joules(state)
+        + costs.delay * (slower - secs(stay.min(device.min_time(depth))))
 }
 
 /// A forecast in a snapshot of format 2.

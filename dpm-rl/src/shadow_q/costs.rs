@@ -2,8 +2,9 @@
 
 use super::meter::Wakes;
 use super::plan::{NEVER, Plan, Way};
+use super::units::{duration, joules, secs, watts};
 use dpm_traits::math::within;
-use dpm_traits::{Context, Device, Duration, MAX_SLEEP_STATES, SleepState, Transition};
+use dpm_traits::{Context, Device, MAX_SLEEP_STATES, SleepState, Transition};
 use serde::{Deserialize, Serialize};
 
 /// The model of costs. Powers count from the least that the device may draw.
@@ -28,9 +29,9 @@ impl Costs {
     };
 
     pub fn new(price: f32, wakes: &Wakes, cx: &Context<'_>) -> Self {
-        let (device, idle) = (cx.device(), cx.device().idle_power().as_watts_f32());
+        let (device, idle) = (cx.device(), watts(cx.device().idle_power()));
         let (mut costs, mut least) = (Self::NONE, idle);
-        (costs.delay, costs.has_extras) = (price * wakes.crowd, !device.is_ideal());
+        costs.delay = price * wakes.crowd;
         costs.ways[0].power = idle;
         let surcharge = surcharge(price, idle, cx);
 
@@ -38,13 +39,18 @@ impl Costs {
             let state = device.sleep_state(depth);
             let wake = wake_joules(state);
             let delay = device.min_time(depth) + state.wake.time;
-            let waiting = costs.delay * delay.as_secs_f32() + price * wakes.waiting;
-            way.power = state.power.as_watts_f32() + upkeep_watts(device, depth);
-            way.enter = state.cycle_energy.as_joules_f32() - wake + surcharge;
+            let waiting = costs.delay * secs(delay) + price * wakes.waiting;
+            way.power = watts(state.power);
+            if let Some(upkeep) = device.upkeep(depth) {
+                way.power += joules(upkeep.energy) / secs(upkeep.every);
+            }
+            costs.has_extras |=
+                device.dearest_wake(depth) != state.wake || delay != state.wake.time;
+            way.enter = joules(state.cycle_energy) - wake + surcharge;
             way.leave = wake + waiting;
             way.pass = match device.deepens_asleep() {
                 true => -way.enter,
-                false => wake + idle * device.tail().as_secs_f32(),
+                false => wake + idle * secs(device.tail()),
             };
             if !cx.allows(depth) {
                 way.enter = NEVER;
@@ -52,6 +58,7 @@ impl Costs {
                 (least, costs.frugal) = (way.power, depth.wrapping_add(1));
             }
         }
+        // While work is put off, a sleeping device goes on drawing, and an awake one would have idled.
         let mut lag = wakes.shared;
         for way in costs.ways.iter_mut().take(usize::from(costs.frugal) + 1) {
             way.power -= least;
@@ -88,67 +95,55 @@ impl Costs {
                 }
             }
             let Some(depth) = next.1.checked_sub(1) else {
-                return plan;
+                return plan.in_order();
             };
             (plan, from) = (plan.with(depth, within(next.0, 0.0, NEVER)), next.1);
         }
     }
 
-    /// What leaving `way` costs a real part beyond the usual, `secs` after its entry has ended.
-    pub fn extra(&self, way: usize, secs: f32, cx: &Context<'_>) -> f32 {
+    /// What leaving `way` costs a real part beyond the usual, `slept` after its entry has ended.
+    pub fn extra(&self, way: usize, slept: f32, device: &Device) -> f32 {
         let Some(depth) = (way as u8).checked_sub(1) else {
             return 0.0;
         };
-        let (device, stay) = (cx.device(), duration(secs));
-        let usual = device.sleep_state(depth).wake;
-        let beyond_usual = |wake: Transition| {
-            let slower = wake.time.saturating_sub(usual.time).as_secs_f32();
-            wake.energy.as_joules_f32() - usual.energy.as_joules_f32() + self.delay * slower
-        };
+        let cost = |wake: Transition| joules(wake.energy) + self.delay * secs(wake.time);
         let min_time = device.min_time(depth);
-        let mut extra = beyond_usual(device.wake_after(depth, stay.max(min_time)));
+        let mut wake = cost(device.wake_after(depth, duration(slept).max(min_time)));
         // Whichever wake pays for a refresh, each second asleep brings it nearer.
         if let Some(refresh) = device.refresh(depth) {
-            let share = within(secs / refresh.every.as_secs_f32(), 0.0, 1.0);
-            extra += share * within(beyond_usual(refresh.wake) - extra, 0.0, NEVER);
+            let share = within(slept / secs(refresh.every), 0.0, 1.0);
+            wake += share * within(cost(refresh.wake) - wake, 0.0, NEVER);
         }
-        // The way has counted all of a minimum time, and upkeep that never came due.
-        extra - self.delay * stay.min(min_time).as_secs_f32()
-            + device.upkeep_over(depth, stay).as_joules_f32()
-            - upkeep_watts(device, depth) * secs
-    }
-
-    /// The part of leaving `depth` after `stay` that is for waiting, and that an early wake saves.
-    pub fn wait(&self, depth: u8, stay: Duration, device: &Device) -> f32 {
-        let state = device.sleep_state(depth);
-        let slower = (device.wake_after(depth, stay).time).saturating_sub(state.wake.time);
-        self.way(usize::from(depth) + 1).leave - wake_joules(state)
-            + self.delay * (slower.as_secs_f32() - stay.min(device.min_time(depth)).as_secs_f32())
+        // The way has counted a wait for all of the minimum time.
+        wake - cost(device.sleep_state(depth).wake)
+            - self.delay * within(slept, 0.0, secs(min_time))
     }
 
     /// What `plan` costs from the age `from`, awake, until a request comes at the age `until`. Also
     /// returns the way that the request finds.
-    pub fn of(&self, plan: &Plan, mut from: f32, until: f32, cx: &Context<'_>) -> (f32, usize) {
-        let (mut cost, mut found) = (0.0, 0);
-        while let Some((time, depth)) = plan.next(found, from).filter(|step| step.0 < until) {
-            let here = self.way(found);
-            cost += here.power * (time - from) + here.pass + self.way(depth + 1).enter;
-            (from, found) = (time, depth + 1);
+    pub fn of(&self, plan: &Plan, mut from: f32, until: f32, device: &Device) -> (f32, usize) {
+        let [way, deeper @ ..] = &self.ways;
+        let (mut cost, mut way, mut found) = (0.0, way, 0);
+        for (depth, (&time, next)) in plan
+            .0
+            .iter()
+            .zip(deeper)
+            .take(self.frugal.into())
+            .enumerate()
+        {
+            if time < until {
+                cost += way.power * (time - from) + way.pass + next.enter;
+                (from, way, found) = (time, next, depth + 1);
+            }
         }
-        let (way, stay) = (self.way(found), until - from);
-        cost += way.power * stay + way.leave;
+        cost += way.power * (until - from) + way.leave;
         if let Some(depth) = found.checked_sub(1) {
-            let slept = stay
-                - cx.device()
-                    .sleep_state(depth as u8)
-                    .entry
-                    .time
-                    .as_secs_f32();
+            let slept = until - from - secs(device.sleep_state(depth as u8).entry.time);
             if slept < 0.0 {
                 cost -= (way.power + self.delay) * slept;
             }
             if self.has_extras {
-                cost += self.extra(found, within(slept, 0.0, NEVER), cx);
+                cost += self.extra(found, within(slept, 0.0, NEVER), device);
             }
         }
         (cost, found)
@@ -158,14 +153,11 @@ impl Costs {
 /// What any sleep costs beyond the device's own figures.
 fn surcharge(price: f32, idle_watts: f32, cx: &Context<'_>) -> f32 {
     let (penalty, period) = (cx.wake_penalty(), cx.limits().cycle_period(cx.device()));
-    let mut cost = 0.0;
-    if penalty != Transition::INSTANT {
-        cost += penalty.energy.as_joules_f32() + price * penalty.time.as_secs_f32();
-    }
+    let mut cost = joules(penalty.energy) + price * secs(penalty.time);
     // Under a cycle budget it spends a token, which is worth less the more are saved.
     if !period.is_zero() {
-        let period = period.as_secs_f32();
-        let scarcity = period / (period + cx.cycle_credit().as_secs_f32());
+        let period = secs(period);
+        let scarcity = period / (period + secs(cx.cycle_credit()));
         cost += idle_watts * period * scarcity * scarcity;
     }
     cost
@@ -173,18 +165,5 @@ fn surcharge(price: f32, idle_watts: f32, cx: &Context<'_>) -> f32 {
 
 /// The energy of the usual wake, beyond sleeping for as long.
 pub fn wake_joules(state: &SleepState) -> f32 {
-    state.wake.energy.as_joules_f32() - state.power.as_watts_f32() * state.wake.time.as_secs_f32()
-}
-
-fn upkeep_watts(device: &Device, depth: u8) -> f32 {
-    let upkeep = device.upkeep(depth);
-    upkeep.map_or(0.0, |upkeep| {
-        upkeep.energy.as_joules_f32() / upkeep.every.as_secs_f32()
-    })
-}
-
-/// `secs`, or zero if that is negative. It errs upward by more than `f32`'s rounding, so that a
-/// request which the model takes to be just in time really is.
-pub fn duration(secs: f32) -> Duration {
-    Duration::from_micros((secs * 1_000_001.0 + 0.99) as u64)
+    joules(state.wake.energy) - watts(state.power) * secs(state.wake.time)
 }

@@ -18,42 +18,46 @@ pub struct Counts {
     means: [u8; BINS],
 }
 
-/// So many times of `mean` seconds on average, all under `end`.
+/// So many times of `mean` seconds on average, all under `end`. It reaches down over any empty bins,
+/// to the start `from` of the bin numbered `first`.
 #[derive(Clone, Copy)]
 pub struct Bin {
     pub count: f32,
     pub mean: f32,
     pub end: f32,
+    pub from: f32,
+    pub first: usize,
 }
 
 pub struct Bins<'a> {
-    counts: &'a Counts,
-    rate: usize,
+    pub counts: &'a Counts,
+    /// One rate's counts, with the prior. Those from `left` on have been visited.
+    row: [u16; BINS],
     left: usize,
-    /// The bin of the prior's short times. Its long one is two further on.
-    short: usize,
+}
+
+impl Bins<'_> {
+    fn skip_empty(&mut self) {
+        while self.row.get(self.left.wrapping_sub(1)) == Some(&0) {
+            self.left -= 1;
+        }
+    }
 }
 
 impl Iterator for Bins<'_> {
     type Item = Bin;
 
     fn next(&mut self) -> Option<Bin> {
-        let Self { counts, short, .. } = *self;
-        let row = counts.counts[self.rate % RATES].get(..self.left)?;
-        row.iter()
-            .zip(&counts.means)
-            .enumerate()
-            .rev()
-            .find_map(|(bin, (&count, &mean))| {
-                let count =
-                    u32::from(count) + 3 * u32::from(bin == short) + u32::from(bin == short + 2);
-                self.left = bin;
-                (count > 0).then(|| Bin {
-                    count: count as f32,
-                    mean: counts.time(bin, mean),
-                    end: counts.time(bin + 1, 0),
-                })
-            })
+        let (counts, bin) = (self.counts, self.left.checked_sub(1)?);
+        self.left = bin;
+        self.skip_empty();
+        Some(Bin {
+            count: (*self.row.get(bin)?).into(),
+            mean: counts.time(bin, *counts.means.get(bin)?),
+            end: counts.time(bin + 1, 0),
+            from: counts.time(self.left, 0),
+            first: self.left,
+        })
     }
 }
 
@@ -95,12 +99,20 @@ impl Counts {
     /// The bins that are not empty, longest first. A prior of three short times and a long one makes
     /// a plan from few counts come out near `payback`.
     pub fn bins(&self, rate: usize, payback: f32) -> Bins<'_> {
-        Bins {
-            counts: self,
-            rate,
-            left: BINS,
-            short: self.locate(payback / 2.0).0,
+        let (mut row, short) = (
+            self.counts[rate % RATES].map(u16::from),
+            self.locate(payback / 2.0).0,
+        );
+        for (count, prior) in row.iter_mut().skip(short).zip([3, 0, 1]) {
+            *count += prior;
         }
+        let mut bins = Bins {
+            counts: self,
+            row,
+            left: BINS,
+        };
+        bins.skip_empty();
+        bins
     }
 
     /// The bin that `secs` is in, and where. A float's exponent and fraction are just those.
@@ -110,7 +122,8 @@ impl Counts {
         (code as usize / 256, code as u8)
     }
 
-    fn time(&self, bin: usize, position: u8) -> f32 {
+    /// The time at `position` in `bin`.
+    pub fn time(&self, bin: usize, position: u8) -> f32 {
         let code = 256 * bin as u32 + u32::from(position);
         (f32::from_bits(ONE + (code << POSITION_SHIFT)) - 1.0) * self.unit
     }

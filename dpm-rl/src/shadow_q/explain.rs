@@ -1,9 +1,9 @@
 //! What ShadowQ is doing and why, in the caller's units.
 
-use super::costs::duration;
 use super::forecaster::Forecaster;
 use super::holds::Terms;
 use super::learner::Learner;
+use super::units::duration;
 use core::fmt;
 use dpm_traits::{Context, Duration, Governor, State};
 
@@ -88,17 +88,18 @@ impl<T> Explanation<T> {
             return Self::new(&started, governor, written_off, cx);
         }
         let (device, stats, totals) = (cx.device(), cx.stats(), &learner.meter.totals);
+        let secs = |micros: u64| micros as i64 as f64 / 1e6;
         let (idle_watts, state) = (device.idle_power().as_watts(), device.sleep_state(0));
-        let waiting_secs = -totals.real_waiting.as_secs_f64();
+        let waiting_secs = -secs(totals.real_waiting);
 
         let not_busy = stats.elapsed() - stats.time(State::Busy);
         let always_on_joules = not_busy.as_secs_f64() * idle_watts + stats.joules(State::Busy);
-        let idling = totals.break_even_idling as f64 / 1e6 - stats.time(State::Idle).as_secs_f64();
+        let idling = secs(totals.break_even_idling) - stats.time(State::Idle).as_secs_f64();
         let sleeps = totals.break_even_sleeps as f64 - stats.cycles() as f64;
         let against_break_even = Saving {
             joules: idling * (idle_watts - state.power.as_watts())
                 + sleeps * state.cycle_energy.as_joules(),
-            waiting_secs: totals.break_even_waiting.as_secs_f64() + waiting_secs,
+            waiting_secs: secs(totals.break_even_waiting) + waiting_secs,
         };
         let shortfall = Shortfall {
             owed: governor.owed_at(cx).into(),
@@ -133,7 +134,12 @@ impl Rule {
             (Some((time, _)), None) => device.tail() + duration(time),
         };
 
-        let terms = Terms::new(learner.price, &learner.costs, &learner.meter, depth, device);
+        let terms = Terms {
+            price: learner.price,
+            costs: &learner.costs,
+            meter: &learner.meter,
+            depth,
+        };
         let ends_hold = |&count: &u32| {
             count >= cx.batch_limit() || learner.holds.lull(count, &terms, device) == 0.0
         };

@@ -57,6 +57,6 @@ impl Guard {
                 power = costs.way(depth + 1).power;
             }
         }
-        plan
+        plan.in_order()
     }
 }

@@ -3,11 +3,12 @@
 //! A hold is a timeout turned round: pay for the waiting, in the hope that one more request comes.
 //! So the same pass times it, over the gaps that have followed such requests.
 
-use super::costs::{Costs, duration, wake_joules};
+use super::costs::{Costs, wake_joules};
 use super::counts::{Counts, RATES};
 use super::guard::{Guard, MARGIN};
 use super::meter::{Meter, scale};
 use super::plan::{NEVER, Plan, Way};
+use super::units::{duration, joules, secs};
 use dpm_traits::math::within;
 use dpm_traits::{Context, Device, Duration, Instant};
 use serde::{Deserialize, Serialize};
@@ -41,30 +42,19 @@ pub struct Holds {
 
 /// What a hold is judged by.
 pub struct Terms<'a> {
-    price: f32,
-    costs: &'a Costs,
-    rate: usize,
-    mean_gap: Duration,
+    pub price: f32,
+    pub costs: &'a Costs,
+    pub meter: &'a Meter,
     /// The state that the requests wait in.
-    depth: u8,
+    pub depth: u8,
 }
 
-impl<'a> Terms<'a> {
-    pub fn new(price: f32, costs: &'a Costs, meter: &Meter, depth: u8, device: &Device) -> Self {
-        Self {
-            price,
-            costs,
-            rate: meter.rate(device),
-            mean_gap: meter.mean_gap,
-            depth,
-        }
-    }
-
+impl Terms<'_> {
     /// The cost of a sleep, its wake and its tail, which a batch pays once for all its requests.
     pub fn cycle(&self, device: &Device) -> f32 {
         self.costs.way(usize::from(self.depth) + 1).enter
             + wake_joules(device.sleep_state(self.depth))
-            + self.costs.way(0).power * device.tail().as_secs_f32()
+            + self.costs.way(0).power * secs(device.tail())
     }
 }
 
@@ -90,13 +80,12 @@ impl Holds {
         self.are_granted || self.has_deadlines
     }
 
-    pub fn arrive(&mut self, gap: Duration, rate: usize, cx: &Context<'_>) {
+    pub fn arrive(&mut self, gap: f32, rate: usize, meter: &Meter, cx: &Context<'_>) {
         if core::mem::replace(&mut self.found_asleep, !cx.state().is_awake()) && self.are_allowed()
         {
-            let gap = gap.as_secs_f32();
             self.gaps.add(rate, gap);
             if self.count > 0 {
-                let cycles = gap / scale(cx.device()).as_secs_f32();
+                let cycles = gap / meter.scale;
                 return self
                     .guard
                     .book(within(cycles, 0.0, 2.0 / cx.pending() as f32));
@@ -114,9 +103,9 @@ impl Holds {
     pub fn end(&mut self, now: Instant) {
         let until = core::mem::replace(&mut self.until, now).min(now);
         if self.count > 0 && until > self.since {
-            let secs = (until - self.since).as_secs_f32();
-            self.held += secs;
-            self.waited += secs * self.count as f32;
+            let held = secs(until - self.since);
+            self.held += held;
+            self.waited += held * self.count as f32;
         }
         (self.count, self.since) = (0, now);
     }
@@ -133,7 +122,7 @@ impl Holds {
     /// Times the hold of the requests that wait. `beat` is when a timer's request is foreseen.
     pub fn plan(&mut self, terms: &Terms<'_>, beat: Option<(Instant, Instant)>, cx: &Context<'_>) {
         let (now, count) = (cx.now(), cx.pending());
-        let never = now + Duration::MAX;
+        let never = Instant::from_micros(u64::MAX);
         let latest = cx.latest_wake().unwrap_or(never);
         // A hold that has run out stays so, as a rail may be rising for its wake.
         let is_over = latest <= now || (self.worth > 0.0 && self.until <= now);
@@ -144,20 +133,19 @@ impl Holds {
         self.until = never;
         if terms.price > 0.0 {
             let slot = (count as usize).wrapping_sub(1);
-            let secs = match self.kept[terms.rate % RATES].get(slot) {
-                Some(&secs) if secs < NEVER => secs,
+            let lull = match self.kept[terms.meter.rate() % RATES].get(slot) {
+                Some(&lull) if lull < NEVER => lull,
                 _ => self.lull(count, terms, cx.device()),
             };
-            if let Some(kept) = self.kept[terms.rate % RATES].get_mut(slot) {
-                *kept = secs;
+            if let Some(kept) = self.kept[terms.meter.rate() % RATES].get_mut(slot) {
+                *kept = lull;
             }
             // A hold never costs more than the cycle that it would save.
             self.worth = terms.cycle(cx.device()) / terms.price;
             let left = (self.guard.room(1.0) * self.worth - self.waited) / count as f32;
             let until = match beat {
                 Some((from, until)) if from < latest.min(now + duration(left)) => until,
-
-                _ => now + duration(within(secs, 0.0, left)),
+                _ => now + duration(within(lull, 0.0, left)),
             };
             (self.count, self.until) = (count, until);
         }
@@ -169,8 +157,8 @@ impl Holds {
     /// How long to wait for one more request, while `count` are held.
     pub fn lull(&self, count: u32, terms: &Terms<'_>, device: &Device) -> f32 {
         let (count, idle) = (count as f32, terms.costs.way(0).power);
-        let wake = device.sleep_state(terms.depth).wake.time.as_secs_f32();
-        let (cycle, mean_gap) = (terms.cycle(device), terms.mean_gap.as_secs_f32() + 1e-6);
+        let wake = secs(device.sleep_state(terms.depth).wake.time);
+        let (cycle, mean_gap) = (terms.cycle(device), terms.meter.mean_gap + 1e-6);
         let batch = count + wake / mean_gap;
         // One more in a batch of n saves 2 / (n + 1) of a cycle, as in the economic batch size. But
         // one that is close behind would only have kept the device idling until it came.
@@ -185,28 +173,24 @@ impl Holds {
             power: terms.price * count,
             ..Way::FREE
         };
-        let bins = self.gaps.bins(terms.rate, prize / holding.power);
+        let bins = self.gaps.bins(terms.meter.rate(), prize / holding.power);
         let (plan, end) = Plan::cheapest(bins, &[holding, Way::FREE], Some(&forgone));
         plan.next(0, 0.0).map_or(end, |step| step.0)
     }
 
-    /// Ends the hold just before the wake gets dearer, if each second asleep then costs less.
+    /// Ends the hold just before the wake gets dearer, if each second asleep then takes less energy.
     fn forestall_late_wake(&mut self, terms: &Terms<'_>, latest: Instant, cx: &Context<'_>) {
-        let cost_per_second = |until: Instant| {
-            let secs = (until - cx.since()).as_secs_f32();
-            let extra = terms
-                .costs
-                .extra(usize::from(terms.depth) + 1, 0.999 * secs, cx);
-            (terms.cycle(cx.device()) + extra) / secs
+        let (device, depth) = (cx.device(), terms.depth);
+        let stay = self.until.min(latest) - cx.since();
+        let Some(late) = device.late_wakes(depth).find(|late| late.after <= stay) else {
+            return;
         };
-        for late in cx.device().late_wakes(terms.depth) {
-            let before = cx.since() + late.after - Duration::from_micros(1);
-            let planned = self.until.min(latest);
-            if (cx.now()..planned).contains(&before)
-                && cost_per_second(before) < cost_per_second(planned)
-            {
-                self.until = before;
-            }
+        let before = cx.since() + (late.after - Duration::from_micros(1));
+        let dearer = joules(late.wake.energy) - joules(device.sleep_state(depth).wake.energy);
+        if before >= cx.now()
+            && dearer > terms.cycle(device) * (secs(stay) / secs(late.after) - 1.0)
+        {
+            self.until = before;
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The learner. It knows only a price.
 
-use super::costs::{Costs, duration};
+use super::costs::Costs;
 use super::counts::{Counts, RATES};
 use super::forecaster::Forecaster;
 use super::guard::{Guard, MARGIN};
 use super::holds::{Holds, Terms};
 use super::meter::{Meter, Wakes};
 use super::plan::{NEVER, Plan};
+use super::units::{duration, joules, secs};
 use dpm_traits::math::within;
 use dpm_traits::{Context, Device, Duration, Event, Instant, Sleep, State};
 use serde::{Deserialize, Serialize};
@@ -101,9 +102,9 @@ impl<F: Forecaster> Learner<F> {
                 if let Some(idle) = idle {
                     self.end_idle(idle, cx);
                 }
-                let rate = self.meter.rate(cx.device()) % RATES;
+                let rate = self.meter.rate();
                 let gap = self.meter.arrive(idle.is_some(), cx);
-                self.holds.arrive(gap, rate, cx);
+                self.holds.arrive(gap, rate, &self.meter, cx);
                 self.arrivals_left[rate] = self.arrivals_left[rate].saturating_sub(1);
             }
             Event::Served { count, took } => self.meter.served(count, took),
@@ -175,16 +176,16 @@ impl<F: Forecaster> Learner<F> {
             return;
         }
         let idle = idle - device.tail();
-        let (secs, costs) = (idle.as_secs_f32(), &self.costs);
-        self.idle_times.add(self.rate.into(), secs);
+        let (time, costs) = (secs(idle), &self.costs);
+        self.idle_times.add(self.rate.into(), time);
 
-        let mut own = costs.of(&self.plan, 0.0, secs, cx).0;
+        let mut own = costs.of(&self.plan, 0.0, time, device).0;
         if let Some(cost) = self.forecast.settle(now - idle, own, costs, &self.plan, cx)
             && self.guard.affords_sleep()
         {
             own = cost;
         }
-        let earned = (1.0 + MARGIN) * costs.of(&self.payback, 0.0, secs, cx).0;
+        let earned = (1.0 + MARGIN) * costs.of(&self.payback, 0.0, time, device).0;
         if costs.cycle() > 0.0 {
             self.guard.book((earned - own) / costs.cycle());
         }
@@ -199,7 +200,7 @@ impl<F: Forecaster> Learner<F> {
         if tokens(cx) != self.tokens {
             self.arrivals_left = [0; RATES];
         }
-        let rate = self.meter.rate(cx.device()) % RATES;
+        let rate = self.meter.rate();
         if rate != usize::from(self.rate) || self.arrivals_left[rate] == 0 {
             self.rate = rate as u8;
             self.review(cx);
@@ -225,7 +226,7 @@ impl<F: Forecaster> Learner<F> {
             && age > 0.0
             && cx.allows(depth as u8)
         {
-            plan = plan.with(depth, age);
+            plan = plan.with(depth, age).in_order();
         }
         self.plan = plan;
         self.plan_hold(cx);
@@ -242,7 +243,7 @@ impl<F: Forecaster> Learner<F> {
         }
         let (costs, first) = (&self.costs, self.payback.next(0, 0.0));
         let bins = self.idle_times.bins(rate, first.map_or(0.0, |step| step.0));
-        let extra = |way, from, until| costs.extra(way, until - from, cx);
+        let extra = |way, from, until| costs.extra(way, until - from, cx.device());
         let (mut plan, end) =
             Plan::cheapest(bins, costs.ways(), costs.has_extras.then_some(&extra));
         // Beyond all that has been counted, go on as the payback timeout does.
@@ -261,7 +262,12 @@ impl<F: Forecaster> Learner<F> {
             State::Entering(depth) | State::Asleep(depth)
                 if cx.pending() > 0 && self.holds.are_allowed() =>
             {
-                let terms = Terms::new(self.price, &self.costs, &self.meter, depth, cx.device());
+                let terms = Terms {
+                    price: self.price,
+                    costs: &self.costs,
+                    meter: &self.meter,
+                    depth,
+                };
                 self.holds.plan(&terms, self.forecast.next_beat(), cx);
             }
             _ => self.holds.end(cx.now()),
@@ -328,15 +334,15 @@ impl<F: Forecaster> Learner<F> {
     }
 }
 
-/// The depth that costs least until an announced `event`, for which the manager wakes in time.
+/// The depth that costs least until an announced `event`. Nobody waits, as the manager wakes in time.
 fn best_until(event: Instant, costs: &Costs, cx: &Context<'_>) -> Option<u8> {
-    let device = cx.device();
+    let (device, mut best) = (cx.device(), None);
     let gap = event - cx.now().max(cx.since() + device.tail());
-    let (mut least, mut best) = (costs.way(0).power * gap.as_secs_f32(), None);
-    for (depth, way) in (0..=device.deepest()).zip(costs.ways().iter().skip(1)) {
-        let plan = Plan::NONE.with(depth.into(), 0.0);
-        let cost = costs.of(&plan, 0.0, gap.as_secs_f32(), cx).0 - costs.wait(depth, gap, device);
-        if cost < least && way.enter < NEVER && device.shortest_sleep(depth) < gap {
+    let mut least = costs.way(0).power * secs(gap);
+    for (index, way) in costs.ways().iter().enumerate().skip(1) {
+        let depth = (index - 1) as u8;
+        let cost = way.enter + way.power * secs(gap) + joules(device.wake_after(depth, gap).energy);
+        if cost < least && device.shortest_sleep(depth) < gap {
             (least, best) = (cost, Some(depth));
         }
     }
@@ -346,7 +352,7 @@ fn best_until(event: Instant, costs: &Costs, cx: &Context<'_>) -> Option<u8> {
 /// The idle time at which a tail would end that began with the present state.
 fn age(cx: &Context<'_>) -> f32 {
     match cx.empty_since() {
-        Some(since) if cx.since() > since => (cx.since() - since).as_secs_f32(),
+        Some(since) if cx.since() > since => secs(cx.since() - since),
         _ => 0.0,
     }
 }

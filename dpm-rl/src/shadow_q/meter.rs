@@ -4,6 +4,7 @@
 //! show in the same few means, and none needs a detector.
 
 use super::counts::RATES;
+use super::units::secs;
 use dpm_traits::math::within;
 use dpm_traits::{Context, Device, Duration, Instant, State};
 use serde::{Deserialize, Serialize};
@@ -64,47 +65,54 @@ struct Wake {
     requests: u16,
 }
 
-/// Sums for an explanation.
+/// Sums for an explanation. Times are in microseconds, and wrap.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Totals {
-    /// The microseconds of idling, and the sleeps, that the break-even timeout would have had.
-    pub break_even_idling: i64,
+    /// The idling, and the sleeps, that the break-even timeout would have had.
+    pub break_even_idling: u64,
     pub break_even_sleeps: u64,
     /// Waiting beyond always-on's, summed over requests.
-    pub break_even_waiting: Duration,
-    pub real_waiting: Duration,
+    pub break_even_waiting: u64,
+    pub real_waiting: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Meter {
     pub last_arrival: Instant,
-    /// The mean of the last few gaps between arrivals, and of the last few services.
-    pub mean_gap: Duration,
-    service: Duration,
-    /// When an always-on device, and one under the break-even timeout, would finish the work so far.
-    always_on_until: Instant,
-    break_even_until: Instant,
+    /// The gap at which a sleep begins to save energy, and the mean of the last few gaps.
+    pub scale: f32,
+    pub mean_gap: f32,
+    /// The rate of traffic that those make.
+    rate: u8,
+    /// In microseconds: the mean of the last few services, and when an always-on device, and one
+    /// under the break-even timeout, would finish the work so far.
+    service: u64,
+    always_on_until: u64,
+    break_even_until: u64,
     /// The manager's total latency when the queue was last empty, plus always-on's since.
-    unavoidable: Duration,
+    unavoidable: u64,
     wake: Option<Wake>,
     pub totals: Totals,
 }
 
 impl Meter {
     pub const fn new(device: &Device) -> Self {
+        let scale = scale(device).as_secs_f32();
         Self {
             last_arrival: Instant::ZERO,
-            mean_gap: Duration::from_micros(scale(device).as_micros().saturating_mul(4)),
-            service: device.service_time(),
-            always_on_until: Instant::ZERO,
-            break_even_until: Instant::ZERO,
-            unavoidable: Duration::ZERO,
+            scale,
+            mean_gap: 4.0 * scale,
+            rate: 2,
+            service: device.service_time().as_micros(),
+            always_on_until: 0,
+            break_even_until: 0,
+            unavoidable: 0,
             wake: None,
             totals: Totals {
                 break_even_idling: 0,
                 break_even_sleeps: 0,
-                break_even_waiting: Duration::ZERO,
-                real_waiting: Duration::ZERO,
+                break_even_waiting: 0,
+                real_waiting: 0,
             },
         }
     }
@@ -112,77 +120,99 @@ impl Meter {
     /// Starts from the manager's present totals, which a migrated snapshot may have brought.
     pub fn start(&mut self, cx: &Context<'_>) {
         let (stats, totals) = (cx.stats(), &mut self.totals);
-        totals.add_idling(stats.time(State::Idle));
+        add(
+            &mut totals.break_even_idling,
+            stats.time(State::Idle).as_micros(),
+        );
         totals.break_even_sleeps = stats.cycles();
-        (self.last_arrival, self.break_even_until) = (cx.now(), cx.now());
-        self.unavoidable = stats.total_latency();
+        (self.last_arrival, self.break_even_until) = (cx.now(), cx.now().as_micros());
+        self.unavoidable = stats.total_latency().as_micros();
     }
 
     /// The present rate of traffic, from 0 for the busiest. It is Khan and Rinner's workload state.
-    pub fn rate(&self, device: &Device) -> usize {
-        let (mut bound, mut rate) = (scale(device), 0);
-        while rate < RATES - 1 && self.mean_gap > bound {
+    pub fn rate(&self) -> usize {
+        usize::from(self.rate) % RATES
+    }
+
+    pub fn set_mean_gap(&mut self, gap: f32) {
+        let (mut bound, mut rate) = (self.scale, 0);
+        while usize::from(rate) < RATES - 1 && gap > bound {
             (bound, rate) = (bound + bound, rate + 1);
         }
-        rate
+        (self.mean_gap, self.rate) = (gap, rate);
     }
 
     /// Takes in an arrival, and returns the gap before it.
-    pub fn arrive(&mut self, is_first: bool, cx: &Context<'_>) -> Duration {
-        let gap = cx.now() - core::mem::replace(&mut self.last_arrival, cx.now());
+    pub fn arrive(&mut self, is_first: bool, cx: &Context<'_>) -> f32 {
+        let gap = secs(cx.now() - core::mem::replace(&mut self.last_arrival, cx.now()));
         // One night must not outweigh the next hundred gaps.
-        approach(&mut self.mean_gap, gap.min(scale(cx.device()) * 32));
-        self.follow_rivals(cx.device(), cx.now());
+        self.set_mean_gap(
+            self.mean_gap + (within(gap, 0.0, 32.0 * self.scale) - self.mean_gap) / 8.0,
+        );
+
+        self.follow_rivals(cx.device(), cx.now().as_micros());
         if is_first {
             self.wake = Wake::awaited(cx);
         } else if let Some(wake) = &mut self.wake {
             wake.requests = wake.requests.saturating_add(1);
             if !cx.state().is_awake() {
-                wake.gaps += gap.min(scale(cx.device())).as_secs_f32();
+                wake.gaps += within(gap, 0.0, self.scale);
             }
         }
         gap
     }
 
     /// Gives the arrival to an always-on device, and to one under the break-even timeout.
-    fn follow_rivals(&mut self, device: &Device, now: Instant) {
-        let (state, totals, mut ready) = (device.sleep_state(0), &mut self.totals, now);
-        let sleep_at = self.break_even_until + state.break_even.max(device.tail());
-        if now > self.break_even_until {
-            totals.add_idling(now.min(sleep_at) - self.break_even_until);
+    fn follow_rivals(&mut self, device: &Device, now: u64) {
+        let (state, totals) = (device.sleep_state(0), &mut self.totals);
+        if let Some(idle) = now.checked_sub(self.break_even_until) {
+            let timeout = state.break_even.max(device.tail()).as_micros();
+            add(&mut totals.break_even_idling, idle.min(timeout));
+            self.break_even_until = now;
+            if idle > timeout {
+                add(&mut totals.break_even_sleeps, 1);
+                let entering = state.entry.time.as_micros().saturating_sub(idle - timeout);
+                add(
+                    &mut self.break_even_until,
+                    entering.wrapping_add(state.wake.time.as_micros()),
+                );
+            }
         }
-        if now > sleep_at {
-            totals.break_even_sleeps = totals.break_even_sleeps.wrapping_add(1);
-            ready = now.max(sleep_at + state.entry.time) + state.wake.time;
-        }
-        self.always_on_until = self.always_on_until.max(now) + self.service;
-        self.break_even_until = self.break_even_until.max(ready) + self.service;
-        totals.break_even_waiting += self.break_even_until - self.always_on_until;
-        self.unavoidable += self.always_on_until - now;
+        self.always_on_until = self.always_on_until.max(now);
+        add(&mut self.always_on_until, self.service);
+        add(&mut self.break_even_until, self.service);
+        add(
+            &mut totals.break_even_waiting,
+            self.break_even_until.wrapping_sub(self.always_on_until),
+        );
+        add(
+            &mut self.unavoidable,
+            self.always_on_until.wrapping_sub(now),
+        );
     }
 
     pub fn awake(&mut self, cx: &Context<'_>) {
         if let (Some(wake), Some(since)) = (&mut self.wake, cx.waiting_since()) {
-            wake.lag = (cx.now() - since).as_secs_f32();
+            wake.lag = secs(cx.now() - since);
         }
     }
 
     pub fn served(&mut self, count: u32, took: Duration) {
         // A lock is no service, and a batch does not say what one takes.
         if count == 1 && !took.is_zero() {
-            approach(&mut self.service, took);
+            self.service = (self.service - self.service / 8).wrapping_add(took.as_micros() / 8);
         }
     }
 
     /// Ends a busy period, and returns what its wake cost, if it began with one.
     pub fn begin_idle(&mut self, cx: &Context<'_>) -> Option<Wakes> {
-        let latency = cx.stats().total_latency();
+        let latency = cx.stats().total_latency().as_micros();
         let waited = latency.saturating_sub(core::mem::replace(&mut self.unavoidable, latency));
         // Services may have been shorter than their mean.
-        self.always_on_until = self.always_on_until.min(cx.now());
+        self.always_on_until = self.always_on_until.min(cx.now().as_micros());
         let wake = self.wake.take().filter(|_| cx.state().is_awake())?;
-        self.totals.real_waiting += waited;
-        let waited = within(waited.as_secs_f32(), wake.stated, f32::MAX);
+        add(&mut self.totals.real_waiting, waited);
+        let waited = within(secs(Duration::from_micros(waited)), wake.stated, f32::MAX);
         let crowd = within(waited / wake.stated, 1.0, wake.requests.into());
         Some(Wakes {
             crowd,
@@ -200,27 +230,20 @@ impl Meter {
     }
 }
 
-impl Totals {
-    fn add_idling(&mut self, time: Duration) {
-        self.break_even_idling = self
-            .break_even_idling
-            .wrapping_add_unsigned(time.as_micros());
-    }
-}
-
 impl Wake {
     /// The wake that a first request must wait for, unless one is under way.
     fn awaited(cx: &Context<'_>) -> Option<Self> {
         let (device, now) = (cx.device(), cx.now());
-        let (depth, asleep_at) = match cx.state() {
-            State::Entering(depth) => (depth, cx.since() + device.sleep_state(depth).entry.time),
-            State::Asleep(depth) => (depth, cx.since()),
+        let (depth, entry) = match cx.state() {
+            State::Entering(depth) => (depth, device.sleep_state(depth).entry.time),
+            State::Asleep(depth) => (depth, Duration::ZERO),
             _ => return None,
         };
-        let wake_at = now.max(asleep_at + device.min_time(depth));
-        let ready = wake_at + cx.wake_after(depth, wake_at - asleep_at).time;
+        let stay = now - cx.since();
+        let wake_at = stay.max(entry + device.min_time(depth));
+        let stated = wake_at - stay + cx.wake_after(depth, wake_at - entry).time;
         Some(Self {
-            stated: (ready - now).as_secs_f32(),
+            stated: secs(stated),
             lag: 0.0,
             gaps: 0.0,
             requests: 1,
@@ -233,8 +256,6 @@ pub const fn scale(device: &Device) -> Duration {
     device.break_even().saturating_add(device.tail())
 }
 
-/// Moves a mean an eighth of the way to `sample`.
-fn approach(mean: &mut Duration, sample: Duration) {
-    let eighth = |span: Duration| Duration::from_micros(span.as_micros() / 8);
-    *mean = *mean - eighth(*mean) + eighth(sample);
+fn add(sum: &mut u64, more: u64) {
+    *sum = sum.wrapping_add(more);
 }

@@ -28,12 +28,14 @@ mod meter;
 mod migrate;
 mod plan;
 mod policy;
+mod units;
 
 pub use explain::{Explanation, Rule, Saving, Shortfall};
 pub use forecaster::NoForecast;
 pub use policy::ShadowQ;
 pub(crate) use {
-    costs::{Costs, duration, wake_joules},
+    costs::{Costs, wake_joules},
     forecaster::Forecaster,
     plan::Plan,
+    units::{duration, secs},
 };

@@ -2,6 +2,7 @@
 
 use super::counts::Bins;
 use dpm_traits::MAX_SLEEP_STATES;
+use dpm_traits::math::within;
 use serde::{Deserialize, Serialize};
 
 pub const NEVER: f32 = f32::INFINITY;
@@ -45,43 +46,56 @@ impl Plan {
     ///
     /// Also returns the end of the last bin. The plan says nothing of what comes after that.
     pub fn cheapest(
-        mut bins: Bins<'_>,
+        bins: Bins<'_>,
         ways: &[Way],
         extra: Option<&dyn Fn(usize, f32, f32) -> f32>,
     ) -> (Self, f32) {
-        // What the rest of the time costs in each way, and the plan that does that.
-        let mut rests = [(0.0, Self::NONE); MAX_SLEEP_STATES + 1];
-        let mut next = bins.next();
-        let (end, mut later) = (next.map_or(0.0, |bin| bin.end), 0.0);
-        while let Some(bin) = next {
-            next = bins.next();
-            let from = next.map_or(0.0, |shorter| shorter.end);
-            let time = bin.count * (bin.mean - from) + later * (bin.end - from);
+        // What the rest of the time costs in each way, and the steps that do that. Each step is
+        // a byte: one more than the number of the bin at whose start it is taken.
+        let mut rests = [(0.0, 0u32); MAX_SLEEP_STATES + 1];
+        let (counts, mut later, mut end) = (bins.counts, 0.0, 0.0);
+        for bin in bins {
+            let time = bin.count * (bin.mean - bin.from) + later * (bin.end - bin.from);
+            if later == 0.0 {
+                end = bin.end;
+            }
             later += bin.count;
 
-            // The best of the later ways to move on to, at `from`.
-            let mut onward = (NEVER, Self::NONE);
-            for (index, (way, (cost, plan))) in ways.iter().zip(&mut rests).enumerate().rev() {
-                let (mut leave, mut entering) = (way.leave, 0.0);
+            // The best of the later ways to move on to, at the bin's start.
+            let (mut onward, mut onward_steps) = (NEVER, 0);
+            for (index, (way, (cost, steps))) in ways.iter().zip(&mut rests).enumerate().rev() {
+                let kept = *cost + way.power * time + way.leave * bin.count;
+                let (mut stayed, mut entered) = (kept, kept + later * way.enter);
                 if let Some(extra) = extra {
-                    let usual = extra(index, 0.0, bin.mean);
-                    leave += usual;
-                    entering = bin.count * (extra(index, from, bin.mean) - usual);
+                    stayed += bin.count * extra(index, 0.0, bin.mean);
+                    entered += bin.count
+                        * if index > 0 {
+                            extra(index, bin.from, bin.mean)
+                        } else {
+                            0.0
+                        };
                 }
-                *cost += way.power * time + leave * bin.count;
-                let (stay, moved) = ((*cost, *plan), onward.0 + later * way.pass);
-                if moved <= *cost {
-                    (*cost, *plan) = (moved, onward.1);
-                }
-                if let Some(depth) = index.checked_sub(1) {
-                    let entered = stay.0 + later * way.enter + entering;
-                    if entered < onward.0 {
-                        onward = (entered, stay.1.with(depth, from));
-                    }
+                let entered_steps = *steps
+                    | (bin.first as u32 + 1)
+                        .wrapping_shl((index.wrapping_sub(1) as u32).wrapping_mul(8));
+                let moved = onward + later * way.pass;
+                (*cost, *steps) = if moved <= stayed {
+                    (moved, onward_steps)
+                } else {
+                    (stayed, *steps)
+                };
+                if entered < onward {
+                    (onward, onward_steps) = (entered, entered_steps);
                 }
             }
         }
-        (rests[0].1, end)
+        let mut plan = Self::NONE;
+        for (time, step) in plan.0.iter_mut().zip(rests[0].1.to_le_bytes()) {
+            if let Some(bin) = step.checked_sub(1) {
+                *time = counts.time(bin.into(), 0);
+            }
+        }
+        (plan, end)
     }
 
     /// The same with the step to `depth` at `time`.
@@ -93,21 +107,33 @@ impl Plan {
     /// The same with its first step at `time`, and none sooner.
     pub fn starting_at(mut self, time: f32) -> Self {
         if let Some((_, depth)) = self.next(0, 0.0) {
-            self.0 = self.0.map(|step| if step > time { step } else { time });
-            self = self.with(depth, time);
+            self.0[depth % MAX_SLEEP_STATES] = time;
+            self.0 = self.0.map(|step| within(step, time, NEVER));
+        }
+        self.in_order()
+    }
+
+    /// The same without the steps that come no sooner than a deeper one.
+    pub fn in_order(mut self) -> Self {
+        let mut deeper = NEVER;
+        for time in self.0.iter_mut().rev() {
+            if *time < deeper {
+                deeper = *time;
+            } else {
+                *time = NEVER;
+            }
         }
         self
     }
 
-    /// The time and the depth of the next step from `way`, at `age` or later.
+    /// The time and the depth of the next step from `way`: the deepest that is due at `age`, or else
+    /// the soonest.
     pub fn next(&self, way: usize, age: f32) -> Option<(f32, usize)> {
         let mut next = None;
-        for (depth, &time) in self.0.iter().enumerate().skip(way) {
-            if time < NEVER {
-                let time = if time > age { time } else { age };
-                if next.is_none_or(|(soonest, _)| time <= soonest) {
-                    next = Some((time, depth));
-                }
+        for depth in way..MAX_SLEEP_STATES {
+            let time = self.0[depth];
+            if time <= age || (next.is_none() && time < NEVER) {
+                next = Some((time, depth));
             }
         }
         next

@@ -5,6 +5,7 @@
 //! PRESET is `camera` or `disk`. The experiments are those of `docs/shadow-q.md`.
 
 mod budget;
+mod callers;
 mod deadlines;
 mod scores;
 mod sleep_states;
@@ -67,12 +68,13 @@ fn run() -> Result<()> {
         Some("scales") => scores::at_other_scales,
         Some("service") => scores::with_varying_service,
         Some("budget") => budget::run,
+        Some("callers") => callers::run,
         Some("deadlines") => deadlines::run,
         Some("sleep-states") => sleep_states::run,
         Some("targets") => targets::run,
         _ => {
             return Err(
-                "name an experiment: scores, scales, service, budget, deadlines, sleep-states or targets"
+                "name an experiment: scores, scales, service, budget, callers, deadlines, sleep-states or targets"
                     .into(),
             );
         }
@@ -88,6 +90,14 @@ fn run() -> Result<()> {
 
 fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+fn summary(scores: &[f64]) -> String {
+    let (mean, worst) = (
+        geometric_mean(scores),
+        scores.iter().copied().fold(0.0, f64::max),
+    );
+    format!("geometric mean {mean:.4}, worst {worst:.3}")
 }
 
 fn secs(secs: f64) -> Duration {

@@ -1,6 +1,6 @@
 //! Scores with a hold of 16 break-even times, and with none.
 
-use crate::{Result, Subject, geometric_mean, secs, stretched};
+use crate::{Result, Subject, secs, stretched, summary};
 use dpm_rl::ShadowQ;
 use dpm_sim::{Hindsight, Request, Scenario, Trace};
 
@@ -62,11 +62,7 @@ fn report(
         println!();
     }
     for (title, scores) in [("score", held), ("plain score", plain)] {
-        let worst = scores.iter().copied().fold(0.0, f64::max);
-        println!(
-            "{title}: geometric mean {:.4}, worst {worst:.3}",
-            geometric_mean(&scores)
-        );
+        println!("{title}: {}", summary(&scores));
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ type Point = (f64, f64);
 pub fn run(subjects: &[Subject]) -> Result<()> {
     for subject in subjects {
         let (device, trace) = (subject.device, repeated(&subject.trace));
-        let scenario = Scenario::new(device, &trace).with_limits(Limits::new().with_hold(secs(160.0)));
+        let scenario =
+            Scenario::new(device, &trace).with_limits(Limits::new().with_hold(secs(160.0)));
         let means = |goal| {
             let totals = scenario.run(ShadowQ::new(device, goal)).totals;
             (totals.mean_latency_s(), totals.mean_power_w())
@@ -28,13 +29,21 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
 
         let print_row = |target: f64, unit, (mean, other): Point, fixed_prices: &[Point]| {
             let (kept, waste) = (mean / target, other / lower_hull(fixed_prices, target));
-            println!("{:<22} {target:5} {unit}: {kept:.4} of the goal, at {waste:.3} of the other mean", subject.name);
+            println!(
+                "{:<22} {target:5} {unit}: {kept:.4} of the goal, at {waste:.3} of the other mean",
+                subject.name
+            );
         };
         for target in LATENCIES_S {
             print_row(target, "s", means(Goal::mean_latency(target)?), &by_latency);
         }
         for target in POWERS_W {
-            print_row(target, "W", swap(means(Goal::mean_power(target)?)), &by_power);
+            print_row(
+                target,
+                "W",
+                swap(means(Goal::mean_power(target)?)),
+                &by_power,
+            );
         }
     }
     Ok(())
@@ -44,7 +53,12 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
 fn repeated(trace: &Trace) -> Trace {
     let days = (trace.duration().as_secs_f64() / Duration::DAY.as_secs_f64()).round();
     let period = Duration::DAY * (days as u32).max(1);
-    let once = || trace.arrivals().iter().filter(|&&at| at < Instant::ZERO + period);
+    let once = || {
+        trace
+            .arrivals()
+            .iter()
+            .filter(|&&at| at < Instant::ZERO + period)
+    };
     let all = (0..DAYS).flat_map(|turn| once().map(move |&at| at + period * turn));
     Trace::from_arrivals(all.take_while(|&at| at < Instant::ZERO + Duration::DAY * DAYS))
 }

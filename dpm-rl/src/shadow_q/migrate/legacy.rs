@@ -1,6 +1,5 @@
 //! What the two released formats have in common, and how the learner takes it over.
 
-use crate::shadow_q::costs::duration;
 use crate::shadow_q::counts::RATES;
 use crate::shadow_q::forecaster::Forecaster;
 use crate::shadow_q::learner::Learner;
@@ -17,8 +16,8 @@ const SEEDS: usize = 16;
 pub struct Tick(pub u8);
 
 impl Tick {
-    pub fn span(self, ticks: impl Into<i64>) -> Duration {
-        Duration::from_micros(self.micros(ticks.into()).max(0) as u64)
+    pub fn span(self, ticks: u32) -> Duration {
+        Duration::from_micros(self.micros(ticks.into()) as u64)
     }
 
     fn micros(self, ticks: i64) -> i64 {
@@ -78,12 +77,12 @@ impl Rule<'_> {
                 .gaps
                 .add(rate, if self.holds { gap } else { f32::MAX });
         }
-        learner.meter.mean_gap = duration(gap);
+        learner.meter.set_mean_gap(gap);
 
         let (totals, old) = (&mut learner.meter.totals, self.totals);
-        totals.break_even_idling = self.tick.micros(old.idling_saved);
-        totals.break_even_waiting = self.tick.span(old.break_even_waiting);
-        totals.real_waiting = self.tick.span(old.real_waiting);
+        totals.break_even_idling = self.tick.micros(old.idling_saved) as u64;
+        totals.break_even_waiting = self.tick.micros(old.break_even_waiting) as u64;
+        totals.real_waiting = self.tick.micros(old.real_waiting) as u64;
     }
 }
 
