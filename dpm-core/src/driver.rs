@@ -213,6 +213,18 @@ where
         }
     }
 
+    /// Tells the manager what only the queue knows of the service that has just begun.
+    fn book_start(&mut self, now: Instant) {
+        let Some(waiting) = self.queue.waiting(0) else {
+            return;
+        };
+        self.manager.doing(now, waiting.demand.activity);
+        let is_late = (waiting.due()).is_some_and(|due| due < self.manager.context().now());
+        if is_late && matches!(self.queue.failures(), None | Some(0)) {
+            self.manager.count_late(1);
+        }
+    }
+
     fn start(&mut self, now: Instant, command: Command) -> Result<(), S::Error> {
         let started = match command {
             Command::Sleep(depth) => self.provider.sleep(now, depth),
@@ -222,8 +234,7 @@ where
                     self.is_serving = true;
                     self.manager.disown_inheritance();
                     let started = self.provider.serve(now, request);
-                    let waiting = self.queue.waiting(0);
-                    (self.manager).doing(now, waiting.and_then(|it| it.demand.activity));
+                    self.book_start(now);
                     started
                 }
                 None => {

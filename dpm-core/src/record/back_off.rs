@@ -60,14 +60,17 @@ impl BackOff {
         } else {
             self.untried = self.untried.saturating_sub(count);
         }
-        self.note_gone(left);
-    }
-
-    /// Requests have left the queue, and it is not known whether they had failed.
-    #[inline]
-    pub fn note_gone(&mut self, left: u32) {
         if left <= self.untried {
             *self = Self::NONE;
+        }
+    }
+
+    /// Requests have left the queue, and it is not known whether they had failed. Any of those
+    /// that are `left` may have, so the time of the retry stands.
+    pub fn note_gone(&mut self, left: u32) {
+        match left {
+            0 => *self = Self::NONE,
+            _ => self.untried = self.untried.min(left),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::rig::{BOARD, Rule, at, secs};
 use dpm_traits::{
-    Driver, DriverError, Fault, FixedQueue, Instant, PowerManager, Priority, Report,
+    Demand, Driver, DriverError, Fault, FixedQueue, Instant, PowerManager, Priority, Report,
     ServiceProvider, ServiceQueue, ServiceRequestor, State,
 };
 use std::collections::VecDeque;
@@ -24,6 +24,12 @@ impl ServiceRequestor for Source {
 
     fn poll(&mut self, _: Instant) -> Result<Option<(char, Priority)>, Broken> {
         self.arrivals.pop_front().transpose()
+    }
+
+    /// A digit is a deadline in seconds.
+    fn demand(&self, request: &char, priority: Priority) -> Demand {
+        let within = |digit: u32| Demand::within(secs(digit.into()));
+        request.to_digit(10).map_or(priority.into(), within)
     }
 
     fn rejected(&mut self, _: Instant, request: char) {
@@ -212,4 +218,17 @@ fn the_parts_come_back_with_the_requests_that_still_wait() {
         (manager.pending(), queue.finish(), queue.begin()),
         (2, Some('a'), Some(&'b'))
     );
+}
+
+#[test]
+fn a_request_that_starts_after_its_deadline_is_counted_late_once() {
+    let mut driver = driver(FixedQueue::new(), "123");
+    driver.poll(at(0)).unwrap();
+    hear(&mut driver, 2, Report::Served);
+    assert_eq!(driver.manager.stats().late(), 0);
+    hear(&mut driver, 4, Report::Served);
+    hear(&mut driver, 4, Report::Refused);
+    driver.poll(at(10)).unwrap();
+    assert_eq!(driver.provider.log, "1233");
+    assert_eq!(driver.manager.stats().late(), 1);
 }

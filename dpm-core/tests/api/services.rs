@@ -3,8 +3,8 @@
 use crate::driver::{Hardware, Source, driver, hear};
 use crate::rig::{BOARD, Rule, at, secs};
 use dpm_traits::{
-    Command, Device, Driver, Fault, FixedQueue, Limits, PowerManager, Priority, Report,
-    ServiceQueue, State,
+    Command, Demand, Device, Driver, Fault, FixedQueue, Limits, PowerManager, Priority, Report,
+    ServiceQueue, State, Waiting,
 };
 use std::num::NonZeroU8;
 
@@ -131,4 +131,29 @@ fn no_back_off_is_slept_through_in_a_state_that_the_maximum_wait_forbids() {
         (manager.poll(at(0)), manager.poll_at()),
         (None, Some(at(8)))
     );
+}
+
+#[test]
+fn a_withdrawal_does_not_put_off_the_retry_of_another_request() {
+    #[rustfmt::skip]
+    let device = Device::builder().idle_watts(1.0).busy_watts(1.0).service_secs(0.0).back_off_secs(60.0, 60.0)
+        .sleep_watts(0.0).wake_secs(1.0).wake_joules(1.0)
+        .build().unwrap();
+    let limits = Limits::new().with_hold(secs(600));
+    let mut manager = PowerManager::new(device, Rule::greedy(), at(0)).with_limits(limits);
+    let waiting = |since| Waiting {
+        since: at(since),
+        demand: Demand::NORMAL,
+    };
+    manager.request(at(0)).unwrap();
+    assert_eq!(manager.poll(at(0)), Some(Command::Serve));
+    manager.failed(at(0));
+    assert_eq!(manager.poll(at(0)), Some(Command::Sleep(0)));
+    manager.asleep(at(0));
+
+    manager.request(at(10)).unwrap();
+    manager.withdraw(at(20), waiting(10), [waiting(0)]);
+    assert_eq!(manager.poll_at(), Some(at(59)));
+    manager.withdraw(at(30), waiting(0), []);
+    assert_eq!((manager.poll_at(), manager.fault()), (None, None));
 }
