@@ -1,4 +1,4 @@
-//! Any bytes give a device and sound bursts, or a one-line error.
+//! Any bytes give a device and sound bursts, or a one-line error; and the same for a harvest.
 #![no_main]
 
 use dpm_sim::measure::{Measurement, Options};
@@ -17,6 +17,18 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     options.capture.sample_rate = is_set(3).then_some(1e3);
     [options.wake, options.service, options.tail, options.min_gap] =
         [4, 5, 6, 7].map(|bit| is_set(bit).then_some(Duration::from_millis(1)));
+    match dpm_log::harvest::read(text, "harvest", options.capture.supply) {
+        Ok(harvest) => {
+            let steps = &harvest.steps;
+            assert!(steps.is_sorted_by(|a, b| a.0 < b.0));
+            assert!(
+                steps
+                    .iter()
+                    .all(|step| (0.0..f64::INFINITY).contains(&step.1))
+            );
+        }
+        Err(error) => assert!(!error.to_string().contains(char::is_control)),
+    }
     let measured = match Measurement::read(text, "capture", &options) {
         Ok(measured) => measured,
         Err(error) => return assert!(!error.to_string().contains(char::is_control)),
