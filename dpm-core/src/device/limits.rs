@@ -20,7 +20,6 @@ impl Limits {
     }
 
     /// Whether the maximum wait allows the state of `device` at `depth`, however long the stay.
-    #[inline]
     pub fn allows_depth(&self, device: &Device, depth: u8) -> bool {
         self.max_wait()
             .is_none_or(|cap| device.longest_wait(depth) <= cap)

@@ -155,11 +155,15 @@ impl Device {
 
     /// The same for a sleep. Nobody waits for that, so by default the pause grows to an hour.
     pub fn sleep_back_off(&self, failures: u8) -> Duration {
-        let mut back_off = self.back_off;
+        self.sleep_pauses().after(failures.saturating_sub(1))
+    }
+
+    pub(crate) fn sleep_pauses(&self) -> Doubling {
+        let mut pauses = self.back_off;
         if !self.has_custom_back_off {
-            back_off.longest = back_off.longest.max(Doubling::HOUR);
+            pauses.longest = pauses.longest.max(Doubling::HOUR);
         }
-        back_off.after(failures.saturating_sub(1))
+        pauses
     }
 
     /// The first and the longest pause after a failure, if they are not the defaults.
@@ -236,7 +240,6 @@ impl Device {
 
     /// The wake that is commanded `slept` after entry into the state at `depth` has ended, if no
     /// refresh is due. [`Context::wake_after`](crate::Context::wake_after) knows whether one is.
-    #[inline]
     pub fn wake_after(&self, depth: u8, slept: Duration) -> Transition {
         let late = self.late_wakes(depth).filter(|late| late.after <= slept);
         late.last()

@@ -79,7 +79,6 @@ impl Locks {
             .fold(Instant::ZERO, |end, &it| end.max(it))
     }
 
-    #[inline]
     pub fn allow(&self, depth: u8) -> bool {
         let mut shallower = self.by_depth.iter().take(depth.into());
         shallower.all(|&count| count == 0)

@@ -46,7 +46,6 @@ impl Plan {
     }
 
     /// Puts it off until `span` after `start`, if it was sooner. No span is no limit.
-    #[inline]
     pub fn delay(&mut self, cause: Override, start: Instant, span: Duration) {
         if !span.is_zero() && start + span > self.at {
             (self.cause, self.at) = (Some(cause), start + span);

@@ -154,7 +154,6 @@ impl Full {
     }
 
     /// What forbids the sleep state at `depth`, if anything.
-    #[inline]
     pub(crate) fn forbids(&self, device: &Device, depth: u8) -> Option<Override> {
         if !self.locks.allow(depth) {
             Some(Override::Lock)

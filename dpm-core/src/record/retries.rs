@@ -43,13 +43,13 @@ impl Retries {
     }
 
     /// The pause that is owed before the next transition in `direction`.
-    #[inline]
     pub fn pause(&self, device: &Device, direction: Direction) -> Duration {
-        match (self.failures(direction), direction) {
-            (0, _) => Duration::ZERO,
-            (failures, Direction::Sleep) => device.sleep_back_off(failures),
-            (failures, Direction::Wake) => device.back_off(failures),
-        }
+        let back_off = match direction {
+            Direction::Sleep => device.sleep_pauses(),
+            Direction::Wake => device.back_off,
+        };
+        let doublings = self.failures(direction).checked_sub(1);
+        doublings.map_or(Duration::ZERO, |doublings| back_off.after(doublings))
     }
 
     /// How long to wait for it, with `extra` for how slow such transitions have lately been.
