@@ -59,6 +59,13 @@ impl<P: Policy, K, C: Host<K>, const N: usize> Control<P, K, C, N> {
         result
     }
 
+    /// Lets the part take hold of its rail, before that can decide to sleep.
+    pub(crate) fn join_rail(&self) {
+        if self.host.rail().is_some() {
+            self.turn(|_, _| ());
+        }
+    }
+
     /// Looks under the mutex, and changes nothing.
     pub(crate) fn peek<R>(&self, look: impl FnOnce(&Part<P, N>) -> R) -> R {
         self.monitor.lock(|locked| look(&locked.part))

@@ -101,8 +101,7 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// # Cancel safety
     /// If this is dropped during a transition, the next call starts that transition again.
     pub async fn run(&self) -> Infallible {
-        // Takes hold of the part's rail, before that can decide to sleep.
-        self.control.state();
+        self.control.join_rail();
         loop {
             let Some(work) = self.control.next_work().await else {
                 continue;

@@ -177,11 +177,8 @@ impl<T: Suspend<Tag>, P: Policy, C: Supply, const N: usize, Tag> Managed<T, P, C
     /// Carries out at most one transition of each rail, and then of the part. One at most, so that a
     /// part which bounces awake cannot trap the main loop.
     fn drive(&self) {
-        if self.host.rail().is_some() {
-            // Lets the part take hold of its rail first.
-            self.state();
-            self.host.drive_rails();
-        }
+        self.join_rail();
+        self.host.drive_rails();
         let Some(work) = self.control.step() else {
             return;
         };

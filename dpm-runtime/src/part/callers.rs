@@ -190,10 +190,10 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         self.line.first().filter(|&place| self.may_begin(place))
     }
 
-    /// Sends away each caller but those that may wait on.
-    pub(super) fn refuse(&mut self, refusal: Refusal, may_wait: fn(&Caller, Instant) -> bool) {
+    /// Sends away each caller that `must_go`.
+    pub(super) fn refuse(&mut self, refusal: Refusal, must_go: impl Fn(&Caller) -> bool) {
         for place in self.line.places() {
-            if (self.line.caller(place)).is_some_and(|caller| !may_wait(caller, self.now)) {
+            if self.line.caller(place).is_some_and(&must_go) {
                 self.dismiss(place, Some(refusal));
             }
         }
@@ -234,7 +234,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     fn end_wait(&mut self, place: Place, refusal: Option<Refusal>) {
         let is_late =
-            |it: &Caller| it.request.demand.deadline.is_some() && self.now - it.urgent_at > GRACE;
+            |it: &Caller| it.request.demand.deadline.is_some() && self.now - it.urgent_at() > GRACE;
         if self.line.caller(place).is_some_and(is_late) {
             self.manager.count_late(1);
         }
@@ -251,7 +251,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     }
 
     fn begin_use(&mut self) {
-        _ = self.manager.poll(self.now);
+        _ = self.poll();
         debug_assert_eq!(self.manager.state(), State::Busy);
         self.manager.doing(self.now, self.request.demand.activity);
         (self.user, self.busy_since) = (User::Caller, self.now);

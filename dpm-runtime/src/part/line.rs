@@ -50,19 +50,23 @@ pub enum Kind {
 pub struct Caller {
     pub request: Waiting,
     pub kind: Kind,
-    /// When it is or becomes urgent; the end of time if it has no deadline.
-    pub urgent_at: Instant,
     /// Counts arrivals, and wraps.
     number: u16,
     refusal: Option<Refusal>,
 }
 
 impl Caller {
+    /// When it is or becomes urgent; the end of time if it has no deadline.
+    pub fn urgent_at(&self) -> Instant {
+        Instant::from_micros(self.request.rank())
+    }
+
     fn is_ahead_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.urgent_at(), other.urgent_at());
         if self.kind != other.kind {
             self.kind < other.kind
-        } else if self.urgent_at != other.urgent_at {
-            self.urgent_at < other.urgent_at
+        } else if own != others {
+            own < others
         } else {
             (self.number.wrapping_sub(other.number) as i16) < 0
         }
@@ -114,7 +118,6 @@ impl<S: Places> Line<S> {
         *self.slot_mut(place) = Some(Caller {
             request,
             kind,
-            urgent_at: Instant::from_micros(request.rank()),
             number: self.arrivals,
             refusal: None,
         });

@@ -95,9 +95,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if self.rail.tie.holds() && !before.is_awake {
             if before.history.failures != news.history.failures {
                 self.owes_sleep &= !self.orders.is_to_sleep();
-                self.give_up_wake(Refusal::Rail);
+                self.fail_wake(Refusal::Rail, true);
             } else if before.history.time_outs != news.history.time_outs {
-                self.put_off_wake(Refusal::Rail);
+                self.fail_wake(Refusal::Rail, false);
             }
         }
         if !self.is_in_use() {

@@ -30,7 +30,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         }
         let work = match self.unfinished() {
             Some(work) => work,
-            None => match self.manager.poll(now)? {
+            None => match self.poll()? {
                 Command::Sleep(depth) => Work::Suspend(depth),
                 Command::Wake => Work::Resume,
                 // A retry's turn has come.
@@ -72,7 +72,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if !has_succeeded {
             self.manager.transition_failed(now);
             if is_resume {
-                self.give_up_wake(Refusal::Failed);
+                self.fail_wake(Refusal::Failed, true);
             }
         } else if is_resume {
             (self.is_unknown, self.owes_sleep) = (false, self.orders.is_to_sleep());
@@ -97,14 +97,11 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             return false;
         }
         let (state, since) = (self.manager.state(), self.manager.context().since());
-        let has_timed_out = self.manager.poll(now).is_some() || self.manager.state() != state;
+        let has_timed_out = self.poll().is_some() || self.manager.state() != state;
         if has_timed_out && self.user == User::Resume {
             let cx = self.manager.context();
-            if cx.now() - since >= cx.device().transition_timeout_after(u8::MAX) {
-                self.give_up_wake(Refusal::TimedOut);
-            } else {
-                self.put_off_wake(Refusal::TimedOut);
-            }
+            let was_last_try = cx.now() - since >= cx.device().transition_timeout_after(u8::MAX);
+            self.fail_wake(Refusal::TimedOut, was_last_try);
         }
         has_timed_out
     }
@@ -122,16 +119,20 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         }
     }
 
-    pub(super) fn give_up_wake(&mut self, refusal: Refusal) {
-        self.history.failures = self.history.failures.wrapping_add(1);
-        self.refuse(refusal, |_, _| false);
+    /// A wake has not succeeded. Unless it was the last try, callers with a deadline wait on.
+    pub(super) fn fail_wake(&mut self, refusal: Refusal, was_last_try: bool) {
+        let count = match was_last_try {
+            true => &mut self.history.failures,
+            false => &mut self.history.time_outs,
+        };
+        *count = count.wrapping_add(1);
+        self.refuse(refusal, |caller| {
+            was_last_try || caller.request.demand.deadline.is_none()
+        });
     }
 
-    pub(super) fn put_off_wake(&mut self, refusal: Refusal) {
-        self.history.time_outs = self.history.time_outs.wrapping_add(1);
-        self.refuse(refusal, |caller, _| {
-            caller.request.demand.deadline.is_some()
-        });
+    pub(super) fn poll(&mut self) -> Option<Command> {
+        self.manager.poll(self.now)
     }
 
     /// The transition that the manager has commanded, if nobody is carrying it out.
@@ -167,8 +168,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Refuses the callers who need a wake that is forbidden, and can wait no longer.
     fn enforce_ban(&mut self) {
-        if self.next_refusal() <= self.now {
-            self.refuse(Refusal::Forbidden, |caller, now| caller.urgent_at > now);
+        let now = self.now;
+        if self.next_refusal() <= now {
+            self.refuse(Refusal::Forbidden, |caller| caller.urgent_at() <= now);
         }
     }
 
@@ -177,7 +179,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if self.orders.is_to_sleep() || (self.orders.forbids_wakes && needs_wake) {
             self.line
                 .callers()
-                .fold(NEVER, |next, caller| next.min(caller.urgent_at))
+                .fold(NEVER, |next, caller| next.min(caller.urgent_at()))
         } else {
             NEVER
         }
