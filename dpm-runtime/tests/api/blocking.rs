@@ -3,7 +3,7 @@
 use crate::rig::{Broken, Driver, MODEM, Rig, Trouble, manager, secs};
 use dpm_policies::FixedTimeout;
 use dpm_runtime::Error;
-use dpm_runtime::blocking::{Clock, Managed, Supply, Suspend};
+use dpm_runtime::blocking::{Clock, Managed, Suspend};
 use dpm_test::VirtualClock;
 use dpm_traits::{Duration, Instant, PowerManager, State};
 use std::cell::Cell;
@@ -13,23 +13,14 @@ fn modem(rig: &Rig) -> Managed<Driver<'_>, FixedTimeout, VirtualClock> {
     Managed::new(rig.driver("modem"), manager(), rig.clock.clone())
 }
 
-/// Polls only at the alarms that it is given.
-fn main_loop(rig: &Rig, part: &Managed<Driver<'_>, FixedTimeout, impl Supply>, until: u64) {
-    let end = Instant::from_secs(until);
-    while let Some(alarm) = part.poll().filter(|&alarm| alarm <= end) {
-        rig.clock.advance_to(alarm);
-    }
-    rig.clock.advance_to(end);
-}
-
 #[test]
 fn get_resumes_the_part_and_poll_suspends_it() {
     let rig = Rig::default();
     let modem = modem(&rig);
-    main_loop(&rig, &modem, 30);
+    rig.poll_until(&modem, 30);
     modem.get().unwrap().rig.note("caller");
     assert_eq!(modem.poll(), Some(Instant::from_secs(42)));
-    main_loop(&rig, &modem, 100);
+    rig.poll_until(&modem, 100);
     assert_eq!(
         rig.log(),
         [
@@ -48,9 +39,9 @@ fn a_guard_keeps_the_part_awake_and_other_callers_out() {
     let modem = modem(&rig);
     let guard = modem.get().unwrap();
     assert_eq!(modem.get().err(), Some(Error::InUse));
-    main_loop(&rig, &modem, 100);
+    rig.poll_until(&modem, 100);
     drop(guard);
-    main_loop(&rig, &modem, 200);
+    rig.poll_until(&modem, 200);
     assert_eq!(rig.log(), ["110 modem suspends"]);
 }
 
@@ -58,7 +49,7 @@ fn a_guard_keeps_the_part_awake_and_other_callers_out() {
 fn a_failed_resume_is_returned_and_the_next_get_waits_out_the_back_off() {
     let rig = Rig::default();
     let modem = modem(&rig);
-    main_loop(&rig, &modem, 20);
+    rig.poll_until(&modem, 20);
     let ticket = modem.get_within(secs(600)).unwrap();
     rig.expect_troubles(&[Trouble::Fails]);
     assert_eq!(modem.get().err(), Some(Error::Resume(Broken)));
@@ -75,7 +66,7 @@ fn a_failed_resume_is_returned_and_the_next_get_waits_out_the_back_off() {
 fn a_resume_that_is_far_slower_than_usual_completes() {
     let rig = Rig::default();
     let modem = modem(&rig);
-    main_loop(&rig, &modem, 20);
+    rig.poll_until(&modem, 20);
     rig.expect_troubles(&[Trouble::Takes(secs(157))]);
     modem.get().unwrap().rig.note("caller");
     assert_eq!(rig.log()[1..], ["20 modem resumes", "177 caller"]);
@@ -85,20 +76,20 @@ fn a_resume_that_is_far_slower_than_usual_completes() {
 fn a_ticket_is_ready_by_its_deadline_or_with_an_earlier_wake() {
     let rig = Rig::default();
     let modem = modem(&rig);
-    main_loop(&rig, &modem, 20);
+    rig.poll_until(&modem, 20);
     let ticket = modem.get_within(secs(600)).unwrap();
-    main_loop(&rig, &modem, 617);
+    rig.poll_until(&modem, 617);
     assert!(!ticket.is_ready());
-    main_loop(&rig, &modem, 620);
+    rig.poll_until(&modem, 620);
     ticket.get().unwrap().rig.note("log");
 
-    main_loop(&rig, &modem, 700);
+    rig.poll_until(&modem, 700);
     let tickets = [(); 2].map(|()| modem.get_within(secs(600)).unwrap());
     assert_eq!(modem.get_within(secs(1)).err(), Some(Error::TooManyWaiters));
     modem.get().unwrap().rig.note("alarm");
     assert!(tickets.iter().all(|ticket| ticket.is_ready()));
     drop(tickets);
-    main_loop(&rig, &modem, 2000);
+    rig.poll_until(&modem, 2000);
     let first = ["618 modem resumes", "620 log", "630 modem suspends"];
     let second = ["700 modem resumes", "702 alarm", "712 modem suspends"];
     assert_eq!(rig.log()[1..], [first, second].concat());
@@ -109,7 +100,7 @@ fn a_ticket_is_ready_by_its_deadline_or_with_an_earlier_wake() {
 fn a_ticket_that_cannot_wait_any_longer_wakes_the_part() {
     let rig = Rig::default();
     let modem = modem(&rig);
-    main_loop(&rig, &modem, 20);
+    rig.poll_until(&modem, 20);
     modem
         .get_within(secs(600))
         .unwrap()
@@ -117,7 +108,7 @@ fn a_ticket_that_cannot_wait_any_longer_wakes_the_part() {
         .unwrap()
         .rig
         .note("log");
-    main_loop(&rig, &modem, 2000);
+    rig.poll_until(&modem, 2000);
     assert_eq!(
         rig.log()[1..],
         ["20 modem resumes", "22 log", "32 modem suspends"]
@@ -130,7 +121,7 @@ fn a_part_drives_its_rails_and_hears_of_their_failures() {
     let main = Managed::new(rig.driver("main"), manager(), rig.clock.clone());
     let rail = Managed::new(rig.driver("rail"), manager(), &main);
     let sensor = Managed::new(rig.driver("sensor"), manager(), &rail);
-    main_loop(&rig, &sensor, 100);
+    rig.poll_until(&sensor, 100);
     assert_eq!(
         rig.log(),
         ["10 sensor suspends", "21 rail suspends", "32 main suspends"]
@@ -147,7 +138,7 @@ fn a_part_drives_its_rails_and_hears_of_their_failures() {
         "110 caller",
     ];
     assert_eq!(rig.log()[1..], wakes);
-    main_loop(&rig, &sensor, 200);
+    rig.poll_until(&sensor, 200);
     assert_eq!(main.state(), State::Asleep(0));
 }
 

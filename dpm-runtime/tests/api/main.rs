@@ -3,10 +3,14 @@
 mod blocking;
 mod budget;
 mod callers;
+mod doubt;
+mod drain;
 mod failures;
+mod orders;
 mod rails;
 mod rig;
 mod settings;
+mod sharing;
 mod threads;
 #[cfg(all(
     feature = "embedded-hal",

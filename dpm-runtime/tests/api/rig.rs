@@ -60,6 +60,19 @@ impl Rig {
         self.troubles.borrow_mut().extend(troubles);
     }
 
+    pub fn forget_troubles(&self) {
+        self.troubles.borrow_mut().clear();
+    }
+
+    /// A main loop, which polls only at the alarms that it is given.
+    pub fn poll_until(&self, part: &dyn blocking::AnyManaged, secs: u64) {
+        let end = Instant::from_secs(secs);
+        while let Some(alarm) = part.poll().filter(|&alarm| alarm <= end) {
+            self.clock.advance_to(alarm);
+        }
+        self.clock.advance_to(end);
+    }
+
     pub fn note(&self, event: impl std::fmt::Display) {
         let now = self.clock.now().as_secs_f64();
         self.log.borrow_mut().push(format!("{now} {event}"));

@@ -43,6 +43,44 @@ impl Suspend for Counter {
     }
 }
 
+impl dpm_runtime::blocking::Suspend for Counter {
+    type Error = ();
+
+    fn suspend(&mut self, _: u8) -> Result<(), ()> {
+        self.is_on = false;
+        Ok(())
+    }
+
+    fn resume(&mut self) -> Result<(), ()> {
+        self.is_on = true;
+        Ok(())
+    }
+}
+
+#[test]
+fn blocking_callers_on_more_threads_than_places_wait_for_each_other() {
+    use dpm_runtime::blocking::Managed;
+    let counter = || Counter {
+        is_on: true,
+        uses: 0,
+    };
+    let manager = || PowerManager::new(&MODEM, FixedTimeout::new(Duration::ZERO), Instant::ZERO);
+    let rail = Managed::new(counter(), manager(), || Instant::ZERO);
+    let sensor = Managed::new(counter(), manager(), &rail);
+    let caller = || {
+        for _ in 0..200 {
+            let mut guard = sensor.get().unwrap();
+            assert!(guard.is_on && rail.state().is_awake());
+            guard.uses += 1;
+            thread::yield_now();
+            drop(guard);
+            sensor.poll();
+        }
+    };
+    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(caller)));
+    assert_eq!(sensor.get().unwrap().uses, 1600);
+}
+
 type Part<C> = Managed<Counter, FixedTimeout, C>;
 
 const fn part<C: dpm_runtime::Supply>(supply: C) -> Part<C> {

@@ -85,6 +85,12 @@ macro_rules! use_traits {
         use $storage::nor_flash::ReadNorFlash;
         let (mut flash, mut part) = ($part, &**$part);
         assert_eq!(ReadNorFlash::capacity(&flash), 4096);
+        // These wake nothing, and are no uses.
+        assert_eq!($io::Read::read(&mut part, &mut [])$(.$await)?, Ok(0));
+        assert_eq!($io::Write::write(&mut part, &[])$(.$await)?, Ok(0));
+        $io::Read::read_exact(&mut part, &mut [])$(.$await)?.unwrap();
+        $io::Write::write_all(&mut part, &[])$(.$await)?.unwrap();
+
         $rig.expect_troubles(&[Trouble::Fails]);
         let error = $hal::spi::SpiDevice::write(&mut part, &[1])$(.$await)?.unwrap_err();
         assert_eq!(spi::Error::kind(&error), spi::ErrorKind::Other);
