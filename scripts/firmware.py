@@ -18,7 +18,7 @@ CATALOG = ROOT / "dpm-sim/src/catalog/footprint.csv"
 # A figure may exceed its record by this factor.
 TOLERANCE = 1.02
 # The variants of src/bin/readme.
-IMAGES = ["timeout", "price", "mean-power", "two-parts", "two-policies"]
+IMAGES = ["by-hand", "timeout", "price", "mean-power", "two-parts", "two-policies", "rail"]
 MANAGED_ROWS = ["managed-timeout:10", "managed-async-timeout:10"]
 FOUR_STATES = "shadow-q-four-states"
 # Rows that are a policy in some other setting than the full manager on the camera, with that policy.

@@ -11,7 +11,8 @@ use dpm_firmware::masking::{self, Timed};
 use dpm_firmware::meter::stack_depth;
 use dpm_policies::FixedTimeout;
 use dpm_rl::{
-    Clock, Device, Duration, Goal, Managed, Policy, PowerManager, ShadowQ, Suspend, checked,
+    Device, Duration, Goal, Instant, Managed, Policy, PowerManager, ShadowQ, Supply, Suspend,
+    checked,
 };
 use embassy_futures::join::join;
 use embassy_futures::select::select;
@@ -62,29 +63,39 @@ impl Suspend for Sensor {
     }
 }
 
-const fn manager<P: Policy>(device: &'static Device, policy: P) -> PowerManager<P> {
-    PowerManager::new(device, policy, dpm_rl::Instant::ZERO)
+const fn timeout(device: &'static Device) -> PowerManager<FixedTimeout> {
+    PowerManager::new(device, FixedTimeout::break_even(device), Instant::ZERO)
 }
 
-/// A `static` part, as an executor's tasks would share it.
-macro_rules! part {
-    ($driver:ident, $device:ident, $Policy:ident::$new:ident($($goal:ident)?)) => {{
-        static PART: Managed<$driver, $Policy, Timer> =
-            Managed::new($driver, manager(&$device, $Policy::$new(&$device $(, $goal)?)), Timer);
-        &PART
-    }};
+const fn learner(device: &'static Device, goal: Goal) -> PowerManager<ShadowQ> {
+    PowerManager::new(device, ShadowQ::new(device, goal), Instant::ZERO)
+}
+
+type Part<T, P = ShadowQ, C = Timer> = Managed<T, P, C>;
+
+// An image links only those that it names.
+static TIMED_MODEM: Part<Modem, FixedTimeout> = Managed::new(Modem, timeout(&MODEM), Timer);
+static PRICED_MODEM: Part<Modem> = Managed::new(Modem, learner(&MODEM, PRICE), Timer);
+static STEERED_MODEM: Part<Modem> = Managed::new(Modem, learner(&MODEM, MEAN_POWER), Timer);
+static TIMED_SENSOR: Part<Sensor, FixedTimeout> = Managed::new(Sensor, timeout(&SENSOR), Timer);
+static PRICED_SENSOR: Part<Sensor> = Managed::new(Sensor, learner(&SENSOR, PRICE), Timer);
+static POWERED_SENSOR: Part<Sensor, ShadowQ, &Part<Modem>> =
+    Managed::new(Sensor, learner(&SENSOR, PRICE), &PRICED_MODEM);
+
+const ROUNDS: u32 = 2000;
+
+/// From a second to a quarter of an hour, about evenly by its logarithm.
+fn pause(random: &mut u32) -> impl Future<Output = ()> + use<> {
+    *random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+    let micros = (1 << 20) + (*random >> 2 >> (*random >> 8 & 7));
+    sleep(Duration::from_micros(micros.into()))
 }
 
 /// Sends an alarm and then a log, again and again.
-async fn report<T: Suspend>(part: &Managed<T, impl Policy, impl Clock>, millis: u32) {
+async fn report<T: Suspend>(part: &Managed<T, impl Policy, impl Supply>, millis: u32) {
     let mut random = millis;
-    for round in 0..2000 {
-        // Pauses from a second to a quarter of an hour, about evenly by their logarithm.
-        random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        sleep(Duration::from_micros(
-            ((1 << 20) + (random >> 2 >> (random >> 8 & 7))).into(),
-        ))
-        .await;
+    for round in 0..ROUNDS {
+        pause(&mut random).await;
         let guard = match round % 2 {
             0 => part.get().await,
             _ => part.get_within(Duration::from_secs(600)).await,
@@ -95,29 +106,34 @@ async fn report<T: Suspend>(part: &Managed<T, impl Policy, impl Clock>, millis: 
     }
 }
 
-async fn task<T: Suspend>(part: &Managed<T, impl Policy, impl Clock>, millis: u32) {
+async fn task<T: Suspend>(part: &Managed<T, impl Policy, impl Supply>, millis: u32) {
     select(part.run(), report(part, millis)).await;
+}
+
+/// The same traffic with no manager: it wakes the modem for each use.
+async fn by_hand() -> Result<(), ()> {
+    let mut random = 200;
+    for _ in 0..ROUNDS {
+        pause(&mut random).await;
+        Modem.resume().await?;
+        transfer(200).await?;
+        Modem.suspend(0).await?;
+    }
+    Ok(())
 }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     masking::start();
+    let modem = || task(&PRICED_MODEM, 200);
     let stack_bytes = stack_depth(|| match ROW {
-        b"timeout" => block_on(|| task(part!(Modem, MODEM, FixedTimeout::break_even()), 200)),
-        b"price" => block_on(|| task(part!(Modem, MODEM, ShadowQ::new(PRICE)), 200)),
-        b"mean-power" => block_on(|| task(part!(Modem, MODEM, ShadowQ::new(MEAN_POWER)), 200)),
-        b"two-parts" => block_on(|| {
-            join(
-                task(part!(Modem, MODEM, ShadowQ::new(PRICE)), 200),
-                task(part!(Sensor, SENSOR, ShadowQ::new(PRICE)), 10),
-            )
-        }),
-        b"two-policies" => block_on(|| {
-            join(
-                task(part!(Modem, MODEM, ShadowQ::new(PRICE)), 200),
-                task(part!(Sensor, SENSOR, FixedTimeout::break_even()), 10),
-            )
-        }),
+        b"by-hand" => block_on(by_hand),
+        b"timeout" => block_on(|| task(&TIMED_MODEM, 200)),
+        b"price" => block_on(modem),
+        b"mean-power" => block_on(|| task(&STEERED_MODEM, 200)),
+        b"two-parts" => block_on(|| join(modem(), task(&PRICED_SENSOR, 10))),
+        b"two-policies" => block_on(|| join(modem(), task(&TIMED_SENSOR, 10))),
+        b"rail" => block_on(|| join(modem(), task(&POWERED_SENSOR, 10))),
         _ => host::exit(false),
     });
     masking::report(stack_bytes);
