@@ -1,7 +1,7 @@
 //! What the parts cost. The figures are illustrative, but for the flash chip's 3 µs into and out of
 //! power-down.
 
-use dpm_traits::{Device, checked};
+use dpm_traits::{Activity, Device, checked};
 
 /// A W25Q32JV flash chip.
 #[rustfmt::skip]
@@ -23,4 +23,21 @@ pub static LM75: Device = checked!(Device::builder()
 pub static RAIL: Device = checked!(Device::builder()
     .idle_watts(26e-6).busy_watts(26e-6).service_secs(0.0005)
     .sleep_watts(0.0).wake_secs(0.002).wake_joules(52e-6)
+    .build());
+
+/// The radio is being set up, in standby.
+pub const SET_UP: Activity = Activity::of::<0>();
+/// It transmits at 14 dBm. Its usual work is to transmit at 22 dBm.
+pub const TRANSMIT_14_DBM: Activity = Activity::of::<1>();
+/// It receives.
+pub const RECEIVE: Activity = Activity::of::<2>();
+
+/// An SX1262 LoRa radio at 3.3 V, in warm sleep. The times of its transitions are the driver's.
+#[rustfmt::skip]
+pub static SX1262: Device = checked!(Device::builder()
+    .idle_watts(2e-3).busy_watts(0.39).service_secs(0.057)
+    .activity(SET_UP, 2e-3, 0.0005)
+    .activity(TRANSMIT_14_DBM, 0.15, 0.057)
+    .activity(RECEIVE, 0.015, 0.033)
+    .sleep_watts(2e-6).entry_secs(0.0025).entry_joules(1e-6).wake_secs(0.0007).wake_joules(1.4e-6)
     .build());

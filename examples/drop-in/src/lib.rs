@@ -5,5 +5,6 @@
 pub mod blocking_flash;
 pub mod devices;
 pub mod flash;
+pub mod lora;
 pub mod sensors;
 pub mod simulated;

@@ -29,12 +29,18 @@ pub fn delay_micros(micros: u64) {
     CLOCK.with_borrow(|clock| clock.advance_to(clock.now() + Duration::from_micros(micros)));
 }
 
-/// A blocking delay.
+/// A delay, blocking or async.
 #[derive(Debug)]
 pub struct Delay;
 
 impl DelayNs for Delay {
     fn delay_ns(&mut self, nanos: u32) {
         delay_micros(nanos.div_ceil(1000).into());
+    }
+}
+
+impl embedded_hal_async::delay::DelayNs for Delay {
+    async fn delay_ns(&mut self, nanos: u32) {
+        after_micros(nanos.div_ceil(1000).into()).await;
     }
 }

@@ -1,4 +1,5 @@
-use dpm_test::{Executor, VirtualClock, check_suspend};
+use crate::run;
+use dpm_test::{VirtualClock, check_suspend};
 use dpm_traits::Duration;
 use drop_in::devices::W25Q32;
 use drop_in::simulated::flash::{Chip, Spi};
@@ -9,15 +10,6 @@ fn board() -> (VirtualClock, Spi, Chip) {
     let (clock, (spi, chip)) = (VirtualClock::default(), Spi::with_chip());
     time::start(&clock);
     (clock, spi, chip)
-}
-
-fn run<T>(clock: &VirtualClock, future: impl Future<Output = T>) -> T {
-    let mut output = None;
-    let mut executor = Executor::new(clock);
-    executor.spawn(async { output = Some(future.await) });
-    executor.run_for(Duration::DAY).unwrap();
-    drop(executor);
-    output.expect("it ends within a day")
 }
 
 #[test]
