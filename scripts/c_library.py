@@ -13,11 +13,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from emulator import CORES, ROOT, TIMERS, Bench, Core, dpm, flash_and_ram, output
+from emulator import CORES, ROOT, TIMERS, Bench, Core, dpm, flash_and_ram, image, output
 
 EXAMPLE = ROOT / "examples/c-firmware"
 TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={EXAMPLE / 'arm-none-eabi.cmake'}"
 CARGO_FOLDER = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+M4F = next(core for core in CORES if core.name == "m4f")
 # Its board runs at 20 MHz.
 M33 = Core("m33", "thumbv8m.main-none-eabihf", 1.28)
 OTHER_CORES = {
@@ -90,7 +91,10 @@ def check_core(bench: Bench, core: Core) -> Path:
 
     images_by_name = {path.stem: path for path in images.glob("*.elf")}
     for code, users in [
-        (FLOATING_POINT, {"forgetful", "oltp", "shadow-q", "shadow-q-forecast", "managed-shadow-q"}),
+        (
+            FLOATING_POINT,
+            {"forgetful", "oltp", "shadow-q", "shadow-q-forecast", "managed-shadow-q"},
+        ),
         (DOUBLE_PRECISION, {"forgetful", "oltp"}),
         (SNAPSHOT_CODE, {"forgetful"}),
     ]:
@@ -121,9 +125,19 @@ def check_choice_of_target(folder: Path) -> None:
         sys.exit(f"CMake picks {found} for {OTHER_CORES}")
 
     # With only a compiler named, CMake takes the build to be for the host.
-    named = ["-DCMAKE_C_COMPILER=arm-none-eabi-gcc", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"]
+    named = [
+        "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
+        "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+    ]
     for flags, wanted in [("-mcpu=cortex-m0", "for thumbv6m-none-eabi"), ("", "builds neither")]:
-        command = ["cmake", "-S", f"{ROOT}/dpm-c", "-B", f"named{flags}", f"-DCMAKE_C_FLAGS={flags}"]
+        command = [
+            "cmake",
+            "-S",
+            f"{ROOT}/dpm-c",
+            "-B",
+            f"named{flags}",
+            f"-DCMAKE_C_FLAGS={flags}",
+        ]
         done = subprocess.run(
             [*command, *named], cwd=folder, capture_output=True, text=True, check=False
         )
@@ -143,7 +157,9 @@ def write_requests(folder: Path) -> None:
         source = index if index < 3 else rng.randrange(3)
         deadline = [0, 20, 600][source]
         rows.append(f"{time / 1e6:.6f},{deadline or ''},{source}")
-        requests.append(f"{{{time}, {{.deadline_us = {deadline} * DPM_SECOND, .source = {source + 1}}}}},")
+        requests.append(
+            f"{{{time}, {{.deadline_us = {deadline} * DPM_SECOND, .source = {source + 1}}}}},"
+        )
         time += round(1e6 * 30_000 ** (rng.random() ** 2))
     (folder / "trace.csv").write_text("\n".join(rows))
     (folder / "trace.h").write_text("\n".join(requests))
@@ -172,11 +188,16 @@ def check_presets(folder: Path, library: Path) -> None:
     print(f"host: {len(runs)} runs on {len(names)} printed presets total as in the simulator")
 
 
-def compile_manual(folder: Path, is_for_freertos: bool, compiler: list[str]) -> None:
-    """Compiles the manual's examples of one kind as one file. Each must check every status."""
-    blocks = re.findall(r"```c\n(.*?)```", MANUAL.read_text(), re.DOTALL)
-    source = "".join(block for block in blocks if ("dpm_freertos" in block) == is_for_freertos)
-    (folder / "manual.c").write_text(source)
+def check_page(page: Path, folder: Path, compiler: list[str]) -> None:
+    """Compiles a page's examples as one file. Each must check every status, and each name exist."""
+    names = set(re.findall(r"\b(?:dpm|DPM)_\w+", page.read_text()))
+    sources = ["include/dpm.h", "freertos/dpm_freertos.h", "CMakeLists.txt"]
+    known = re.findall(r"\w+", "".join((ROOT / "dpm-c" / name).read_text() for name in sources))
+    if unknown := names - set(known):
+        sys.exit(f"{page.name} names {sorted(unknown)}, which the header does not")
+
+    blocks = re.findall(r"```c\n(.*?)```", page.read_text(), re.DOTALL)
+    (folder / "manual.c").write_text("".join(blocks))
     header = (ROOT / "dpm-c/include/dpm.h").read_text()
     strict = re.sub(r"(?m)^dpm_status ", "__attribute__((warn_unused_result)) dpm_status ", header)
     (folder / "dpm.h").write_text(strict)
@@ -185,25 +206,25 @@ def compile_manual(folder: Path, is_for_freertos: bool, compiler: list[str]) -> 
     output([*compiler, *flags, "-I.", f"-I{ROOT}/dpm-c/examples", "-c", "manual.c"], folder)
 
 
-def check_manual(folder: Path) -> None:
-    compile_manual(folder, False, ["cc"])
-    names = set(re.findall(r"\b(?:dpm|DPM)_\w+", MANUAL.read_text()))
-    sources = ["include/dpm.h", "freertos/dpm_freertos.h", "CMakeLists.txt"]
-    known = re.findall(r"\w+", "".join((ROOT / "dpm-c" / name).read_text() for name in sources))
-    if unknown := names - set(known):
-        sys.exit(f"the manual names {sorted(unknown)}, which the header does not")
-
-
-def hold(page: Path, name: str, figures: list[int]) -> None:
-    """Stops if the figures are more than 2% over those in the page's row of this name."""
+def table_row(page: Path, name: str) -> re.Match[str]:
     row = re.search(rf"^\| `{re.escape(name)}` \|(.*)\|$", page.read_text(), re.MULTILINE)
-    recorded = [int(cell) for cell in row[1].replace(",", "").split("|")] if row else []
-    line = f"| `{name}` | {' | '.join(f'{figure:,}' for figure in figures)} |"
-    if len(recorded) != len(figures) or any(
-        now > then * 1.02 for now, then in zip(figures, recorded, strict=True)
-    ):
-        sys.exit(f"{name} has outgrown its row in {page.name}. If that is meant, write there:\n{line}")
-    print(line)
+    return row or sys.exit(f"{page.name} has no row for {name}")
+
+
+def write_row(page: Path, name: str, figures: list[int]) -> None:
+    row = table_row(page, name)
+    cells = " | ".join(f"{figure:,}" for figure in figures)
+    page.write_text(f"{row.string[: row.start(1)]} {cells} {row.string[row.end(1) :]}")
+
+
+def hold_row(page: Path, name: str, figures: list[int]) -> None:
+    """Stops if a figure is more than 2% over the one in the page."""
+    recorded = [int(cell) for cell in table_row(page, name)[1].replace(",", "").split("|")]
+    if any(now > then * 1.02 for now, then in zip(figures, recorded, strict=True)):
+        sys.exit(
+            f"{name} is {figures}, from {recorded}. If that is meant, run `{sys.argv[0]} record`."
+        )
+    print(f"{name}: {figures}")
 
 
 def cost(bench: Bench, core: Core, images: Path, row: str) -> list[int]:
@@ -216,22 +237,42 @@ def cost(bench: Bench, core: Core, images: Path, row: str) -> list[int]:
     return [flash - base_flash, ram - base_ram, instructions]
 
 
+def manual_figures(bench: Bench, images: Path) -> dict[str, list[int]]:
+    """The last row is the one before it in Rust, which must decide alike."""
+    figures = {row: cost(bench, M4F, images, row) for row in MANUAL_ROWS}
+    timeline = (bench.folder / "timeline.bin").read_bytes()
+    base_flash, base_ram = flash_and_ram(image(M4F, "managed"))
+    elf = image(M4F, "managed", DPM_POLICY=MANUAL_ROWS[-1])
+    bench.emulate(M4F, elf)
+    if (bench.folder / "timeline.bin").read_bytes() != timeline:
+        sys.exit(f"{MANUAL_ROWS[-1]} decides otherwise in C than in Rust")
+    flash, ram = flash_and_ram(elf)
+    instructions = round(bench.reading(M4F).instructions / bench.requests)
+    return figures | {"blocking::Managed": [flash - base_flash, ram - base_ram, instructions]}
+
+
 def check(folder: Path) -> None:
     for device, header in PRINTED.items():
         if header.read_text() != printed(device):
-            sys.exit(f"run `dpm devices --c {device} > {header.relative_to(ROOT)}`")
+            sys.exit(f"{header.name} is out of date: run `scripts/c_library.py record`")
     (folder / "manual").mkdir()
-    check_manual(folder / "manual")
+    check_page(MANUAL, folder / "manual", ["cc"])
     tests = build("host", ROOT / "dpm-c/tests")
     subprocess.run(["ctest", "--output-on-failure", "--timeout", "60"], cwd=tests, check=True)
     check_exports(tests)
     check_presets(folder, tests / "dpm-c/libdpm_c.a")
     check_choice_of_target(folder / "cores")
     bench = Bench(folder / "bursty", TRAFFIC)
-    for core in [*CORES, M33]:
-        images = check_core(bench, core)
-        for row in MANUAL_ROWS if core.name == "m4f" else []:
-            hold(MANUAL, row, cost(bench, core, images, row))
+    images = {core: check_core(bench, core) for core in [*CORES, M33]}
+    for row, figures in manual_figures(bench, images[M4F]).items():
+        hold_row(MANUAL, row, figures)
+
+
+def record(folder: Path) -> None:
+    for device, header in PRINTED.items():
+        header.write_text(printed(device))
+    for row, figures in manual_figures(Bench(folder, TRAFFIC), build_images(M4F)).items():
+        write_row(MANUAL, row, figures)
 
 
 def measure(folder: Path) -> None:
@@ -250,6 +291,11 @@ def main() -> None:
     for name, action, text in [
         ("check", check, "run the tests, and compare decisions with the simulator's"),
         ("measure", measure, "print the costs as CSV"),
+        (
+            "record",
+            record,
+            "print the examples' devices again, and write the costs into the manual",
+        ),
     ]:
         commands.add_parser(name, help=text).set_defaults(action=action)
     action = parser.parse_args().action

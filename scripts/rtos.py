@@ -13,19 +13,22 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 
-from c_library import CARGO_FOLDER, TOOLCHAIN, build, compile_manual, hold
+from c_library import CARGO_FOLDER, M4F, build, check_page, hold_row, write_row
 from emulator import ROOT, Timeline, built, dpm, flash_and_ram, micros, output
 
 EXAMPLES = ROOT / "examples"
-FOOTPRINT = ROOT / "docs/footprint.md"
-M4F = "thumbv7em-none-eabihf"
+MANUAL = ROOT / "docs/rtos.md"
+SOIL = EXAMPLES / "soil-sensor"
+SOIL_BOARD = SOIL / "src/bin/managed/board.rs"
 
 
 def emulate(elf: Path, argument: str = "") -> str:
     """Runs an image on the emulated M4F, and returns its console."""
     machine = "qemu-system-arm -M mps2-an386 -display none -serial none -monitor none -nic none"
     # An instruction takes 16 ns, as on a core at 64 MHz. A sleep takes none of the host's time.
-    options = f"-icount shift=4,sleep=off -semihosting-config enable=on,target=native,arg={argument}"
+    options = (
+        f"-icount shift=4,sleep=off -semihosting-config enable=on,target=native,arg={argument}"
+    )
     command: list[str | Path] = [*machine.split(), *options.split(), "-kernel", elf]
     done = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, check=False
@@ -42,7 +45,11 @@ def lasting(changes: Iterable[tuple[int, str]], end: int, tick: int) -> Timeline
     timeline: Timeline = []
     rows = [(0, "idle"), *changes]
     for (time, state), (until, _) in zip(rows, [*rows[1:], (end + tick, "")], strict=True):
-        if until - time >= tick and time < end - tick and (not timeline or timeline[-1][1] != state):
+        if (
+            until - time >= tick
+            and time < end - tick
+            and (not timeline or timeline[-1][1] != state)
+        ):
             timeline.append((time, state))
     return timeline
 
@@ -82,7 +89,13 @@ def compare(console: str, board: Path, tick: int, folder: Path) -> None:
 
 
 def rust_image(example: str, name: str) -> Path:
-    cargo: list[str | Path] = [ROOT / "scripts/cross-cargo", M4F, "build", "--release", "--locked"]
+    cargo: list[str | Path] = [
+        ROOT / "scripts/cross-cargo",
+        M4F.target,
+        "build",
+        "--release",
+        "--locked",
+    ]
     folder = CARGO_FOLDER / "examples"
     return built([*cargo, "--target-dir", folder, "--bin", name], EXAMPLES / example)
 
@@ -102,26 +115,36 @@ def freertos_kernel() -> Path:
 def freertos(folder: Path) -> None:
     example = EXAMPLES / "freertos"
     kernel = freertos_kernel()
-    options = [TOOLCHAIN, "-DCORE=m4f", f"-DFREERTOS_KERNEL={kernel}", f"-DDPM={dpm()}"]
-    images = build("freertos", example, *options)
+    images = build("freertos", example, f"-DFREERTOS_KERNEL={kernel}", f"-DDPM={dpm()}")
     compare(emulate(images / "tracker.elf"), example / "board.toml", 1000, folder)
     includes = [kernel / "include", kernel / "portable/GCC/ARM_CM4F", example, images]
     includes += [EXAMPLES / "c-firmware/bare", ROOT / "dpm-c/freertos"]
     compiler = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-ffreestanding"]
-    compile_manual(folder, True, [*compiler, *(f"-I{path}" for path in includes)])
+    check_page(MANUAL, folder, [*compiler, *(f"-I{path}" for path in includes)])
     for seed in range(1, 7):
         print(f"seed {seed}: {emulate(images / 'stress.elf', str(seed))}", end="")
 
 
-def soil(_: Path) -> None:
-    example = EXAMPLES / "soil-sensor"
+def printed_soil_board() -> str:
     command = ["compare", "requests.csv", "--board", "board.toml", "--json"]
-    printed = json.loads(output([dpm(), *command], example))["rust"]
-    if printed != (example / "src/bin/managed/board.rs").read_text():
-        sys.exit(f"in {example}, run `dpm {' '.join(command)} | jq -j .rust >src/bin/managed/board.rs`")
-    by_hand, managed = (flash_and_ram(rust_image("soil-sensor", x)) for x in ("by_hand", "managed"))
-    print(f"soil sensor, linked and not run: flash and RAM are {by_hand} by hand, {managed} managed")
-    hold(FOOTPRINT, "soil-sensor", [managed[0] - by_hand[0], managed[1] - by_hand[1]])
+    return str(json.loads(output([dpm(), *command], SOIL))["rust"])
+
+
+def soil_figures() -> dict[str, list[int]]:
+    return {name: [*flash_and_ram(rust_image(SOIL.name, name))] for name in ("by_hand", "managed")}
+
+
+def soil(_: Path) -> None:
+    if printed_soil_board() != SOIL_BOARD.read_text():
+        sys.exit(f"{SOIL_BOARD} is not what `dpm` prints: run `scripts/rtos.py record`")
+    for name, figures in soil_figures().items():
+        hold_row(MANUAL, name, figures)
+
+
+def record(_: Path) -> None:
+    SOIL_BOARD.write_text(printed_soil_board())
+    for name, figures in soil_figures().items():
+        write_row(MANUAL, name, figures)
 
 
 def main() -> None:
@@ -131,6 +154,7 @@ def main() -> None:
         (freertos, "compare the emulated example with the simulator, and run the stress test"),
         (rtic, "compare the emulated example with the simulator"),
         (soil, "link the soil sensor, and hold its size to the figure in the manual"),
+        (record, "print the soil sensor's Rust again, and write its size into the manual"),
     ]:
         commands.add_parser(action.__name__, help=text).set_defaults(action=action)
     action = parser.parse_args().action

@@ -14,12 +14,13 @@ file(REMOVE_RECURSE "${OUTPUT}.parts")
 file(MAKE_DIRECTORY "${OUTPUT}.parts")
 
 # Every Arm toolchain has the ABI's arithmetic, and one copy is enough. Under another name for the
-# length of this link, a call of it stays undefined.
+# length of this link, a call of it stays undefined. GCC converts between float and 64 bits by way of
+# double, which takes 3 KB, so those routines stay Rust's.
 execute_process(COMMAND "${NM}" "${INPUT}" OUTPUT_VARIABLE symbols ERROR_QUIET)
 string(REGEX MATCHALL "__aeabi_[a-z0-9]+\n" arithmetic "${symbols}")
 list(TRANSFORM arithmetic STRIP)
 list(REMOVE_DUPLICATES arithmetic)
-list(FILTER arithmetic EXCLUDE REGEX "^__aeabi_mem")
+list(FILTER arithmetic EXCLUDE REGEX "^__aeabi_(mem|u?l2f|f2u?lz)")
 list(TRANSFORM arithmetic PREPEND "--wrap=" OUTPUT_VARIABLE wrap)
 list(TRANSFORM arithmetic REPLACE ".+" "--redefine-sym=__wrap_\\0=\\0" OUTPUT_VARIABLE unwrap)
 

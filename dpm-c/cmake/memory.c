@@ -11,7 +11,7 @@ void *memmove(void *to, const void *from, size_t count);
 void *memcpy(void *to, const void *from, size_t count);
 void *memset(void *to, int value, size_t count);
 
-void *memcpy(void *to, const void *from, size_t count) {
+__attribute__((noinline)) void *memcpy(void *to, const void *from, size_t count) {
     size_t at = 0;
     if (((size_t)to | (size_t)from) % sizeof(word) == 0) {
         for (; count - at >= sizeof(word); at += sizeof(word)) {
@@ -23,11 +23,9 @@ void *memcpy(void *to, const void *from, size_t count) {
 }
 
 void *memmove(void *to, const void *from, size_t count) {
-    if ((size_t)to < (size_t)from) {
-        for (size_t at = 0; at < count; at++) ((byte *)to)[at] = ((const byte *)from)[at];
-    } else {
-        while (count--) ((byte *)to)[count] = ((const byte *)from)[count];
-    }
+    // The memcpy above copies forwards.
+    if ((size_t)to - (size_t)from >= count) return memcpy(to, from, count);
+    while (count--) ((byte *)to)[count] = ((const byte *)from)[count];
     return to;
 }
 

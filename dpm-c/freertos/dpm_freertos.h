@@ -1,7 +1,7 @@
 // dpm under FreeRTOS: one board, with the kernel's clock, a mutex and a power task.
 //
 // Call dpm_freertos_start once, before or after the scheduler starts. Then start each part's manager,
-// and add it to dpm_freertos_board with dpm_board_add.
+// and add it to dpm_freertos_board with dpm_board_add, or to a rail with dpm_rail_add.
 //
 //   - A task that waits in dpm_get or dpm_get_with is blocked, and runs that part's resume itself, so
 //     a slow part holds up no other. Do not delete a task while it waits.

@@ -6,8 +6,9 @@
 //   - dpm_init_*, with a dpm_config that is read at run time.
 //
 // Then run it in one of two ways:
-//   - Give it callbacks: with dpm_attach, or with dpm_board_add for parts that share a rail, a budget or
-//     an RTOS. Call dpm_get and dpm_put around each use, and dpm_run at the alarm.
+//   - Give it callbacks: with dpm_attach, or with dpm_board_add and dpm_rail_add for parts that share a
+//     budget, a rail or an RTOS.
+//     Call dpm_get and dpm_put around each use, and dpm_run at the alarm.
 //   - Report what happens: dpm_request, dpm_served, dpm_asleep, dpm_awake, dpm_failed. After any call
 //     that changes the manager, and at its deadline, call dpm_poll and start the command that it gives.
 //   Times are microseconds of any clock that counts up. A manager with callbacks allows for a clock that
@@ -129,7 +130,7 @@ enum dpm_status
   DPM_ERROR_RESUME = -16,
   // There have been as many puts as gets already.
   DPM_ERROR_UNBALANCED = -17,
-  // This function needs dpm_attach or dpm_board_add first; or the rail is not on the same board.
+  // The manager, or its rail, needs dpm_attach or dpm_board_add first.
   DPM_ERROR_NOT_ATTACHED = -18,
   // This function cannot be used after dpm_attach or dpm_board_add.
   DPM_ERROR_ATTACHED = -19,
@@ -358,8 +359,6 @@ typedef struct {
   int (*resume)(void *context);
   // What each callback is given.
   void *context;
-  // The part that powers this one. Add that to the board first.
-  dpm_manager *rail;
   // A dpm_start.
   uint8_t starts;
   // The part is awake when it gets power, so it is suspended whenever its rail comes on for another.
@@ -825,15 +824,8 @@ dpm_status dpm_attach(dpm_manager *manager, const dpm_callbacks *callbacks, void
 dpm_status dpm_board_start(dpm_board *board, const dpm_port *port, void *context);
 
 // Has the board drive a manager's part. It copies `part`. From now on the manager goes by the
-// board's clock, whatever `now_us` a function is given, and must not be started again.
+// board's clock, whatever `now_us` a function is given. Starting it again gives DPM_ERROR_ATTACHED.
 dpm_status dpm_board_add(dpm_board *board, dpm_manager *manager, const dpm_part *part);
-
-// Gives the parts that keep this rail awake, and how many there are. It fills in at most `capacity`.
-// The rail's own holders and locks are in its dpm_info.
-dpm_status dpm_get_rail_holders(dpm_manager *rail,
-                                dpm_manager **parts,
-                                size_t capacity,
-                                size_t *count);
 
 // Keeps a board to a mean power, by one price of waiting for all its parts, and past price 0 by
 // skipping optional work. A target that is a price is passed on. `baseline_pw` is what the board
@@ -1028,6 +1020,16 @@ dpm_status dpm_keeps_target(dpm_manager *manager, const dpm_target *target, bool
 // Gives the timers that `shadow-q-forecast` has found, and how many of `capacity` it has filled in.
 // There are at most DPM_MAX_TIMERS. Other policies find none.
 dpm_status dpm_get_timers(dpm_manager *manager, dpm_timer *timers, size_t capacity, size_t *count);
+
+// As dpm_board_add, for a part that `rail` powers. Add the rail first; the part goes on its board.
+dpm_status dpm_rail_add(dpm_manager *rail, dpm_manager *manager, const dpm_part *part);
+
+// Gives the parts that keep this rail awake, and how many there are. It fills in at most `capacity`.
+// The rail's own holders and locks are in its dpm_info.
+dpm_status dpm_get_rail_holders(dpm_manager *rail,
+                                dpm_manager **parts,
+                                size_t capacity,
+                                size_t *count);
 
 // Suspends or resumes each part if that is due, and calls the waiters whose turn has come.
 //

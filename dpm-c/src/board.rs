@@ -4,7 +4,7 @@ use crate::driver::dpm_start::*;
 use crate::driver::{Driver, dpm_part};
 use crate::gate::Position;
 use crate::inbox::Inbox;
-use crate::instance::{Board, Instance, Link, Member, Outcome};
+use crate::instance::{Board, Instance, Join, Link, Member, Outcome};
 use crate::policy::Manager;
 use crate::port::{Port, dpm_port};
 use crate::session::Session;
@@ -13,7 +13,6 @@ use crate::status::dpm_status::{self, *};
 use crate::status::{input, output};
 use crate::storage::{DPM_MAX_WAITERS, dpm_board, dpm_manager};
 use core::ffi::{c_int, c_void};
-use core::ptr;
 use dpm_runtime::sans_io::Found;
 use dpm_traits::Duration;
 
@@ -68,7 +67,7 @@ pub unsafe extern "C" fn dpm_attach(
         };
         instance.gate.check()?;
         let board = Board::install(instance.own_board.get().cast(), port, 0);
-        add(board, instance, &part)
+        add(board, instance, &part, NO_RAIL)
     })
 }
 
@@ -88,24 +87,33 @@ pub unsafe extern "C" fn dpm_board_start(
 }
 
 /// Has the board drive a manager's part. It copies `part`. From now on the manager goes by the
-/// board's clock, whatever `now_us` a function is given, and must not be started again.
+/// board's clock, whatever `now_us` a function is given. Starting it again gives DPM_ERROR_ATTACHED.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_board_add(
     board: *mut dpm_board,
     manager: *mut dpm_manager,
     part: *const dpm_part,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe { add(Board::at(board)?, Instance::at(manager)?, input(part)?) })
+    dpm_status::of(|| unsafe {
+        add(
+            Board::at(board)?,
+            Instance::at(manager)?,
+            input(part)?,
+            NO_RAIL,
+        )
+    })
 }
 
-unsafe fn add(board: &'static Board, instance: &'static Instance, part: &dpm_part) -> Outcome {
-    // SAFETY: the caller vouches for the callbacks, and each pointer is valid if it is not null.
+const NO_RAIL: (Option<Member>, Join) = (None, |_, _| false);
+
+pub(crate) unsafe fn add(
+    board: &'static Board,
+    instance: &'static Instance,
+    part: &dpm_part,
+    (rail, join): (Option<Member>, Join),
+) -> Outcome {
+    // SAFETY: the caller vouches for the callbacks.
     let driver = unsafe { Driver::new(part) }.ok_or(DPM_ERROR_ARGUMENT)?;
-    let rail = (!part.rail.is_null()).then(|| unsafe { Member::at(part.rail) });
-    let rail = rail.transpose().or(Err(DPM_ERROR_NOT_ATTACHED))?;
-    if rail.is_some_and(|rail| !ptr::eq(rail.link().board, board)) {
-        return Err(DPM_ERROR_NOT_ATTACHED);
-    }
     let (places, count) = match (part.places.is_null(), part.place_count) {
         (true, 0) => (instance.own_places.get().cast(), DPM_MAX_WAITERS as u8),
         (false, 1..=254) => (part.places, part.place_count),
@@ -129,6 +137,7 @@ unsafe fn add(board: &'static Board, instance: &'static Instance, part: &dpm_par
         (*instance.link.get()).write(Link {
             board,
             rail,
+            join,
             next: session.first,
             inbox: Inbox::new(),
             call: Session::call,
@@ -143,29 +152,4 @@ unsafe fn add(board: &'static Board, instance: &'static Instance, part: &dpm_par
         shared.part.found(now, found);
     }
     Ok(())
-}
-
-/// Gives the parts that keep this rail awake, and how many there are. It fills in at most `capacity`.
-/// The rail's own holders and locks are in its dpm_info.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn dpm_get_rail_holders(
-    rail: *mut dpm_manager,
-    parts: *mut *mut dpm_manager,
-    capacity: usize,
-    count: *mut usize,
-) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let (member, count) = (Member::at(rail)?, output(count)?.write(0));
-        let session = Session::enter(member.link().board)?;
-        for part in session.members() {
-            let is_on_it = part.link().rail.is_some_and(|it| it.as_ptr() == rail);
-            if is_on_it && session.shared(part).part.holds_rail() {
-                if *count < capacity {
-                    output(parts.wrapping_add(*count))?.write(part.as_ptr());
-                }
-                *count = count.wrapping_add(1);
-            }
-        }
-        Ok(())
-    })
 }

@@ -2,7 +2,7 @@
 
 use crate::demand::dpm_demand;
 use crate::status::dpm_status;
-use crate::storage::{dpm_manager, dpm_place};
+use crate::storage::dpm_place;
 use core::ffi::{c_int, c_void};
 use dpm_runtime::sans_io::Work;
 
@@ -32,8 +32,6 @@ pub struct dpm_part {
     pub resume: Option<unsafe extern "C" fn(context: *mut c_void) -> c_int>,
     /// What each callback is given.
     pub context: *mut c_void,
-    /// The part that powers this one. Add that to the board first.
-    pub rail: *mut dpm_manager,
     /// A dpm_start.
     pub starts: u8,
     /// The part is awake when it gets power, so it is suspended whenever its rail comes on for another.

@@ -93,6 +93,7 @@ unsafe fn init<P: Offered>(
     // SAFETY: each pointer is valid if it is not null, and the storage outlives the manager.
     dpm_status::of(|| unsafe {
         let instance = Instance::at(storage.cast())?;
+        instance.check_free()?;
         let (config, now) = (input(config)?, Instant::from_micros(now_us));
         let device = config.device.check().map_err(|error| explain(error, why))?;
         let policy = make(config, &device).map_err(|error| explain(error, why))?;

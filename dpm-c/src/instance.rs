@@ -12,7 +12,7 @@ use crate::storage::{DPM_MAX_WAITERS, Fits, dpm_board, dpm_manager, dpm_place, s
 use core::cell::UnsafeCell;
 use core::iter::successors;
 use core::mem::{ManuallyDrop, MaybeUninit};
-use core::ptr::NonNull;
+use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 use dpm_traits::{Duration, Instant};
@@ -44,11 +44,16 @@ pub(crate) union Contents {
 pub(crate) struct Link {
     pub board: &'static Board,
     pub rail: Option<Member>,
+    /// Firmware with no rail thus has none of their code.
+    pub join: Join,
     pub next: Option<Member>,
     pub inbox: Inbox,
     /// Enters the board for a call. Firmware that attaches nothing thus has none of a board's code.
     pub call: fn(Member, Rebase, &mut Call<'_>) -> Outcome,
 }
+
+/// Brings a part and its rail into line, unless they are; returns whether it did.
+pub(crate) type Join = fn(&mut State, Member) -> bool;
 
 pub(crate) type Call<'a> = dyn FnMut(&mut State) -> Outcome + 'a;
 
@@ -59,6 +64,16 @@ impl Instance {
     pub unsafe fn at(place: *mut dpm_manager) -> Result<&'static Self, dpm_status> {
         // SAFETY: the pointer is valid if it is not null, for as long as it is used.
         unsafe { input(place.cast_const().cast()) }
+    }
+
+    /// Whether it can be started. A board of several parts would go on using it as it was.
+    pub fn check_free(&'static self) -> Outcome {
+        match self.member() {
+            Ok(it) if !ptr::addr_eq(it.link().board, self.own_board.get()) => {
+                Err(DPM_ERROR_ATTACHED)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Nothing else may be using the instance.
@@ -97,7 +112,7 @@ impl Member {
     }
 
     pub fn as_ptr(self) -> *mut dpm_manager {
-        core::ptr::from_ref(self.0).cast_mut().cast()
+        ptr::from_ref(self.0).cast_mut().cast()
     }
 
     pub fn link(self) -> &'static Link {
@@ -216,17 +231,12 @@ impl State {
         shared
     }
 
-    /// Brings a part and its rail into line, unless they are; returns whether it did.
-    pub fn join(&mut self, member: Member) -> bool {
-        let (now, Some(rail)) = (self.clock.now(), member.link().rail) else {
-            return false;
-        };
-        let is_due = self.shared(member).must_join(now, self.shared(rail));
-        if is_due {
-            // SAFETY: as above, and a rail was a member before its part was, so they are not the same.
-            let shared: &mut Shared = unsafe { &mut *member.0.contents.get().cast() };
-            shared.join(now, self.edit(rail));
-        }
-        is_due
+    /// Both of a part and its rail, for a change that only those on the rail need hear of.
+    pub fn edit_with_rail(&mut self, member: Member, rail: Member) -> (&mut Shared, &mut Shared) {
+        // SAFETY: as above, and a rail was a member before its part was, so they are not the same.
+        (
+            unsafe { &mut *member.0.contents.get().cast() },
+            self.edit(rail),
+        )
     }
 }

@@ -47,6 +47,7 @@ mod orders;
 mod policy;
 mod port;
 mod queries;
+mod rail;
 mod running;
 mod saving;
 mod session;

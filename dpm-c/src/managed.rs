@@ -43,7 +43,10 @@ fn get(member: Member, demand: Demand) -> Outcome {
     let caller = Caller::Task(unsafe { &*ptr::from_ref(&task) });
     let mut session = Session::enter(member.link().board)?;
     let now = session.now();
-    let place = session.edit(member).enqueue(now, demand, caller)?;
+    let Some(place) = session.edit(member).arrive(now, demand, caller)? else {
+        member.link().inbox.add_holder();
+        return Ok(());
+    };
     loop {
         session.settle();
         if task.answer.get().is_none() && member.and_rails().any(|it| session.step(it)) {
@@ -115,7 +118,7 @@ pub unsafe extern "C" fn dpm_get_within(
         let (demand, caller) = (waiter.demand(deadline_us).demand()?, Caller::Waiter(waiter));
         let mut session = Session::enter(member.link().board)?;
         let now = session.now();
-        (session.edit(member).enqueue(now, demand, caller)).map(drop)
+        (session.edit(member).arrive(now, demand, caller)).map(drop)
     })
 }
 

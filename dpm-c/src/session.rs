@@ -119,7 +119,7 @@ impl Session {
         if self.is_settled {
             return;
         }
-        while self.members().any(|it| self.join(it))
+        while self.members().any(|it| (it.link().join)(self, it))
             || self.members().any(|it| self.answer_task(it))
         {}
         self.members()

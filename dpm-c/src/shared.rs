@@ -10,6 +10,7 @@ use crate::status::dpm_status::{self, *};
 use crate::storage::{Fits, dpm_place, shortfall};
 use core::cell::Cell;
 use core::ffi::c_int;
+use core::mem::replace;
 use core::{ptr, slice};
 use dpm_runtime::sans_io::{News, Part, Place, Slot};
 use dpm_traits::{Demand, Device, Instant};
@@ -43,10 +44,13 @@ pub(crate) struct Shared {
     /// Since it was last joined to its rail.
     pub has_changed: bool,
     /// What it then heard, and when to join again.
-    joined: (News, Option<Instant>),
+    pub joined: (News, Option<Instant>),
     /// By place, and then for the place that is kept for an urgent caller.
     callers: &'static mut [Option<Caller>],
     spare: Option<Caller>,
+    /// How many of them are of each kind. Most calls find none, and need not look.
+    task_count: u8,
+    waiter_count: u8,
     pub part: Part<AnyPolicy, 0, &'static Device, &'static mut [Slot]>,
 }
 
@@ -76,6 +80,8 @@ impl Shared {
             joined: (part.news(), None),
             callers,
             spare: None,
+            task_count: 0,
+            waiter_count: 0,
             part,
         }
     }
@@ -93,17 +99,6 @@ impl Shared {
         }
     }
 
-    pub fn must_join(&self, now: Instant, rail: &Self) -> bool {
-        let (news, alarm) = self.joined;
-        self.has_changed || alarm.is_some_and(|at| at <= now) || news != rail.part.news()
-    }
-
-    pub fn join(&mut self, now: Instant, rail: &mut Self) {
-        let (news, lead) = (rail.part.news(), rail.part.lead());
-        self.joined = (news, self.part.join(now, &mut rail.part, lead));
-        self.has_changed = false;
-    }
-
     /// Takes what a callback has returned.
     pub fn finish(&mut self, now: Instant, error: c_int) {
         self.is_pending = error == DPM_PENDING;
@@ -117,23 +112,25 @@ impl Shared {
         }
     }
 
-    /// Gives the caller a place to wait in.
-    pub fn enqueue(
+    /// Gives the caller a place to wait in. A task that finds the part free needs none, and has it.
+    pub fn arrive(
         &mut self,
         now: Instant,
         demand: Demand,
         it: Caller,
-    ) -> Result<Place, dpm_status> {
+    ) -> Result<Option<Place>, dpm_status> {
         if self.part.skips(now, demand) {
             return Err(DPM_ERROR_SKIPPED);
         }
-        let place = self.part.enqueue(now, demand)?;
-        *self.caller(place) = Some(it);
-        Ok(place)
+        let place = match it {
+            Caller::Task(_) => self.part.arrive(now, demand)?,
+            Caller::Waiter(_) => Some(self.part.enqueue(now, demand)?),
+        };
+        Ok(place.inspect(|&place| self.set_caller(place, Some(it))))
     }
 
     pub fn withdraw(&mut self, now: Instant, place: Place) {
-        *self.caller(place) = None;
+        self.set_caller(place, None);
         self.part.withdraw(now, place);
     }
 
@@ -149,31 +146,32 @@ impl Shared {
     /// Takes a caller that is ready out of the line. With `DPM_OK` it is a holder.
     pub fn take(&mut self, now: Instant, place: Place, inbox: &Inbox) -> Option<dpm_status> {
         let answer = self.part.take(now, place)?;
-        *self.caller(place) = None;
+        self.set_caller(place, None);
         let answer = answer.map(|()| inbox.add_holder());
         Some(answer.map_or_else(dpm_status::from, |()| DPM_OK))
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = (Place, &'static Task)> {
-        self.line().filter_map(|entry| match entry {
+        self.line(self.has_tasks()).filter_map(|entry| match entry {
             (place, Caller::Task(task)) => Some((place, task)),
             _ => None,
         })
     }
 
     pub fn waiters(&self) -> impl Iterator<Item = (Place, &'static dpm_waiter)> {
-        self.line().filter_map(|entry| match entry {
-            (place, Caller::Waiter(waiter)) => Some((place, waiter)),
-            _ => None,
-        })
+        self.line(self.has_waiters())
+            .filter_map(|entry| match entry {
+                (place, Caller::Waiter(waiter)) => Some((place, waiter)),
+                _ => None,
+            })
     }
 
     pub fn has_tasks(&self) -> bool {
-        self.tasks().next().is_some()
+        self.task_count > 0
     }
 
     pub fn has_waiters(&self) -> bool {
-        self.waiters().next().is_some()
+        self.waiter_count > 0
     }
 
     pub fn next_waiter(&self) -> Option<(Place, &'static dpm_waiter)> {
@@ -201,21 +199,27 @@ impl Shared {
 
     /// Tells the holder that it should give way, once for each time that it becomes so.
     pub fn tell_holder(&self) {
-        let can_share = || !self.driver.is_exclusive && self.line().next().is_some();
+        let can_share = || !self.driver.is_exclusive && (self.has_tasks() || self.has_waiters());
         let is_wanted = self.is_held() && self.part.is_wanted() && !can_share();
         if !self.has_told_holder.replace(is_wanted) && is_wanted {
             self.driver.tell_holder();
         }
     }
 
-    fn line(&self) -> impl Iterator<Item = (Place, Caller)> {
-        (0..self.callers.len() + 1).filter_map(|index| {
+    fn line(&self, has_any: bool) -> impl Iterator<Item = (Place, Caller)> {
+        (0..if has_any { self.callers.len() + 1 } else { 0 }).filter_map(|index| {
             let caller = self.callers.get(index).unwrap_or(&self.spare);
             Some((Place(index as u8), (*caller)?))
         })
     }
 
-    fn caller(&mut self, place: Place) -> &mut Option<Caller> {
-        (self.callers.get_mut(usize::from(place.0))).unwrap_or(&mut self.spare)
+    fn set_caller(&mut self, place: Place, caller: Option<Caller>) {
+        let entry = (self.callers.get_mut(usize::from(place.0))).unwrap_or(&mut self.spare);
+        let count = match replace(entry, caller).or(caller) {
+            Some(Caller::Task(_)) => &mut self.task_count,
+            Some(Caller::Waiter(_)) => &mut self.waiter_count,
+            None => return,
+        };
+        *count = count.wrapping_add_signed(if caller.is_some() { 1 } else { -1 });
     }
 }

@@ -100,17 +100,13 @@ unsafe fn start<P: Offered>(
     // SAFETY: each pointer is valid if it is not null, and the device outlives the manager.
     dpm_status::of(|| unsafe {
         let (instance, setup) = (Instance::at(manager)?, input(setup)?);
+        instance.check_free()?;
         let device = input(setup.device)?.check()?;
         let policy = make(device, &setup.target)?;
         let policy = AnyPolicy::new(storage, manager, policy, setup.snapshots.as_ref())?;
         let now = Instant::from_micros(now_us);
-        instance.install(Manager::new(device, policy, now));
-        instance.report(|manager| {
-            manager.set_limits(
-                now,
-                Limits::new().with_hold(Duration::from_micros(setup.hold_us)),
-            );
-            Ok(())
-        })
+        let limits = Limits::new().with_hold(Duration::from_micros(setup.hold_us));
+        instance.install(Manager::new(device, policy, now).with_limits(limits));
+        Ok(())
     })
 }

@@ -49,7 +49,7 @@ pub enum dpm_status {
     DPM_ERROR_RESUME = -16,
     /// There have been as many puts as gets already.
     DPM_ERROR_UNBALANCED = -17,
-    /// This function needs dpm_attach or dpm_board_add first; or the rail is not on the same board.
+    /// The manager, or its rail, needs dpm_attach or dpm_board_add first.
     DPM_ERROR_NOT_ATTACHED = -18,
     /// This function cannot be used after dpm_attach or dpm_board_add.
     DPM_ERROR_ATTACHED = -19,

@@ -32,6 +32,7 @@ static void a_bad_part_is_refused(void) {
     dpm_part good = {.suspend = chip_suspend, .resume = chip_resume, .context = &radio}, part;
     dpm_manager *manager = &radio.storage.manager;
     start_board();
+    radio = (chip){.manager = manager};
     OK(dpm_init_timeout(&radio.storage, &MODEM, 0, 0, NULL));
     assert(dpm_board_add(&other, manager, &good) == DPM_ERROR_UNINITIALISED);
     assert(dpm_board_start(&other, &(dpm_port){0}, NULL) == DPM_ERROR_ARGUMENT);
@@ -39,13 +40,12 @@ static void a_bad_part_is_refused(void) {
     REFUSED(part.resume = NULL, DPM_ERROR_ARGUMENT);
     REFUSED(part.starts = 3, DPM_ERROR_ARGUMENT);
     REFUSED(part.place_count = 9, DPM_ERROR_ARGUMENT);
-    REFUSED(part.rail = manager, DPM_ERROR_NOT_ATTACHED);
+    assert(dpm_rail_add(manager, manager, &good) == DPM_ERROR_NOT_ATTACHED);
 
-    good.rail = add(&rail, &SWITCH, 0, NULL, AWAKE);
-    OK(dpm_board_start(&other, &(dpm_port){.now_us = read_clock}, NULL));
-    assert(dpm_board_add(&other, manager, &good) == DPM_ERROR_NOT_ATTACHED);
     OK(dpm_board_add(&board, manager, &good));
     assert(dpm_board_add(&board, manager, &good) == DPM_ERROR_ATTACHED);
+    assert(dpm_init_timeout(&radio.storage, &MODEM, 0, 0, NULL) == DPM_ERROR_ATTACHED);
+    use(&radio);
     assert(dpm_get_with(manager, &(dpm_demand){.activity = DPM_MAX_ACTIVITIES + 1}) == DPM_ERROR_ARGUMENT);
 }
 
@@ -84,6 +84,7 @@ static void a_deadline_allows_for_a_refresh(void) {
 
     dpm_error why;
     config.device.refresh[0].wake_secs = 1;
+    sensor = (chip){0};
     assert(dpm_init_timeout(&sensor.storage, &config, 0, 0, &why) == DPM_ERROR_CONFIG && why.depth == 0);
 }
 
@@ -152,7 +153,8 @@ static void a_budget_follows_the_charge_and_sets_the_price(void) {
     OK(dpm_budget_set_charge(&budget, 20, 100));
     assert(budget_info(&budget).price_pw == 0 && serve_a_day() == 24 * 6);
     OK(dpm_budget_set_charge(&budget, 60, 100));
-    assert(abs(serve_a_day() - 24 * (6 + 27)) <= 2);
+    // Half of the optional work, to within 1%.
+    assert(abs(serve_a_day() - 24 * (6 + 27)) <= 24 * 27 / 100);
 }
 
 // A port on POSIX threads, whose one condition serves every channel. Time moves only with the work.

@@ -94,9 +94,9 @@ static inline dpm_manager *add(chip *it, const dpm_config *config, uint64_t time
     *it = (chip){.manager = &it->storage.manager, .rail = rail, .is_awake = part.starts != DPM_STARTS_ASLEEP,
                  .wake_us = (uint64_t)(config->device.states[0].wake_secs * 1e6), .waiter = {.ready = chip_ready, .context = it}};
     part.suspend = chip_suspend, part.resume = chip_resume, part.on_wanted = chip_wanted;
-    part.context = it, part.rail = rail ? rail->manager : NULL;
+    part.context = it;
     OK(dpm_init_timeout(&it->storage, config, timeout_us, 0, NULL));
-    OK(dpm_board_add(&board, it->manager, &part));
+    OK(rail ? dpm_rail_add(rail->manager, it->manager, &part) : dpm_board_add(&board, it->manager, &part));
     return it->manager;
 }
 

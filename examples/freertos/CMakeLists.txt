@@ -1,7 +1,8 @@
-# cmake -B build -DFREERTOS_KERNEL=FOLDER -DCORE=m4f --toolchain ../c-firmware/arm-none-eabi.cmake
-# cmake --build build
+# For the emulated Cortex-M4F: cmake -B build -DFREERTOS_KERNEL=FOLDER && cmake --build build
 
 cmake_minimum_required(VERSION 3.21)
+set(CORE m4f)
+set(CMAKE_TOOLCHAIN_FILE "${CMAKE_CURRENT_LIST_DIR}/../c-firmware/arm-none-eabi.cmake")
 project(freertos-example LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)

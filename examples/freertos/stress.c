@@ -51,7 +51,7 @@ static void dawdle(void) {
 }
 
 static bool has_power(const part *it) {
-    return !it->description.rail || parts[RAIL].is_awake;
+    return (it != &parts[THERMOMETER] && it != &parts[BAROMETER]) || parts[RAIL].is_awake;
 }
 
 static void require_usable(const part *it) {
@@ -254,10 +254,10 @@ int main(void) {
             CHECK(dpm_start_shadow_q(&it->manager, &learner, &setup, 0));
         } else {
             if (index == RAIL) it->description.starts = DPM_STARTS_ASLEEP;
-            else it->description.rail = &parts[RAIL].manager;
             CHECK(dpm_start_timeout(&it->manager, &timeouts[index], &setup, below(5000), 0));
         }
-        CHECK(dpm_board_add(&dpm_freertos_board, &it->manager, &it->description));
+        if (index == RAIL || index == RADIO) CHECK(dpm_board_add(&dpm_freertos_board, &it->manager, &it->description));
+        else CHECK(dpm_rail_add(&parts[RAIL].manager, &it->manager, &it->description));
     }
 
     for (int index = 0; index < WORKERS; index++) REQUIRE(xTaskCreate(work, "work", 512, NULL, 1 + index % 3, NULL) == pdPASS);

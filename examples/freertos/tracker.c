@@ -28,20 +28,17 @@ static void add_modem(void) {
     CHECK(dpm_board_add(&dpm_freertos_board, &modem, &PART));
 }
 
-static void add_sensors(void) {
-    static const dpm_setup SETUPS[] = {{.device = &RAIL_DEVICE}, {.device = &THERMOMETER_DEVICE}, {.device = &BAROMETER_DEVICE}};
-    static const dpm_part PARTS[] = {
-        {.suspend = chip_sleep, .resume = chip_wake, .context = &rail_chip, .starts = DPM_STARTS_AWAKE},
-        {.suspend = chip_sleep, .resume = chip_wake, .context = &thermometer_chip, .starts = DPM_STARTS_AWAKE, .rail = &rail},
-        {.suspend = chip_sleep, .resume = chip_wake, .context = &barometer_chip, .starts = DPM_STARTS_AWAKE, .rail = &rail},
-    };
-    static dpm_timeout_policy timeouts[3];
-    dpm_manager *managers[] = {&rail, &thermometer, &barometer};
-    for (int index = 0; index < 3; index++) {
-        uint64_t timeout_us = index == 0 ? 2 * DPM_SECOND : 500 * DPM_MILLISECOND;
-        CHECK(dpm_start_timeout(managers[index], &timeouts[index], &SETUPS[index], timeout_us, 0));
-        CHECK(dpm_board_add(&dpm_freertos_board, managers[index], &PARTS[index]));
-    }
+static void add_rail(void) {
+    static const dpm_part PART = {.suspend = chip_sleep, .resume = chip_wake, .context = &rail_chip, .starts = DPM_STARTS_AWAKE};
+    static dpm_timeout_policy timeout;
+    CHECK(dpm_start_timeout(&rail, &timeout, &(dpm_setup){.device = &RAIL_DEVICE}, 2 * DPM_SECOND, 0));
+    CHECK(dpm_board_add(&dpm_freertos_board, &rail, &PART));
+}
+
+static void add_sensor(dpm_manager *sensor, dpm_timeout_policy *timeout, const dpm_device_constant *device, chip *it) {
+    dpm_part part = {.suspend = chip_sleep, .resume = chip_wake, .context = it, .starts = DPM_STARTS_AWAKE};
+    CHECK(dpm_start_timeout(sensor, timeout, &(dpm_setup){.device = device}, 500 * DPM_MILLISECOND, 0));
+    CHECK(dpm_rail_add(&rail, sensor, &part));
 }
 
 static void use_now(dpm_manager *part, const chip *it) {
@@ -95,7 +92,10 @@ static void pressures(void *unused) {
 int main(void) {
     CHECK(dpm_freertos_start(3));
     add_modem();
-    add_sensors();
+    add_rail();
+    static dpm_timeout_policy timeouts[2];
+    add_sensor(&thermometer, &timeouts[0], &THERMOMETER_DEVICE, &thermometer_chip);
+    add_sensor(&barometer, &timeouts[1], &BAROMETER_DEVICE, &barometer_chip);
 
     enum { TASKS = 4, STACK_WORDS = 512 };
     static const struct {

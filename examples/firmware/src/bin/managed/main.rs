@@ -21,6 +21,7 @@ fn main() -> ! {
     match KIND {
         b"" => replay::measure(&mut replay::Absent, 0),
         b"managed-timeout:10" => blocking::measure(),
+        b"managed-shadow-q" => blocking::measure_shadow_q(),
         _ if IS_ASYNC => asynch::measure(),
         _ => host::exit(false),
     }
