@@ -1,7 +1,9 @@
 //! What a budget needs of each part of a board.
 
-use crate::{asynch, blocking};
+use crate::control::Control;
+use crate::host::Host;
 use core::borrow::Borrow;
+use core::ops::Deref;
 use dpm_traits::{Device, Goal, Instant, Policy, PowerManager, Share};
 
 /// A part of a board, as a [`Budget`](crate::Budget) sees it: a `PowerManager`, or a reference
@@ -34,24 +36,10 @@ impl<P: Policy, D: Borrow<Device>> Consumer for PowerManager<P, D> {
     }
 }
 
-impl<T: asynch::Suspend<Tag>, P: Policy, C: asynch::Supply, const N: usize, Tag> Consumer
-    for &asynch::Managed<T, P, C, N, Tag>
-{
-    fn attojoules(&mut self, _: Instant) -> u128 {
-        self.manage(Consumer::attojoules)
-    }
-
-    fn set_price(&mut self, _: Instant, price: Goal) {
-        self.manage(|manager, now| manager.set_price(now, price));
-    }
-
-    fn set_optional_share(&mut self, _: Instant, share: Share) {
-        self.manage(|manager, now| manager.set_optional_share(now, share));
-    }
-}
-
-impl<T: blocking::Suspend<Tag>, P: Policy, C: blocking::Supply, const N: usize, Tag> Consumer
-    for &blocking::Managed<T, P, C, N, Tag>
+/// A reference to a `Managed` of either kind.
+impl<M, P: Policy, K, C: Host<K>, const N: usize> Consumer for &M
+where
+    M: Deref<Target = Control<P, K, C, N>>,
 {
     fn attojoules(&mut self, _: Instant) -> u128 {
         self.manage(Consumer::attojoules)

@@ -60,16 +60,11 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     /// # Errors
     /// If it finds no place. It is counted as lost.
     pub fn enqueue(&mut self, now: Instant, demand: Demand) -> Result<Place, QueueFull> {
-        let is_late = self.orders.order == Some(Order::Serve);
-        self.line_up(
-            now,
-            demand,
-            if is_late {
-                Kind::Latecomer
-            } else {
-                Kind::Usual
-            },
-        )
+        let kind = match self.orders.order {
+            Some(Order::Serve) => Kind::Latecomer,
+            _ => Kind::Usual,
+        };
+        self.line_up(now, demand, kind)
     }
 
     /// What the caller in this place asked for, while it waits.
@@ -79,12 +74,15 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Whether [`take`](Self::take) would answer.
     pub fn is_ready(&self, place: Place) -> bool {
-        self.line.refusal(place).is_some() || self.may_begin(place)
+        match self.line.caller(place) {
+            Some(caller) => self.is_free() && caller.kind <= self.last_due(),
+            None => self.line.refusal(place).is_some(),
+        }
     }
 
     /// Whether the caller is ready and, unless it was refused, first in the order of service.
     pub fn is_next(&self, place: Place) -> bool {
-        self.line.refusal(place).is_some() || self.next_caller() == Some(place)
+        self.is_ready(place) && (self.line.caller(place)).is_none_or(|it| self.line.is_first(it))
     }
 
     /// Begins the caller's use, or says why it was refused; either frees its place. `None` means
@@ -95,11 +93,10 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             return None;
         }
         let refusal = self.line.refusal(place);
-        if let Some(caller) = self.line.caller(place) {
-            self.request = caller.request;
+        if let Some(request) = self.end_wait(place, None) {
+            self.request = request;
             self.begin_use();
         }
-        self.end_wait(place, None);
         Some(refusal.map_or(Ok(()), Err))
     }
 
@@ -182,12 +179,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         place.ok_or(QueueFull)
     }
 
-    /// The caller who may begin its use now.
-    pub(super) fn next_caller(&self) -> Option<Place> {
-        if self.line.is_empty() || !self.is_free() {
-            return None;
-        }
-        self.line.first().filter(|&place| self.may_begin(place))
+    /// Whether any caller may begin its use now.
+    pub(super) fn has_ready_caller(&self) -> bool {
+        self.line.has(self.last_due()) && self.is_free()
     }
 
     /// Sends away each caller that `must_go`.
@@ -222,29 +216,25 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         !self.is_in_use() && self.is_awake() && !self.orders.is_to_sleep()
     }
 
-    /// A retry waits until the manager, at the end of the back-off, has commanded a service.
-    fn may_begin(&self, place: Place) -> bool {
-        let is_due = |kind| kind != Kind::Retry || self.manager.state() == State::Busy;
-        self.is_free()
-            && self
-                .line
-                .caller(place)
-                .is_some_and(|caller| is_due(caller.kind))
+    /// The last kind of caller that may be served. A retry waits until the manager, at the end of
+    /// the back-off, has commanded a service.
+    fn last_due(&self) -> Kind {
+        match self.manager.state() {
+            State::Busy => Kind::Retry,
+            _ => Kind::GaveWay,
+        }
     }
 
-    fn end_wait(&mut self, place: Place, refusal: Option<Refusal>) {
-        let is_late =
-            |it: &Caller| it.request.demand.deadline.is_some() && self.now - it.urgent_at() > GRACE;
-        if self.line.caller(place).is_some_and(is_late) {
+    fn end_wait(&mut self, place: Place, refusal: Option<Refusal>) -> Option<Waiting> {
+        let caller = self.line.remove(place, refusal)?;
+        if caller.request.demand.deadline.is_some() && self.now - caller.urgent_at() > GRACE {
             self.manager.count_late(1);
         }
-        self.line.remove(place, refusal);
+        Some(caller.request)
     }
 
     fn dismiss(&mut self, place: Place, refusal: Option<Refusal>) {
-        let request = self.line.caller(place).map(|caller| caller.request);
-        self.end_wait(place, refusal);
-        if let Some(request) = request {
+        if let Some(request) = self.end_wait(place, refusal) {
             let rest = self.line.callers().map(|caller| caller.request);
             self.manager.withdraw(self.now, request, rest);
         }

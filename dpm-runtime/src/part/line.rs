@@ -1,5 +1,6 @@
 //! The callers that wait for a part, each in a place of its own.
 
+use core::mem::replace;
 use dpm_traits::{Instant, Priority, Waiting};
 
 /// A caller's place among those who wait for a part: its index, or one past the last for the place
@@ -22,11 +23,19 @@ pub enum Refusal {
 
 /// The memory for one place.
 #[derive(Clone, Copy, Debug)]
-pub struct Slot(Option<Caller>);
+pub struct Slot(Content);
 
 impl Slot {
     /// One that nobody waits in.
-    pub const EMPTY: Self = Self(None);
+    pub const EMPTY: Self = Self(Content::Empty);
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Content {
+    Empty,
+    Waiting(Caller),
+    /// A caller keeps its place until it has heard why.
+    Refused(Refusal),
 }
 
 /// An array or a slice of [`Slot`]s. At most 254 are used.
@@ -52,7 +61,6 @@ pub struct Caller {
     pub kind: Kind,
     /// Counts arrivals, and wraps.
     number: u16,
-    refusal: Option<Refusal>,
 }
 
 impl Caller {
@@ -62,18 +70,11 @@ impl Caller {
     }
 
     fn is_ahead_of(&self, other: &Self) -> bool {
-        let (own, others) = (self.urgent_at(), other.urgent_at());
-        if self.kind != other.kind {
-            self.kind < other.kind
-        } else if own != others {
-            own < others
-        } else {
-            (self.number.wrapping_sub(other.number) as i16) < 0
-        }
+        let arrivals_between = self.number.wrapping_sub(other.number) as i16;
+        (self.kind, self.urgent_at(), arrivals_between) < (other.kind, other.urgent_at(), 0)
     }
 }
 
-/// A caller keeps its place until it leaves, even after it has been refused.
 #[derive(Debug)]
 #[repr(C)]
 pub struct Line<S> {
@@ -104,45 +105,45 @@ impl<S: Places> Line<S> {
 
     pub fn vacancy(&self, priority: Priority) -> Option<Place> {
         let spare = self.spare_place();
-        if priority == Priority::Urgent && self.spare.0.is_none() {
+        let is_empty = |place: &Place| matches!(self.slot(*place), Content::Empty);
+        if priority == Priority::Urgent && is_empty(&spare) {
             return Some(spare);
         }
-        (0..spare.0)
-            .map(Place)
-            .find(|&place| self.slot(place).is_none())
+        (0..spare.0).map(Place).find(is_empty)
     }
 
     pub fn enter(&mut self, place: Place, request: Waiting, kind: Kind) {
         self.waiting = self.waiting.wrapping_add(1);
         self.arrivals = self.arrivals.wrapping_add(1);
-        *self.slot_mut(place) = Some(Caller {
+        *self.slot_mut(place) = Content::Waiting(Caller {
             request,
             kind,
             number: self.arrivals,
-            refusal: None,
         });
     }
 
-    /// Ends the caller's wait. With a refusal, it keeps its place until it has heard.
-    pub fn remove(&mut self, place: Place, refusal: Option<Refusal>) {
-        self.waiting = self
-            .waiting
-            .wrapping_sub(self.caller(place).is_some().into());
-        match self.slot_mut(place) {
-            Some(caller) if refusal.is_some() => caller.refusal = refusal,
-            slot => *slot = None,
-        }
+    /// Ends the wait of the caller in this place, and returns it.
+    pub fn remove(&mut self, place: Place, refusal: Option<Refusal>) -> Option<Caller> {
+        let rest = refusal.map_or(Content::Empty, Content::Refused);
+        let Content::Waiting(caller) = replace(self.slot_mut(place), rest) else {
+            return None;
+        };
+        self.waiting = self.waiting.wrapping_sub(1);
+        Some(caller)
     }
 
     pub fn refusal(&self, place: Place) -> Option<Refusal> {
-        self.slot(place).as_ref()?.refusal
+        match self.slot(place) {
+            Content::Refused(refusal) => Some(*refusal),
+            _ => None,
+        }
     }
 
-    /// The caller that waits in this place.
     pub fn caller(&self, place: Place) -> Option<&Caller> {
-        self.slot(place)
-            .as_ref()
-            .filter(|caller| caller.refusal.is_none())
+        match self.slot(place) {
+            Content::Waiting(caller) => Some(caller),
+            _ => None,
+        }
     }
 
     pub fn callers(&self) -> impl Iterator<Item = &Caller> {
@@ -156,36 +157,29 @@ impl<S: Places> Line<S> {
 
     pub fn admit_latecomers(&mut self) {
         for place in self.places() {
-            match self.slot_mut(place) {
-                Some(caller) if caller.kind == Kind::Latecomer => caller.kind = Kind::Usual,
-                _ => {}
+            if let Content::Waiting(caller) = self.slot_mut(place)
+                && caller.kind == Kind::Latecomer
+            {
+                caller.kind = Kind::Usual;
             }
         }
     }
 
-    /// The next to be served.
-    pub fn first(&self) -> Option<Place> {
-        let mut first: Option<(Place, &Caller)> = None;
-        for place in self.places() {
-            if let Some(caller) = self.caller(place)
-                && first.is_none_or(|(_, other)| caller.is_ahead_of(other))
-            {
-                first = Some((place, caller));
-            }
-        }
-        first.map(|(place, _)| place)
+    /// Whether it is the next to be served.
+    pub fn is_first(&self, caller: &Caller) -> bool {
+        !self.callers().any(|other| other.is_ahead_of(caller))
     }
 
     fn spare_place(&self) -> Place {
         Place(self.slots.as_ref().len().min(254) as u8)
     }
 
-    fn slot(&self, place: Place) -> &Option<Caller> {
+    fn slot(&self, place: Place) -> &Content {
         let slot = self.slots.as_ref().get(usize::from(place.0));
         &slot.filter(|_| place.0 < 254).unwrap_or(&self.spare).0
     }
 
-    fn slot_mut(&mut self, place: Place) -> &mut Option<Caller> {
+    fn slot_mut(&mut self, place: Place) -> &mut Content {
         let slot = self.slots.as_mut().get_mut(usize::from(place.0));
         &mut slot.filter(|_| place.0 < 254).unwrap_or(&mut self.spare).0
     }

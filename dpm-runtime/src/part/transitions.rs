@@ -154,7 +154,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             self.is_sleep_owed() || self.unfinished().is_some()
         } else {
             // A service starts only when its caller takes the driver.
-            self.next_caller().is_none()
+            !self.has_ready_caller()
         }
     }
 

@@ -1,6 +1,6 @@
 //! A part believes only what it has seen: at boot, after its rail falls, and when wakes are slow.
 
-use crate::rig::{Broken, Driver, Rig, RunTo, Trouble, manager, secs};
+use crate::rig::{Broken, Driver, HANGS, Rig, RunTo, Trouble, manager, secs};
 use dpm_runtime::{Holder, Managed, Suspend, blocking};
 use dpm_traits::{Demand, Duration, Reason, State};
 
@@ -126,6 +126,39 @@ fn a_caller_with_a_deadline_outlasts_tries_that_time_out_and_the_timeout_is_reme
     let manager = modem.manager();
     assert_eq!(manager.stats().late(), 50);
     assert!((1..=4).contains(&manager.stats().faults()), "{manager:?}");
+}
+
+#[test]
+fn once_a_slow_wake_has_been_seen_urgent_callers_outlast_it_too_even_on_a_rail() {
+    let rig = Rig::default();
+    let rail = &Managed::new(rig.driver("rail"), manager(), &rig.clock);
+    let modem = Managed::new(rig.driver("modem"), manager(), rail);
+    let mut tasks = rig.executor();
+    tasks.spawn(rail.run());
+    tasks.spawn(modem.run());
+    for round in 1..=50 {
+        tasks.run_to(round * 3600);
+        rig.forget_troubles();
+        rig.expect_troubles(&[scattered(round, 15_000, 60_000)]);
+        tasks.spawn(rig.call(&modem, round * 3600, "use", Demand::URGENT));
+    }
+    tasks.run_for(secs(3600)).unwrap();
+    assert!(modem.manager().stats().served() >= 48, "{:?}", rig.log());
+}
+
+#[test]
+fn a_caller_with_a_deadline_gives_up_at_the_longest_timeout() {
+    let rig = Rig::default();
+    let modem = rig.modem();
+    let mut tasks = rig.executor();
+    tasks.spawn(modem.run());
+    tasks.run_to(100);
+    rig.expect_troubles(&[HANGS; 100]);
+    let caller = tasks.spawn(rig.call(&modem, 100, "use", Demand::within(secs(5))));
+    tasks.run_to(3700);
+    assert!(!tasks.has_ended(caller));
+    tasks.run_to(4 * 3600);
+    assert!(rig.log().iter().any(|it| it.ends_with("use: TimedOut")));
 }
 
 #[test]
