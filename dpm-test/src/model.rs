@@ -94,7 +94,7 @@ impl<'a> Model<'a> {
                 self.enter(State::Idle);
             }
             (Report::Asleep, State::Entering(depth)) => {
-                self.fault = None;
+                self.fault = self.fault.filter(|_| self.has_failed(true));
                 let stated = self.device.sleep_state(depth).entry.time;
                 self.overruns[0].push(self.now - self.since - stated);
                 self.rest(depth);

@@ -74,8 +74,8 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         self.record.requests()
     }
 
-    /// What went wrong with the last command, until one succeeds. A failed service shows for as long
-    /// as its request is backing off.
+    /// What went wrong with the last command, until one succeeds. A failed wake shows through a
+    /// sleep, and a failed service for as long as its request is backing off.
     pub fn fault(&self) -> Option<Fault> {
         let backing_off = self.record.back_off.is_running();
         (self.record.retries.fault).or(backing_off.then_some(Fault::ServiceFailed))

@@ -136,12 +136,12 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     pub(super) fn fall_asleep(&mut self, depth: u8, was_commanded: bool) {
         let (record, device) = (&mut self.record, self.device.borrow());
         let (depth, state) = (depth.min(device.deepest()), record.status.state);
-        let was_in_doubt =
-            record.doubted.is_some() && record.retries.failures(Direction::Wake) == 0;
         match state {
             State::Waking(_) => return self.fail(Fault::WakeFailed),
             State::Asleep(known) if known == depth => return,
-            _ if was_commanded || was_in_doubt => record.succeed(),
+            // A sleep says nothing of wakes, so the next is still given longer than the last.
+            _ if record.retries.failures(Direction::Wake) > 0 => {}
+            _ if was_commanded || record.doubted.is_some() => record.succeed(),
             _ => {}
         }
         // Nothing was planned for this sleep, so what waits is not held.
