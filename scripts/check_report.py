@@ -34,6 +34,18 @@ UNREADABLE_LABELS = """() => [...document.querySelectorAll('svg')].flatMap(svg =
 LEGEND_COLOURS = """svg => [...svg.querySelectorAll('rect, circle, polygon, polyline')]
     .filter(key => key.getBBox().x >= 740)
     .map(key => ['fill', 'stroke'].map(paint => key.getAttribute(paint)).find(paint => paint != 'none'))"""
+
+# The lowest point of the curves, between the labels of 0% and 100%.
+LOWEST_CHARGE = """svg => {
+    const middle = text => {
+        const labels = [...svg.querySelectorAll('text')];
+        const box = labels.find(label => label.textContent.trim() == text).getBoundingClientRect();
+        return (box.top + box.bottom) / 2;
+    };
+    const curves = [...svg.querySelectorAll('polyline')].filter(line => line.points.length > 100);
+    const bottom = Math.max(...curves.map(curve => curve.getBoundingClientRect().bottom));
+    return (middle('0%') - bottom) / (middle('0%') - middle('100%'));
+}"""
 AWKWARD_PART = "<script>alert(3)</script> and a long name"
 AWKWARD_BOARD = f"""
 name = "<img src=x>"
@@ -82,8 +94,19 @@ def check_device(page: Page, result: dict[str, Any]) -> None:
     check_layout(page, 5)
 
 
+def check_charge(plot: Locator, result: dict[str, Any]) -> None:
+    drawn = plot.evaluate(LOWEST_CHARGE)
+    require(abs(drawn - result["lowest_charge"]) < 0.02, f"the plot's lowest charge is {drawn}")
+
+
 def check_board(page: Page, result: dict[str, Any]) -> None:
-    for plot in page.locator("svg").all():
+    plots = page.locator("svg").all()
+    has_harvest = "lowest_charge" in result
+    if has_harvest:
+        check_charge(plots.pop(0), result)
+    else:
+        require(page.get_by_text("It leaves out").is_visible(), "the battery life has no caveat")
+    for plot in plots:
         labels = [label.strip().rstrip("…") for label in plot.locator("text").all_text_contents()]
         for part in result["parts"]:
             require(part in labels or part[:13] in labels, f"{part} has no lane")
@@ -91,8 +114,7 @@ def check_board(page: Page, result: dict[str, Any]) -> None:
         require(len(set(colours)) == len(colours) == 5, f"the legend has {colours}")
     cells = page.locator("td:first-child").all_text_contents()
     require(result["changes"][0]["change"] in cells, "the first change is not shown")
-    require(page.get_by_text("It leaves out").is_visible(), "the battery life has no caveat")
-    check_layout(page, 2)
+    check_layout(page, 2 + has_harvest)
 
 
 def check(browser: Browser, dpm: str, report: Path, arguments: list[str]) -> None:
@@ -142,6 +164,7 @@ def main() -> None:
             ],
             [log, "--device", "nrf24l01", "--blocking"],
             ["--board", "tracker", "--battery-life", "3years"],
+            ["--board", "solar"],
             [str(parts), "--board", str(board)],
         ]:
             check(browser, dpm, Path(folder) / "report.html", arguments)

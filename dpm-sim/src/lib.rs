@@ -57,6 +57,7 @@ mod catalog;
 pub mod compare;
 pub mod controller;
 pub mod device;
+mod firmware;
 mod hindsight;
 pub mod measure;
 mod sim;
@@ -66,8 +67,9 @@ pub mod workload;
 #[doc(hidden)]
 pub use dpm_log::{text, units};
 
-pub use catalog::{PolicyError, PolicySpec};
+pub use catalog::{Footprint, PolicyError, PolicySpec};
 pub use dpm_log as log;
 pub use dpm_log::{InputError, Request, Trace};
+pub use firmware::MOST_WAITERS;
 pub use hindsight::{FixedRule, Hindsight, Tuned};
-pub use sim::{ClassTotal, Outcome, Scenario, Simulation, StateTotal, Totals};
+pub use sim::{ActivityTotal, ClassTotal, Outcome, Scenario, Simulation, StateTotal, Totals};

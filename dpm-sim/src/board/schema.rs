@@ -18,6 +18,7 @@ pub(super) struct File {
     pub supply: Option<Figure>,
     pub baseline: Option<Figure>,
     pub battery: Option<BatteryTable>,
+    pub harvest: Option<HarvestTable>,
     pub parts: BTreeMap<Spanned<String>, PartTable>,
 }
 
@@ -29,6 +30,28 @@ pub(super) struct File {
 pub(super) struct BatteryTable {
     pub capacity: Figure,
     pub self_discharge: Option<Figure>,
+    pub usable: Option<Figure>,
+    pub charge: Option<Figure>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table like { file = \"sun.csv\", scale = 1.0 }"
+)]
+pub(super) struct HarvestTable {
+    pub file: Spanned<String>,
+    pub scale: Option<Spanned<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table like { efficiency = \"85 %\", quiescent = \"1 uA\" }"
+)]
+pub(super) struct RegulatorTable {
+    pub efficiency: Option<Figure>,
+    pub quiescent: Option<Figure>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +60,7 @@ pub(super) struct PartTable {
     pub device: Spanned<DeviceEntry>,
     pub on: Option<Spanned<String>>,
     pub policy: Option<Spanned<String>>,
+    pub regulator: Option<RegulatorTable>,
     pub hold: Option<Figure>,
     pub max_wait: Option<Figure>,
     pub min_awake: Option<Figure>,

@@ -152,7 +152,8 @@ impl PolicySpec {
     pub fn all(device: &Device) -> Vec<Self> {
         let timeout = device.break_even();
         let mut all = Vec::from_iter(LISTED.iter().map(|listed| listed.spec.clone()));
-        all.splice(1..1, [Self::Timeout(timeout), Self::NPolicy(4)]);
+        let timeouts = [Duration::ZERO, timeout].map(Self::Timeout);
+        all.splice(1..1, timeouts.into_iter().chain([Self::NPolicy(4)]));
         all.push(Self::ShadowQForecast(MOST_PLACES));
         all.push(Self::FixedRule(FixedRule {
             timeout: Some(timeout),
@@ -185,6 +186,11 @@ impl PolicySpec {
     /// Whether the policy follows the traffic that it meets.
     pub(crate) fn learns(&self) -> bool {
         self.nature() >= Nature::Learns
+    }
+
+    /// Whether it has a governor that skips optional requests to keep a mean power.
+    pub(crate) fn skips(&self) -> bool {
+        self.nature() == Nature::Steers
     }
 
     /// The entry of a policy that takes no argument.

@@ -7,6 +7,7 @@ use super::prices::{self, Sweep};
 use super::ranking::{Entry, best_rule, ranked};
 use super::rounds::{self, Round};
 use super::sizing::forecast_places;
+use crate::board::{BoardScenario, LongRun};
 use crate::catalog::{PolicyError, PolicySpec};
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::{Outcome, Scenario, Totals};
@@ -46,9 +47,10 @@ pub struct Comparison {
     pub criterion: Criterion,
     /// The policies that ran, best first; at least always-on.
     pub ranking: Vec<Entry>,
-    /// The first of those, unless that is the tuned rule and it loses the `holdout`.
+    /// The smallest of those that are within 1% of the best in the long run. The tuned rule is left
+    /// out if it loses the `holdout`.
     pub recommended: Entry,
-    /// The tuned rule's trial against a learner, if the rule ranks first and a learner meets the goal.
+    /// The tuned rule's trial against a learner, if the rule would be recommended and a learner meets the goal.
     pub holdout: Option<Holdout>,
     /// The fewest places with which `shadow-q-forecast` comes within 1% of its ranked run.
     pub forecast_places: Option<u8>,
@@ -116,19 +118,31 @@ impl Comparison {
         };
         let other_scenario = scenario.with_limits(scenario.limits.with_hold(hold));
         let other_hindsight = Hindsight::new(&other_scenario);
+        let boards = [scenario, &other_scenario].map(|scenario| BoardScenario::of(scenario, seed));
+        let [long_run, other_long_run] = boards.each_ref().map(LongRun::new);
         let mut rounds = vec![
-            Round::new(&hindsight, goal),
-            Round::new(&other_hindsight, price.map_or(goal, prices::goal)),
+            Round::new(&hindsight, &long_run, goal),
+            Round::new(
+                &other_hindsight,
+                &other_long_run,
+                price.map_or(goal, prices::goal),
+            ),
         ];
-        rounds.extend((swept.iter()).map(|&price| Round::new(&hindsight, prices::goal(price))));
+        rounds.extend(
+            (swept.iter()).map(|&price| Round::new(&hindsight, &long_run, prices::goal(price))),
+        );
         let results = rounds::run(policies, &rounds, seed, progress);
 
         let halves = halves(scenario.trace);
         let adviser = Adviser::new(scenario, &halves, seed);
         let judged = |index: usize, adviser: &Adviser<'_>| {
             let (round, runs) = (&rounds[index], results[index].iter().cloned());
-            let runs = runs.filter_map(|(policy, result)| Some((policy, result.ok()?)));
-            let ranking = ranked(runs, round.hindsight, &round.criterion);
+            let runs = runs.filter_map(|(policy, result)| {
+                result
+                    .ok()
+                    .map(|(outcome, steady)| (policy, outcome, steady))
+            });
+            let ranking = ranked(runs.collect(), round.hindsight, &round.criterion);
             (adviser.pick(&ranking, &round.criterion), ranking)
         };
         let ((recommended, holdout), ranking) = judged(0, &adviser);

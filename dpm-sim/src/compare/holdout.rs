@@ -1,7 +1,7 @@
 //! Whether tuning carries over to traffic that it has not seen.
 
 use super::criterion::Criterion;
-use super::ranking::{Entry, best_rule};
+use super::ranking::{Entry, best_rule, smallest};
 use crate::catalog::PolicySpec;
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::{Scenario, Totals};
@@ -59,17 +59,18 @@ impl<'a> Adviser<'a> {
         }
     }
 
-    /// The first of `ranking`, unless that is the tuned rule and it fails the holdout.
+    /// The smallest policy near the best, leaving out the tuned rule if it fails the holdout.
     pub fn pick(&self, ranking: &[Entry], criterion: &Criterion) -> (Entry, Option<Holdout>) {
         // Only a policy that steers can be counted on to keep a mean.
         let is_rival = |entry: &&Entry| {
             let suits_goal = entry.policy.needs_goal() || criterion.price().is_some();
-            entry.policy.learns() && suits_goal && criterion.is_met(&entry.outcome.totals)
+            entry.policy.learns() && suits_goal && entry.meets_goal
         };
-        let best = &ranking[0];
+        let best = smallest(ranking.iter(), criterion).unwrap_or(&ranking[0]);
         let rival = ranking.iter().find(is_rival).filter(|_| best.is_tuned());
         let holdout = rival.and_then(|rival| self.holdout(&rival.policy, criterion.goal()));
-        let winner = rival.filter(|_| holdout.as_ref().is_some_and(Holdout::learner_wins));
+        let untuned = smallest(ranking.iter().filter(|entry| !entry.is_tuned()), criterion);
+        let winner = untuned.filter(|_| holdout.as_ref().is_some_and(Holdout::learner_wins));
         (winner.unwrap_or(best).clone(), holdout)
     }
 

@@ -1,4 +1,4 @@
-//! Runs every policy on one scenario, and picks the best for a goal.
+//! Scores every policy on one device against hindsight, and picks the smallest that does the job.
 //!
 //! ```
 //! use dpm_sim::compare::Comparison;
@@ -19,15 +19,13 @@ mod criterion;
 mod holdout;
 mod prices;
 mod ranking;
-mod recipe;
 mod rounds;
-mod rust;
 mod sizing;
 
+pub use crate::board::Excess;
+pub use crate::firmware::rust_lines;
 pub use bound::Bound;
 pub use comparison::{Comparison, OtherHold, Tradeoff};
-pub use criterion::{Criterion, Excess};
+pub use criterion::Criterion;
 pub use holdout::Holdout;
 pub use ranking::Entry;
-pub(crate) use recipe::{Recipe, goal_expression};
-pub use rust::rust_lines;

@@ -1,6 +1,7 @@
 //! Policies in order of merit.
 
 use super::criterion::Criterion;
+use crate::board::{Merit, Steady, smallest_near_best};
 use crate::catalog::PolicySpec;
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::Outcome;
@@ -11,8 +12,12 @@ use crate::sim::Outcome;
 pub struct Entry {
     /// The policy.
     pub policy: PolicySpec,
-    /// What it cost.
+    /// What one pass cost.
     pub outcome: Outcome,
+    /// What it costs in the long run.
+    pub steady: Steady,
+    /// Whether it then keeps a mean, and loses no more requests than the policy that loses fewest.
+    pub meets_goal: bool,
     /// Its [score](Hindsight::run_score), unless the goal is a mean.
     pub score: Option<f64>,
 }
@@ -31,20 +36,39 @@ pub(super) fn best_rule(hindsight: &Hindsight<'_>, criterion: &Criterion) -> Fix
     best.map_or(FixedRule::NEVER_SLEEP, |best| best.rule)
 }
 
-/// The best first. A policy that needs no tuning goes before a tuned rule that only ties with it.
+/// The best first: by its score, or under a mean by its long run. A policy that needs no tuning goes
+/// before a tuned rule that only ties with it.
 pub(super) fn ranked(
-    runs: impl Iterator<Item = (PolicySpec, Outcome)>,
+    runs: Vec<(PolicySpec, Outcome, Steady)>,
     hindsight: &Hindsight<'_>,
     criterion: &Criterion,
 ) -> Vec<Entry> {
-    let mut ranking = Vec::from_iter(runs.map(|(policy, outcome)| Entry {
+    let merit = |steady: &Steady| Merit::of(criterion.goal(), steady);
+    let least_lost = (runs.iter().map(|run| merit(&run.2).lost)).fold(f64::MAX, f64::min);
+    let mut ranking = Vec::from_iter(runs.into_iter().map(|(policy, outcome, steady)| Entry {
         score: (criterion.price()).and_then(|price| hindsight.run_score(&outcome.totals, price)),
+        meets_goal: merit(&steady).lost <= least_lost && merit(&steady).excess == 0.0,
         policy,
         outcome,
+        steady,
     }));
     ranking.sort_by(|a, b| {
-        let order = criterion.order(&a.outcome.totals, &b.outcome.totals);
+        let order = match criterion.price() {
+            Some(_) => criterion.order(&a.outcome.totals, &b.outcome.totals),
+            None => merit(&a.steady).order(&merit(&b.steady)),
+        };
         order.then(a.is_tuned().cmp(&b.is_tuned()))
     });
     ranking
+}
+
+/// The smallest of the entries that are within 1% of the best in the long run.
+pub(super) fn smallest<'a>(
+    entries: impl Iterator<Item = &'a Entry>,
+    criterion: &Criterion,
+) -> Option<&'a Entry> {
+    smallest_near_best(entries.map(|entry| {
+        let merit = Merit::of(criterion.goal(), &entry.steady);
+        (entry, entry.policy.size(), merit)
+    }))
 }

@@ -2,6 +2,7 @@
 
 use super::criterion::Criterion;
 use super::ranking::best_rule;
+use crate::board::{LongRun, Steady};
 use crate::catalog::{PolicyError, PolicySpec};
 use crate::hindsight::Hindsight;
 use crate::sim::Outcome;
@@ -12,13 +13,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// One goal on one scenario.
 pub(super) struct Round<'a> {
     pub hindsight: &'a Hindsight<'a>,
+    long_run: &'a LongRun<'a>,
     pub criterion: Criterion,
 }
 
 impl<'a> Round<'a> {
-    pub fn new(hindsight: &'a Hindsight<'a>, goal: Goal) -> Self {
+    pub fn new(hindsight: &'a Hindsight<'a>, long_run: &'a LongRun<'a>, goal: Goal) -> Self {
         Self {
             hindsight,
+            long_run,
             criterion: Criterion::new(goal, hindsight.always_on()),
         }
     }
@@ -32,13 +35,20 @@ impl<'a> Round<'a> {
         }
     }
 
+    /// The long run remembers its runs, so asking again is cheap.
+    fn steady(&self, policy: &PolicySpec) -> Steady {
+        let steady =
+            (self.long_run).steady(std::slice::from_ref(policy), Some(self.criterion.goal()));
+        steady.expect("a policy that has run a pass can run for longer")
+    }
+
     fn is_same_for(&self, other: &Self, policy: &PolicySpec) -> bool {
         self.hindsight.scenario().limits == other.hindsight.scenario().limits
             && (self.criterion.goal() == other.criterion.goal() || !policy.needs_goal())
     }
 }
 
-pub(super) type Run = (PolicySpec, Result<Outcome, PolicyError>);
+pub(super) type Run = (PolicySpec, Result<(Outcome, Steady), PolicyError>);
 
 /// Every policy in each round, with the fixed rule tuned for that round. No run is made twice.
 pub(super) fn run(
@@ -70,10 +80,17 @@ pub(super) fn run(
         let result = policy
             .build(scenario, Some(round.criterion.goal()), seed)
             .map(|mut policy| scenario.run(&mut *policy));
+        _ = result.is_ok().then(|| round.steady(policy));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         (policy.clone(), result)
     };
-    let finished: Vec<Run> = jobs.par_iter().with_max_len(1).map(run).collect();
-    let results = |places: &Vec<usize>| places.iter().map(|&job| finished[job].clone()).collect();
-    places.iter().map(results).collect()
+    let finished: Vec<_> = jobs.par_iter().with_max_len(1).map(run).collect();
+    let results = |(round, places): (&Round<'_>, Vec<usize>)| {
+        let runs = places.into_iter().map(|job| finished[job].clone());
+        Vec::from_iter(runs.map(|(policy, result)| {
+            let result = result.map(|outcome| (outcome, round.steady(&policy)));
+            (policy, result)
+        }))
+    };
+    rounds.iter().zip(places).map(results).collect()
 }

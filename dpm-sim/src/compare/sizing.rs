@@ -19,7 +19,9 @@ pub(super) fn forecast_places(
     let is_enough = |&places: &u8| {
         let policy =
             PolicySpec::ShadowQForecast(places).build(scenario, Some(criterion.goal()), seed);
-        policy.is_ok_and(|mut policy| criterion.is_near(&scenario.run(&mut *policy).totals, totals))
+        policy.is_ok_and(|mut policy| {
+            (criterion.merit(&scenario.run(&mut *policy).totals)).is_near(&criterion.merit(totals))
+        })
     };
     let mut fewer = FORECAST_PLACES
         .iter()

@@ -2,77 +2,101 @@
 
 use super::classes::Classes;
 use super::latencies::Latencies;
+use super::service::service_time;
 use crate::Trace;
-use dpm_traits::{Demand, Duration, Instant};
+use dpm_traits::{Demand, Device, Duration, Instant};
 
-/// Sends each request as its index in the trace.
+/// Sends each request as its index in the trace. If the trace repeats, the index goes on counting.
 #[derive(Debug)]
 pub(crate) struct Caller<'a> {
     trace: &'a Trace,
-    nominal_service: Duration,
+    device: &'a Device,
     blocking: bool,
-    /// No request is urgent, or has a deadline or a source.
+    /// Every request asks for [`Demand::NORMAL`].
     is_plain: bool,
     /// How much later than in the trace requests are sent. A caller that blocks falls behind.
     delay: Duration,
+    period: Option<Duration>,
     sent: usize,
     answered: usize,
     next_arrival: Option<Instant>,
-    pub(super) latencies: Latencies,
-    /// Kept only for a trace that has sources or deadlines.
-    pub(super) classes: Option<Classes>,
-    pub(super) lost: u64,
+    pub latencies: Latencies,
+    /// Kept only for a trace that has sources, deadlines or optional requests.
+    pub classes: Option<Classes>,
+    pub lost: u64,
+    pub skipped: u64,
+    /// The most requests that have been unanswered at once.
+    pub most_waiting: usize,
 }
 
 impl<'a> Caller<'a> {
-    /// The first request comes `delay` after time zero.
-    pub fn new(
-        trace: &'a Trace,
-        nominal_service: Duration,
-        blocking: bool,
-        delay: Duration,
-    ) -> Self {
-        let has_classes = trace.has_sources() || trace.has_deadlines();
+    /// The first request comes at time zero, and the trace is sent once.
+    pub fn new(trace: &'a Trace, device: &'a Device, blocking: bool) -> Self {
+        let has_classes = trace.has_sources() || trace.has_deadlines() || trace.has_optional();
         Self {
-            is_plain: !has_classes && !trace.has_urgent(),
+            is_plain: !has_classes && !trace.has_urgent() && trace.activity_names().is_empty(),
             trace,
-            nominal_service,
+            device,
             blocking,
-            delay,
+            delay: Duration::ZERO,
+            period: None,
             sent: 0,
             answered: 0,
-            next_arrival: trace.arrivals().first().map(|&first| first + delay),
+            next_arrival: trace.arrivals().first().copied(),
             latencies: Latencies::default(),
             classes: has_classes.then(Classes::default),
             lost: 0,
+            skipped: 0,
+            most_waiting: 0,
         }
     }
 
-    #[inline]
+    /// Starts `delay` after time zero, and again after each `period`. Call it before any poll.
+    pub fn schedule(&mut self, delay: Duration, period: Option<Duration>) {
+        (self.delay, self.period) = (delay, period.filter(|_| !self.trace.is_empty()));
+        self.next_arrival = self.arrival(0);
+    }
+
     pub fn is_done(&self) -> bool {
-        self.answered == self.trace.len()
+        self.answered == self.trace.len() && self.period.is_none()
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.sent - self.answered
+    }
+
+    pub fn served_count(&self) -> u64 {
+        self.answered as u64 - self.lost - self.skipped
+    }
+
+    fn place(&self, index: usize) -> usize {
+        match index < self.trace.len() {
+            true => index,
+            false => index % self.trace.len(),
+        }
     }
 
     #[inline]
     fn arrival(&self, index: usize) -> Option<Instant> {
-        Some(*self.trace.arrivals().get(index)? + self.delay)
+        let arrivals = self.trace.arrivals();
+        if let Some(&arrival) = arrivals.get(index) {
+            return Some(arrival + self.delay);
+        }
+        let laps = (self.period?.as_micros()).saturating_mul((index / arrivals.len()) as u64);
+        Some(arrivals[index % arrivals.len()] + self.delay + Duration::from_micros(laps))
     }
 
-    #[inline(never)]
-    fn classify(&mut self, index: usize, latency: Duration) {
-        let wait = latency - self.service(index);
-        if let Some(classes) = &mut self.classes {
-            classes.serve(self.trace.demand(index), wait, latency);
+    #[inline]
+    pub fn demand(&self, index: usize) -> Demand {
+        match self.is_plain {
+            true => Demand::NORMAL,
+            false => self.trace.demand(self.place(index)),
         }
     }
 
     #[inline]
-    fn answer(&mut self, latency: Duration) {
-        self.answered += 1;
-        if self.blocking {
-            self.delay += latency;
-            self.next_arrival = self.arrival(self.sent);
-        }
+    pub fn service(&self, index: usize) -> Duration {
+        service_time(self.trace, self.place(index), self.device)
     }
 
     /// The next request that has arrived by `now`.
@@ -81,41 +105,54 @@ impl<'a> Caller<'a> {
         self.next_arrival.filter(|&arrival| arrival <= now)?;
         let index = self.sent;
         self.sent += 1;
+        self.most_waiting = self.most_waiting.max(self.waiting());
         self.next_arrival = self.arrival(self.sent).filter(|_| !self.blocking);
-        let demand = if self.is_plain {
-            Demand::NORMAL
-        } else {
-            self.trace.demand(index)
-        };
-        Some((index, demand))
+        Some((index, self.demand(index)))
     }
 
-    #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
         self.next_arrival
     }
 
-    #[inline]
-    pub fn service(&self, index: usize) -> Duration {
-        let own = self.trace.request(index).service;
-        own.unwrap_or(self.nominal_service)
-    }
-
-    pub fn rejected(&mut self, index: usize) {
+    pub fn lose(&mut self, index: usize) {
+        let demand = self.demand(index);
         self.lost += 1;
         if let Some(classes) = &mut self.classes {
-            classes.lose(self.trace.demand(index));
+            classes.class(demand).lost += 1;
+        }
+        self.answer(Duration::ZERO);
+    }
+
+    pub fn skip(&mut self, demand: Demand) {
+        self.skipped += 1;
+        if let Some(classes) = &mut self.classes {
+            classes.class(demand).skipped += 1;
         }
         self.answer(Duration::ZERO);
     }
 
     #[inline]
     pub fn served(&mut self, now: Instant, index: usize) {
-        let latency = now - (self.trace.arrivals()[index] + self.delay);
+        let latency = now - self.arrival(index).unwrap_or(now);
         self.latencies.add(latency);
         if !self.is_plain {
             self.classify(index, latency);
         }
         self.answer(latency);
+    }
+
+    fn classify(&mut self, index: usize, latency: Duration) {
+        let (demand, wait) = (self.demand(index), latency - self.service(index));
+        if let Some(classes) = &mut self.classes {
+            classes.serve(demand, wait, latency);
+        }
+    }
+
+    fn answer(&mut self, latency: Duration) {
+        self.answered += 1;
+        if self.blocking {
+            self.delay += latency;
+            self.next_arrival = self.arrival(self.sent);
+        }
     }
 }

@@ -19,8 +19,10 @@ pub struct ClassTotal {
     pub longest_deadline: Option<Duration>,
     /// How many were served, in time or not.
     pub served: u64,
-    /// How many found the queue full.
+    /// How many found the queue full, or the board dark.
     pub lost: u64,
+    /// How many were optional, and skipped.
+    pub skipped: u64,
     /// How many began their service after their deadline.
     pub missed: u64,
     /// The sum of the waits and services, in seconds.
@@ -35,6 +37,11 @@ impl ClassTotal {
         self.latency_s / self.served.max(1) as f64
     }
 
+    /// How many there were, whatever became of them.
+    pub fn requests(&self) -> u64 {
+        self.served + self.lost + self.skipped
+    }
+
     fn merge(self, other: Self) -> Self {
         Self {
             source: self.source,
@@ -42,6 +49,7 @@ impl ClassTotal {
             longest_deadline: self.longest_deadline.max(other.longest_deadline),
             served: self.served + other.served,
             lost: self.lost + other.lost,
+            skipped: self.skipped + other.skipped,
             missed: self.missed + other.missed,
             latency_s: self.latency_s + other.latency_s,
             max_latency: self.max_latency.max(other.max_latency),
@@ -51,7 +59,7 @@ impl ClassTotal {
 
 /// The classes of each source: first of none, then by number.
 #[derive(Debug, Default)]
-pub(super) struct Classes(Vec<Vec<ClassTotal>>);
+pub(crate) struct Classes(Vec<Vec<ClassTotal>>);
 
 impl Classes {
     pub fn serve(&mut self, demand: Demand, wait: Duration, latency: Duration) {
@@ -62,8 +70,8 @@ impl Classes {
         class.max_latency = class.max_latency.max(latency);
     }
 
-    pub fn lose(&mut self, demand: Demand) {
-        self.class(demand).lost += 1;
+    pub fn missed(&self) -> u64 {
+        self.0.iter().flatten().map(|class| class.missed).sum()
     }
 
     pub fn totals(&self) -> Vec<ClassTotal> {
@@ -72,7 +80,7 @@ impl Classes {
         totals
     }
 
-    fn class(&mut self, demand: Demand) -> &mut ClassTotal {
+    pub fn class(&mut self, demand: Demand) -> &mut ClassTotal {
         let (source, deadline) = (demand.source, demand.deadline);
         let slot = source.map_or(0, |source| usize::from(source.number()) + 1);
         if slot >= self.0.len() {

@@ -18,18 +18,19 @@ impl<'a> Hardware<'a> {
         }
     }
 
-    #[inline]
     pub fn sleep(&mut self, now: Instant, depth: u8) {
         let entry = |depth| self.device.sleep_state(depth).entry.time;
-        let end = now + (entry(depth) - self.depth.map_or(Duration::ZERO, entry));
-        self.depth = Some(depth);
-        self.work = Some((end, Report::Asleep));
+        let done = self.depth.replace(depth).map_or(Duration::ZERO, entry);
+        self.work = Some((now + (entry(depth) - done), Report::Asleep));
     }
 
-    #[inline]
-    pub fn wake(&mut self, now: Instant, time: Duration) {
-        self.depth = None;
-        self.work = Some((now + time, Report::Awake));
+    pub fn wake(&mut self, awake_at: Instant) {
+        (self.depth, self.work) = (None, Some((awake_at, Report::Awake)));
+    }
+
+    /// Drops the work in progress, and returns whether that was a service.
+    pub fn stop(&mut self) -> bool {
+        matches!(self.work.take(), Some((_, Report::Served)))
     }
 
     #[inline]

@@ -12,7 +12,7 @@ struct Bucket {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Latencies {
+pub(crate) struct Latencies {
     buckets: Vec<Bucket>,
     total_micros: u128,
 }

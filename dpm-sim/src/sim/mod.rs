@@ -8,10 +8,13 @@ mod outcome;
 mod queue;
 mod rig;
 mod scenario;
+mod service;
 
 pub use classes::ClassTotal;
-pub use outcome::{Outcome, StateTotal, Totals};
+pub use outcome::{ActivityTotal, Outcome, StateTotal, Totals};
 pub use scenario::{Scenario, Simulation};
 
-pub(crate) use outcome::totalled_states;
+pub(crate) use caller::Caller;
+pub(crate) use outcome::{totalled_states, uses_j};
 pub(crate) use rig::Rig;
+pub(crate) use service::{activities, busy_w, service_time};

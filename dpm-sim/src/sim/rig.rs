@@ -3,7 +3,10 @@
 use super::caller::Caller;
 use super::hardware::Hardware;
 use super::queue::Queue;
-use dpm_traits::{Command, Device, Instant, Policy, PowerManager, Report, Waiting};
+use dpm_traits::{
+    Activity, Command, Device, Duration, Instant, Policy, PowerManager, Report, Waiting,
+};
+use std::iter;
 
 /// Nothing here can fail, so this takes far fewer instructions than a `Driver`.
 #[derive(Debug)]
@@ -13,6 +16,7 @@ pub(crate) struct Rig<'a, P> {
     queue: Queue,
     hardware: Hardware<'a>,
     in_service: usize,
+    activity: Option<Activity>,
     /// What the manager's last step said, unless it may have been changed since.
     manager_due: Option<Option<Instant>>,
 }
@@ -29,6 +33,7 @@ impl<'a, P: Policy> Rig<'a, P> {
             queue: Queue::default(),
             hardware: Hardware::new(device),
             in_service: 0,
+            activity: None,
             manager_due: None,
         }
     }
@@ -40,6 +45,31 @@ impl<'a, P: Policy> Rig<'a, P> {
     pub fn manager_mut(&mut self) -> &mut PowerManager<P, &'a Device> {
         self.manager_due = None;
         &mut self.manager
+    }
+
+    /// That of the request in service, or of the last one.
+    pub fn activity(&self) -> Option<Activity> {
+        self.activity
+    }
+
+    /// The device loses power, and with it every request that it has.
+    pub fn black_out(&mut self, now: Instant) {
+        let in_service = self.hardware.stop().then_some(self.in_service);
+        for index in in_service
+            .into_iter()
+            .chain(iter::from_fn(|| self.queue.pop()))
+        {
+            self.caller.lose(index);
+        }
+        self.manager_mut().lose_power(now);
+        self.manager.set_pending(now, 0);
+    }
+
+    /// Loses every request that comes before `end`.
+    pub fn lose_before(&mut self, end: Instant) {
+        while let Some((index, _)) = self.caller.poll(end - Duration::from_micros(1)) {
+            self.caller.lose(index);
+        }
     }
 
     #[inline]
@@ -65,16 +95,20 @@ impl<'a, P: Policy> Rig<'a, P> {
             Some(Report::Refused) | None => {}
         }
         while let Some((index, demand)) = self.caller.poll(now) {
+            if self.manager.skips(now, demand) {
+                self.caller.skip(demand);
+                continue;
+            }
             match self.manager.request_with(now, demand) {
                 Ok(()) => self.queue.push(index, Waiting { since: now, demand }),
-                Err(_) => self.caller.rejected(index),
+                Err(_) => self.caller.lose(index),
             }
         }
         let next = self.manager.step(now);
         self.manager_due = Some(next.poll_at);
         match next.command {
             Some(Command::Sleep(depth)) => self.hardware.sleep(now, depth),
-            Some(Command::Wake) => self.hardware.wake(now, self.manager.next_wake().time),
+            Some(Command::Wake) => self.hardware.wake(now + self.manager.next_wake().time),
             Some(Command::Serve) => self.serve(now),
             None => {}
         }
@@ -86,7 +120,10 @@ impl<'a, P: Policy> Rig<'a, P> {
             // Only a meddler can have told the manager of a request that the trace lacks.
             return self.manager_mut().set_pending(now, 0);
         };
-        self.in_service = index;
+        (self.in_service, self.activity) = (index, self.caller.demand(index).activity);
+        if self.activity.is_some() {
+            self.manager.doing(now, self.activity);
+        }
         self.hardware.serve(now, self.caller.service(index));
     }
 }

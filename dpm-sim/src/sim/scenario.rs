@@ -10,7 +10,7 @@ use dpm_traits::{Device, Duration, Instant, Limits, Policy, PowerManager, State}
 ///
 /// A run starts at the first arrival with the device idle, and ends when the last request has been
 /// served. Requests are served one at a time: urgent ones first, then by the earliest deadline,
-/// then in order of arrival. Transitions take exactly their stated time.
+/// then in order of arrival; one whose deadline has come is urgent. Transitions take exactly their stated time.
 ///
 /// ```
 /// use dpm_policies::FixedTimeout;
@@ -35,6 +35,8 @@ pub struct Scenario<'a> {
     pub capacity: Option<u32>,
     /// Whether the trace's gaps are one caller's pauses between an answer and its next request.
     pub blocking: bool,
+    /// When the trace starts again, in a comparison's long run. Default: after its span and mean gap.
+    pub period: Option<Duration>,
 }
 
 impl<'a> Scenario<'a> {
@@ -46,6 +48,7 @@ impl<'a> Scenario<'a> {
             limits: Limits::new(),
             capacity: None,
             blocking: false,
+            period: None,
         }
     }
 
@@ -88,15 +91,15 @@ impl<'a> Scenario<'a> {
     /// Starts a run that can be watched, or meddled with, step by step.
     pub fn start<P: Policy>(&self, policy: P) -> Simulation<'a, P> {
         Simulation {
-            rig: self.rig(policy, Duration::ZERO),
+            rig: self.rig(policy),
             now: Instant::ZERO,
         }
     }
 
-    /// The device is idle at time zero, and the first request comes `delay` later.
-    pub(crate) fn rig<P: Policy>(&self, policy: P, delay: Duration) -> Rig<'a, P> {
+    /// The device is idle at time zero.
+    pub(crate) fn rig<P: Policy>(&self, policy: P) -> Rig<'a, P> {
         let device = self.device;
-        let caller = Caller::new(self.trace, device.service_time(), self.blocking, delay);
+        let caller = Caller::new(self.trace, device, self.blocking);
         let mut manager = PowerManager::new(device, policy, Instant::ZERO).with_limits(self.limits);
         manager.set_capacity(Instant::ZERO, self.capacity);
         Rig::new(caller, manager, device)

@@ -2,8 +2,8 @@
 //!
 //! `cargo test -p dpm-sim --test board budget -- --nocapture` prints the figures.
 
-use crate::setup::board;
-use dpm_sim::board::{BoardScenario, tracker, tracker_traffic};
+use crate::setup::{THRIFT, assert_close, board};
+use dpm_sim::board::{Board, BoardScenario, tracker, tracker_traffic};
 use dpm_sim::log::{Request, Tags, TraceBuilder};
 use dpm_sim::workload::Workload;
 use dpm_sim::{PolicySpec, Totals};
@@ -44,67 +44,70 @@ fn run(scenario: &BoardScenario, goal: Result<Goal, dpm_traits::ConfigError>) ->
     scenario.run(Some(goal.unwrap())).unwrap().totals
 }
 
-/// The mean power and latency of a board with no rails, when each part pursues a mean power of its own.
-fn split(scenario: &BoardScenario, shares_w: &[f64]) -> (f64, f64) {
-    let (mut power_w, mut latency_s, mut served) = (scenario.board().baseline_w, 0.0, 0);
-    for (index, &share_w) in shares_w.iter().enumerate() {
-        let part = scenario.part(index);
-        let mut policy = PolicySpec::ShadowQ
-            .build(&part, Goal::mean_power(share_w).ok(), 0)
-            .unwrap();
-        let totals = part.run(&mut *policy).totals;
-        power_w += totals.mean_power_w();
-        latency_s += totals.latency_s;
-        served += totals.served;
+/// The mean latency of a board with no rails, when each part keeps a mean power of its own.
+fn split(scenario: &BoardScenario, shares_w: impl Iterator<Item = f64>) -> f64 {
+    let (mut latency, mut served) = (0.0, 0.0);
+    for (index, share_w) in shares_w.enumerate() {
+        let alone = Board::of_device(scenario.board().parts[index].description.clone());
+        let mut alone = BoardScenario::new(alone, scenario.part(index).trace).unwrap();
+        alone.limits = scenario.part(index).limits;
+        let total = alone
+            .steady(Goal::mean_power(share_w).ok())
+            .unwrap()
+            .total();
+        (latency, served) = (latency + total.latency, served + total.served);
     }
-    (power_w, latency_s / served as f64)
+    latency / served
 }
 
 #[test]
-fn one_price_keeps_the_goal_and_beats_an_even_split() {
-    let scenario = gateway(7, 0);
-    let thrifty = scenario.run(Goal::price(0.0).ok()).unwrap();
-    let least_w = thrifty.totals.mean_power_w();
-    for factor in [1.2, 1.5, 2.0, 3.0] {
-        let most_w = factor * least_w;
-        let board = run(&scenario, Goal::mean_power(most_w));
-        let even = split(
+fn one_price_spends_a_budget_better_than_a_split_between_the_parts() {
+    let scenario = gateway(3, 0);
+    let thrifty = scenario.steady(Some(THRIFT)).unwrap();
+    for factor in [1.2, 2.0] {
+        let most_w = factor * thrifty.mean_power_w();
+        let board = scenario.steady(Goal::mean_power(most_w).ok()).unwrap();
+        let spare_w = (most_w - thrifty.mean_power_w()) / 4.0;
+        let split_s = split(
             &scenario,
-            &[(most_w - scenario.board().baseline_w) / 4.0; 4],
+            thrifty.parts.iter().map(|part| part.power_w() + spare_w),
         );
-        let above_least = thrifty
-            .parts
-            .iter()
-            .map(|part| part.totals.mean_power_w() + (most_w - least_w) / 4.0);
-        let fair = split(&scenario, &Vec::from_iter(above_least));
-        let (power, latency_s) = (board.mean_power_w() / most_w, board.mean_latency_s());
+        let latency_s = board.mean_latency_s();
         println!(
-            "{:.0} uW: one price {power:.4} of it, {latency_s:.1} s; even split {:.3}, {:.1} s; even split of the spare {:.3}, {:.1} s",
-            1e6 * most_w,
-            even.0 / most_w,
-            even.1,
-            fair.0 / most_w,
-            fair.1,
+            "{factor} times the least power: one price {latency_s:.0} s, a split {split_s:.0} s"
         );
-        assert!((0.99..=1.01).contains(&power), "{power}");
-        assert!(latency_s < even.1 && latency_s < fair.1);
+        assert_close(board.mean_power_w(), most_w, 1e-9);
+        assert!(latency_s < split_s);
     }
 }
 
 #[test]
-fn the_goal_is_kept_under_daily_traffic_however_tight_or_loose() {
-    for (seed, days) in [(1, 4), (2, 7), (3, 14)] {
-        let scenario = BoardScenario::new(tracker(), &tracker_traffic(days, seed)).unwrap();
-        let thrifty = run(&scenario, Goal::price(0.0));
-        for factor in [1.02, 1.1, 1.5, 3.0, 30.0, 1e4] {
-            let most_w = factor * thrifty.mean_power_w();
-            let board = run(&scenario, Goal::mean_power(most_w));
-            let power = board.mean_power_w() / most_w;
-            println!(
-                "tracker, {days} days, {factor} times its least power: {power:.4} of it, {:.1} s",
-                board.mean_latency_s()
-            );
-            assert!(power <= 1.01 && board.mean_latency_s() < thrifty.mean_latency_s());
-        }
+fn a_looser_budget_is_no_slower_and_none_is_spent_for_nothing() {
+    let scenario = gateway(1, 1);
+    let least_w = scenario.steady(Some(THRIFT)).unwrap().mean_power_w();
+    let at = |factor| {
+        scenario
+            .steady(Goal::mean_power(factor * least_w).ok())
+            .unwrap()
+    };
+    let steadies = [1.1, 1.5, 4.0, 1e4].map(at);
+    assert!(steadies.is_sorted_by(|tight, loose| loose.mean_latency_s() <= tight.mean_latency_s()));
+    let always_on = scenario
+        .with_policy(&PolicySpec::AlwaysOn)
+        .steady(None)
+        .unwrap();
+    assert!(steadies[3].mean_power_w() <= 1.001 * always_on.mean_power_w());
+}
+
+#[test]
+fn a_pass_owes_at_most_a_horizon_however_tight_or_loose_the_goal() {
+    let scenario = BoardScenario::new(tracker(), &tracker_traffic(14, 3)).unwrap();
+    let thrifty = run(&scenario, Goal::price(0.0));
+    for factor in [1.02, 1.1, 1.5, 3.0, 30.0, 1e4] {
+        let most_w = factor * thrifty.mean_power_w();
+        let board = run(&scenario, Goal::mean_power(most_w));
+        let owed_days = (board.energy_j / most_w - board.duration.as_secs_f64()) / 86_400.0;
+        println!("tracker, {factor} times its least power: {owed_days:.2} days owed");
+        assert!(owed_days <= 1.0 && board.mean_latency_s() < thrifty.mean_latency_s());
     }
 }

@@ -1,7 +1,7 @@
 //! `dpm run --board` and `dpm compare --board`, as a user runs them.
 
 use crate::folder::{Folder, number};
-use crate::setup::{SENSOR_ON_RAIL, assert_close};
+use crate::setup::{DAY_S, SENSOR_ON_RAIL, assert_close, timers};
 
 const RUN: &str = "run log.csv --board board.toml";
 
@@ -20,21 +20,21 @@ fn a_run_gives_the_battery_life_each_part_and_the_timeline() {
     let mean_power_w = 1.0 + (rail_j + sensor_j) / 107.0;
     let leak_w = 0.03 * 7_200.0 / (365.25 * 86_400.0);
     assert_close(number(&run["mean_power_w"]), mean_power_w, 1e-12);
+    // Every 100 s: the rail idles for 23 s and cycles; the sensor wakes, serves, idles and rests.
+    let steady_w = 1.0 + ((23.0 + 1.0 + 8.0) + (30.0 + 20.0 + 100.0 + 15.0 * 3.0)) / 100.0;
+    assert_eq!(run["period_s"], 200.0);
+    assert_close(number(&run["steady_power_w"]), steady_w, 1e-9);
     assert_close(
         number(&run["battery_life_s"]),
-        7_200.0 / (mean_power_w + leak_w),
-        1e-12,
+        7_200.0 / (steady_w + leak_w),
+        1e-9,
     );
     let sensor = &run["parts"]["sensor"];
     assert_eq!(
         ["energy_j", "requests", "max_latency_s"].map(|key| number(&sensor[key])),
         [sensor_j, 2.0, 7.0]
     );
-    assert_close(
-        number(&sensor["shares"]["idling"]),
-        100.0 / (107.0 * mean_power_w),
-        1e-12,
-    );
+    assert_close(number(&sensor["shares"]["idling"]), 1.0 / steady_w, 1e-9);
 
     let timeline = folder.read("t.csv");
     assert!(
@@ -47,7 +47,7 @@ fn a_run_gives_the_battery_life_each_part_and_the_timeline() {
     );
     let text = folder.dpm(&format!("{RUN} --policy always-on")).unwrap();
     assert!(
-        text.contains("under an hour") && text.contains("It leaves out"),
+        text.contains("repeats every 3.33 min") && text.contains("It leaves out"),
         "{text}"
     );
 }
@@ -89,13 +89,18 @@ fn what_cannot_be_done_is_refused_with_its_cause() {
         (&format!("{RUN} --mean-latency 3"), "a board's goal is"),
         (
             &format!("{RUN} --mean-power 1W"),
-            "The best that it can do is a mean power of 1.92 W",
+            "The best that it can do is a mean power of 1.77 W",
         ),
         (
             &format!("{RUN} --battery-life 100years"),
             "for a battery life of",
         ),
         (&format!("{RUN} --battery-life 3"), "with its unit"),
+        (
+            &format!("{RUN} --duration 99s"),
+            "at least its span of 100 s",
+        ),
+        ("run --board solar --battery-life 1year", "has a harvest"),
         (&format!("{RUN} --device disk"), "cannot be used with"),
         (
             "compare log.csv --board mains.toml --battery-life 1year",
@@ -119,7 +124,7 @@ fn the_tracker_needs_no_files_and_lasts_as_long_as_it_is_asked_to() {
     let shares: f64 = parts.values().map(|part| number(&part["share"])).sum();
     assert_close(
         shares,
-        1.0 - number(&compared["baseline_w"]) / number(&compared["mean_power_w"]),
+        1.0 - number(&compared["baseline_w"]) / number(&compared["steady_power_w"]),
         1e-9,
     );
     assert!(number(&compared["changes"][0]["days_added"]) > 30.0);
@@ -134,4 +139,145 @@ fn the_tracker_needs_no_files_and_lasts_as_long_as_it_is_asked_to() {
         0.01,
     );
     assert!(number(&run["mean_latency_s"]) < number(&compared["mean_latency_s"]));
+}
+
+#[test]
+fn a_check_fails_on_a_missed_goal_or_deadline_or_a_lost_request() {
+    let folder = folder();
+    folder.write(
+        "late.csv",
+        "time_s,part,deadline_s\n0,sensor,\n100,sensor,1\n",
+    );
+    folder.write("crowd.csv", "time_s\n0\n0\n0\n50\n");
+    folder.write(
+        "small.toml",
+        &format!("capacity = 1\n{}", folder.dpm("devices disk").unwrap()),
+    );
+    for (arguments, failure) in [
+        (format!("{RUN} --policy timeout:0 --mean-power 3W"), None),
+        (
+            format!("{RUN} --policy always-on --mean-power 3W"),
+            Some("over the goal"),
+        ),
+        (
+            "compare log.csv --board board.toml --battery-life 50min".into(),
+            None,
+        ),
+        (
+            "run late.csv --board board.toml --policy timeout:0".into(),
+            Some("1 deadline missed"),
+        ),
+        (
+            "run crowd.csv --device small.toml --policy always-on".into(),
+            Some("lost"),
+        ),
+        (
+            "compare crowd.csv --device disk --mean-power 1mW".into(),
+            Some("over the goal"),
+        ),
+    ] {
+        assert!(folder.dpm(&arguments).is_ok(), "{arguments}");
+        match (folder.dpm(&format!("{arguments} --check")), failure) {
+            (Ok(_), None) => {}
+            (Err(error), Some(failure)) if error.contains(failure) => {}
+            (result, _) => panic!("{arguments}: {result:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_device_has_the_battery_life_of_its_long_run() {
+    let folder = Folder::new();
+    // The last of these is held for a day, in which nothing else is sent.
+    let day = timers(
+        DAY_S,
+        &[
+            (1_200, 0, "modem,status,,"),
+            (7_200, 7_000, "modem,trace,86400,"),
+        ],
+    );
+    folder.write("day.csv", &day);
+    let compared =
+        folder.json("compare day.csv --device nrf9160 --price 0 --battery 1Ah --duration 1day");
+    let (wake_j, send_j) = (0.105 + 10.0 * 11.2e-3 * 3.7, 0.05 * 0.37);
+    let power_w = 2.7e-6 * 3.7 + (72.0 * wake_j + 84.0 * send_j) / 86_400.0;
+    assert_close(
+        number(&compared["battery_life_s"]),
+        13_320.0 / power_w,
+        0.01,
+    );
+    assert_eq!(compared["recommended"], "timeout:0");
+    assert!(number(&compared["flash_bytes"]) > 0.0);
+}
+
+#[test]
+fn the_report_says_what_it_assumed_and_what_it_did_not_use() {
+    let folder = Folder::new();
+    let board = "supply = '3 V'\nbattery = { capacity = '1 Ah' }\nparts.radio.device = 'sx1262'";
+    folder.write("board.toml", board);
+    folder.write(
+        "log.csv",
+        "time_s,deadline_s,current_ma\n0,300,118\n1800,300,45\n",
+    );
+    let text = folder.dpm("compare log.csv --board board.toml").unwrap();
+    for said in [
+        "85% efficient",
+        "only 2 requests for radio",
+        "the deadline of the requests buys nothing",
+        "current_ma",
+    ] {
+        assert!(text.contains(said), "{said}: {text}");
+    }
+}
+
+#[test]
+fn a_run_says_what_it_still_owes_and_a_comparison_where_to_start() {
+    let folder = folder();
+    let run = folder.json(&format!("{RUN} --policy always-on --mean-power 3W"));
+    let owed_j = number(&run["energy_j"]) - 3.0 * number(&run["duration_s"]);
+    assert_close(number(&run["owed_j"]), owed_j, 1e-12);
+
+    let compared = folder.json("compare --board tracker --battery-life 2years");
+    let price = number(&compared["steady_price"]);
+    let printed = format!(".with_starting_price({:?})", price as f32);
+    assert!(price > 0.0 && compared["rust"].as_str().unwrap().contains(&printed));
+    let priced = folder.json(&format!("run --board tracker --price {price}"));
+    assert_close(
+        number(&priced["steady_power_w"]),
+        number(&compared["steady_power_w"]),
+        0.1,
+    );
+}
+
+#[test]
+fn the_solar_node_needs_no_files_and_never_goes_dark() {
+    let folder = Folder::new();
+    let compared = folder.json("compare --board solar --check --report page.html");
+    assert_eq!(
+        [number(&compared["dark_s"]), number(&compared["lost"])],
+        [0.0; 2]
+    );
+    let classes = compared["parts"]["radio"]["classes"].as_array().unwrap();
+    for class in classes {
+        assert_eq!(number(&class["skipped"]) > 0.0, class["source"] == "live");
+    }
+    assert!(number(&compared["smallest_store_j"]) < 120.0 && compared["battery_life_s"].is_null());
+    assert!(folder.read("page.html").contains("The charge over the run"));
+}
+
+#[test]
+fn a_harvest_is_found_beside_the_board_and_its_faults_name_both_files() {
+    let folder = folder();
+    let board = SENSOR_ON_RAIL.replacen("\n\n", "\nharvest = { file = 'sun.csv', scale = 2 }\n", 1);
+    folder.write("board.toml", &board);
+    folder.write(
+        "sun.csv",
+        "time_s,power_w\n0,1\n500,-0.001\n1000,3\n1500,0\n",
+    );
+    let run = folder.json(RUN);
+    assert_eq!(run["duration_s"], 2_000.0);
+    assert_close(number(&run["harvested_j"]), 4_000.0, 1e-9);
+    folder.write("sun.csv", "time_s,power_w\n0,1\n500,cloudy\n1000,3\n");
+    let error = folder.dpm(RUN).unwrap_err();
+    assert!(error.contains("board.toml:4: in sun.csv:3:"), "{error}");
 }

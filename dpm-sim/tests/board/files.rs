@@ -18,6 +18,41 @@ fn a_battery_leaks_a_steady_share_of_its_capacity() {
 }
 
 #[test]
+fn a_battery_gives_its_usable_share_and_leaks_a_share_of_the_whole() {
+    let text = SENSOR_ON_RAIL.replace("3 %/year\"", "3 %/year\", usable = \"75 %\"");
+    let battery = board(&text).unwrap().battery.unwrap();
+    let leak_w = 0.03 * 7_200.0 / (365.25 * 86_400.0);
+    assert_close(battery.life_s(1e-5), 5_400.0 / (1e-5 + leak_w), 1e-12);
+}
+
+#[test]
+fn parts_are_counted_at_the_cell() {
+    let at_the_cell = |keys: &str| {
+        let text = SENSOR_ON_RAIL.replace("idle = \"10 W\"", "supply = \"1 V\"\nidle = \"10 W\"");
+        let board = board(&text.replace("on = \"rail\"", keys)).unwrap();
+        let idle_w = |part: usize| board.parts[part].description.device.idle_power().as_watts();
+        [board.baseline_w, idle_w(0), idle_w(1)]
+    };
+    // A linear regulator passes the part's 10 A on, at the cell's 2 V.
+    assert_eq!(at_the_cell(""), [1.0, 1.0, 20.0]);
+    let converter = "regulator = { efficiency = '80 %', quiescent = '0.25 A' }";
+    assert_eq!(at_the_cell(converter), [1.5, 1.0, 12.5]);
+    assert_eq!(
+        at_the_cell(&format!("{converter}\non = 'rail'")),
+        [1.0, 1.5, 12.5]
+    );
+
+    let boosted = board("supply = '3 V'\nparts.modem.device = 'nrf9160'").unwrap();
+    let modem = &boosted.parts[0];
+    assert!(modem.regulator.is_guessed);
+    assert_close(
+        modem.description.device.busy_power().as_watts(),
+        0.37 / 0.85,
+        1e-9,
+    );
+}
+
+#[test]
 fn parts_keep_their_order_and_their_own_limits_come_first() {
     let text = "parts.z = { device = 'disk', hold = '1 min' }\nparts.a = { device = 'disk', on = 'z', min_awake = 9 }";
     let mut scenario = BoardScenario::new(board(text).unwrap(), &Trace::default()).unwrap();
@@ -63,6 +98,41 @@ fn faults_name_their_line() {
             on,
             "on = \"sensor\"",
             ":12: the rails form a circle: sensor is on sensor",
+        ),
+        (
+            "3 %/year\"",
+            "3 %/year\", usable = 80",
+            ":3: battery.usable must be a share",
+        ),
+        (
+            "3 %/year\"",
+            "3 %/year\", charge = \"-5 %\"",
+            ":3: battery.charge must be a share",
+        ),
+        (
+            on,
+            "regulator.efficiency = 0",
+            ":12: regulator.efficiency must be a share",
+        ),
+        (
+            on,
+            "regulator.quiescent = \"1 V\"",
+            ":12: regulator.quiescent: ",
+        ),
+        (
+            "battery = {",
+            "harvest.file = 'synthetic-sun' # {",
+            ":3: a harvest needs a store",
+        ),
+        (
+            "baseline = ",
+            "harvest.file = 'none.csv' # ",
+            ":2: none.csv cannot be opened",
+        ),
+        (
+            "baseline = ",
+            "harvest = { file = 'synthetic-sun', scale = nan } # ",
+            ":2: harvest.scale",
         ),
         (on, "rail = \"rail\"", ":12: unknown field `rail`"),
         (on, "policy = \"lru\"", ":12: there is no policy"),

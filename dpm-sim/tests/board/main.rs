@@ -12,6 +12,9 @@ mod files;
 #[cfg(feature = "cli")]
 #[path = "../command/folder.rs"]
 mod folder;
+mod harvest;
+mod long_run;
 mod printed_rust;
 mod rails;
 mod setup;
+mod work;

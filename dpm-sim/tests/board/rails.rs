@@ -1,6 +1,6 @@
 //! Parts and rails keep to the model, and the totals agree with the timeline.
 
-use crate::setup::{SENSOR_ON_RAIL, assert_close, board, scenario};
+use crate::setup::{SENSOR_ON_RAIL, assert_close, board, scenario, seeded};
 use dpm_sim::board::{Board, BoardError, BoardOutcome, BoardScenario};
 use dpm_sim::log::{Request, Tags, TraceBuilder};
 use dpm_sim::workload::Workload;
@@ -78,6 +78,15 @@ fn energies_j(board: &Board, rows: &[Row]) -> Vec<f64> {
                 .map(|row| (row.0, row.2)),
         )
     };
+    // For each of a part's wakes, whether its rail has woken since the last.
+    let cold_starts = |part: usize| {
+        let wakes = rows.iter().filter(|row| matches!(row.2, State::Waking(_)));
+        let (rail, mut is_cold) = (board.parts[part].rail(), false);
+        wakes.filter_map(move |row| {
+            is_cold |= Some(row.1) == rail;
+            (row.1 == part).then(|| std::mem::take(&mut is_cold))
+        })
+    };
     let energy_j = |part: usize| {
         let (device, own) = (&board.parts[part].description.device, of(part));
         let rail = board.parts[part].rail().map_or(Vec::new(), of);
@@ -86,7 +95,8 @@ fn energies_j(board: &Board, rows: &[Row]) -> Vec<f64> {
                 .filter(|pair| matches!(pair[0].1, State::Asleep(_)))
                 .map(|pair| (pair[0].0, pair[1].0)),
         );
-        let mut joules = 0.0;
+        let (mut joules, mut cold_starts) = (0.0, cold_starts(part));
+        let mut refreshed = Instant::ZERO;
         for (index, pair) in own.windows(2).enumerate() {
             let ((start, state), (end, _)) = (pair[0], pair[1]);
             let (secs, (earlier, before)) =
@@ -117,7 +127,18 @@ fn energies_j(board: &Board, rows: &[Row]) -> Vec<f64> {
                         .filter(|late| is_due(late.after))
                         .last();
                     let wake = late.map_or(device.sleep_state(depth).wake, |late| late.wake);
-                    pro_rata(wake.time, wake.energy.as_joules())
+                    let refresh = device.refresh(depth);
+                    let more = match cold_starts.next().unwrap() {
+                        true => Some(device.cold_wake()),
+                        false => refresh
+                            .and_then(|due| (start - refreshed >= due.every).then_some(due.wake)),
+                    };
+                    refreshed = more.map_or(refreshed, |_| end);
+                    let more = more.unwrap_or(wake);
+                    pro_rata(
+                        wake.time.max(more.time),
+                        wake.energy.max(more.energy).as_joules(),
+                    )
                 }
                 State::Asleep(depth) => {
                     let powered = off.iter().fold(end - start, |rest, &(from, to)| {
@@ -219,7 +240,7 @@ fn a_parts_maximum_wait_includes_its_rails() {
 const MOST_ROWS_PER_REQUEST: usize = 100;
 
 #[test]
-fn a_state_that_the_maximum_wait_forbids_takes_none_of_it_from_the_rail() {
+fn a_rail_stays_on_if_a_cold_wake_would_break_the_maximum_wait() {
     let cold = r#"{ power = "0 W", wake = [{ time = 3, power = "15 W" }, { after = 900, time = 60, power = "15 W" }] }"#;
     let text = SENSOR_ON_RAIL
         .replace("on = ", "max_wait = 7\non = ")
@@ -228,7 +249,17 @@ fn a_state_that_the_maximum_wait_forbids_takes_none_of_it_from_the_rail() {
     let outcome = scenario
         .with_policy(&"timeout:10".parse().unwrap())
         .run(None);
-    assert_eq!(outcome.unwrap().parts[0].sleep_cycles, 1);
+    assert_eq!(outcome.unwrap().parts[0].sleep_cycles, 0);
+}
+
+#[test]
+fn a_part_wakes_cold_though_its_rail_was_off_for_no_time() {
+    let wakes = r#"[{ time = 2, power = "15 W" }, { after = 900, time = 60, power = "15 W" }]"#;
+    let text = SENSOR_ON_RAIL.replace(r#"{ time = "2 s", power = "15 W" }"#, wakes);
+    // The rail is entering its sleep from 21 s to 22 s.
+    let scenario = scenario(&text, "time_s,part\n0,sensor\n21.5,sensor\n");
+    let outcome = checked_run(&scenario.with_policy(&"timeout:10".parse().unwrap()), None);
+    assert_eq!(outcome.parts[1].max_latency, Duration::from_millis(65_500));
 }
 
 /// Runs it, and checks the rails and the energy against its timeline.
@@ -282,6 +313,8 @@ fn under_every_policy_rails_and_deadlines_hold_and_energy_is_the_timelines() {
 }
 
 proptest! {
+    #![proptest_config(seeded(1))]
+
     #[test]
     fn any_devices_on_rails_serve_every_request_for_the_timelines_energy(
         parts in any::<[(Device, Index); 5]>(),

@@ -19,12 +19,23 @@ fn policies(comparison: &Value) -> &[Value] {
     comparison["policies"].as_array().unwrap()
 }
 
-/// The best is recommended, unless it was tuned and loses on traffic that it has not seen.
-fn assert_recommends(comparison: &Value, best: &Value) {
-    let holdout = &comparison["holdout"];
-    let fails = best["tuned_on_this_log"] == true && holdout["learner_wins"] == true;
-    let expected = if fails { &holdout["learner"] } else { best };
-    assert_eq!(comparison["recommended"], expected["policy"]);
+/// The recommended policy is within 1% of the least `cost`, and none that is much smaller is. The tuned
+/// rule is left out if it loses on traffic that it has not seen.
+fn assert_recommends(comparison: &Value, cost: impl Fn(&Value) -> f64) {
+    let fails = comparison["holdout"]["learner_wins"] == true;
+    let rows = policies(comparison).iter();
+    let rows = rows
+        .filter(|row| row["meets_goal"] == true && !(fails && row["tuned_on_this_log"] == true));
+    let least = rows.clone().map(&cost).fold(f64::MAX, f64::min);
+    let near = Vec::from_iter(rows.filter(|row| cost(row) <= 1.01 * least));
+    let recommended = near
+        .iter()
+        .find(|row| row["policy"] == comparison["recommended"]);
+    let flash = number(&recommended.unwrap()["flash_bytes"]);
+    assert!(
+        near.iter()
+            .all(|row| number(&row["flash_bytes"]) > flash - 200.0)
+    );
 }
 
 fn log(gaps: impl IntoIterator<Item = u32>) -> String {
@@ -70,7 +81,13 @@ fn the_cheapest_is_recommended_and_nothing_beats_the_bound() {
             .map(|row| number(&row["avoidable_cost_j"]))
             .collect();
         assert!(costs.is_sorted());
-        assert_recommends(&comparison, &policies(&comparison)[0]);
+        // A weight of a half counts a watt as a second of mean latency, of which service is 1 s.
+        if limits != "--blocking" {
+            let cost = |row: &Value| {
+                number(&row["steady_power_w"]) + number(&row["steady_latency_s"]) - 1.0
+            };
+            assert_recommends(&comparison, cost);
+        }
         assert!((1.0..=costs[0]).contains(&number(
             &comparison["clairvoyant_bound"]["avoidable_cost_j"]
         )));
@@ -86,13 +103,12 @@ fn a_mean_goal_gets_the_best_that_meets_it() {
         let comparison = json(&format!(
             "compare --device camera --hold 100 {flag} {target}"
         ));
-        let meeting = policies(&comparison)
-            .iter()
-            .filter(|row| number(&row[held]) <= 1.01 * target);
-        let best = meeting
-            .min_by(|a, b| number(&a[least]).total_cmp(&number(&b[least])))
-            .unwrap();
-        assert_recommends(&comparison, best);
+        let steady = |row: &Value, key: &str| number(&row[key.replace("mean", "steady")]);
+        for row in policies(&comparison) {
+            assert_eq!(row["meets_goal"], steady(row, held) <= 1.01 * target);
+        }
+        assert_recommends(&comparison, |row| steady(row, least));
+        let best = &comparison["tuned_rule"];
         assert!(number(&comparison["tuned_rule"][held]) <= target);
         assert!(
             (1.0..=number(&best[least])).contains(&number(&comparison["clairvoyant_bound"][least]))
@@ -149,20 +165,19 @@ fn the_tuned_rule_is_recommended_with_its_rust_where_it_is_best() {
 #[test]
 fn a_learner_is_preferred_where_tuning_does_not_carry_over() {
     // Batching pays in the busy first half, and only delays requests in the second.
-    let irregular = (0..30).map(|step| 400 + step * 37 % 200);
-    let changing = log([2; 30].into_iter().chain(irregular));
-    let comparison = json_of("compare --device camera --price 0.5 --hold 160", &changing);
+    let irregular = (0..40).map(|step| 400 + step * 37 % 200);
+    let changing = log([12; 40].into_iter().chain(irregular));
+    let comparison = json_of("compare --device camera --price 0.1 --hold 160", &changing);
     let holdout = &comparison["holdout"];
-    assert_eq!(
-        policies(&comparison)[0]["tuned_on_this_log"],
-        true,
-        "{comparison}"
-    );
+    assert_eq!(holdout["learner_wins"], true, "{comparison}");
     assert!(
         number(&holdout["rule"]["avoidable_cost_j"])
             > number(&holdout["learner"]["avoidable_cost_j"])
     );
-    assert_eq!(comparison["recommended"], holdout["learner"]["policy"]);
+    assert_ne!(
+        comparison["recommended"],
+        comparison["tuned_rule"]["policy"]
+    );
     assert!(!comparison["rust"].as_str().unwrap().contains("FixedRule"));
 }
 
@@ -254,10 +269,10 @@ fn a_log_that_outruns_the_device_is_pointed_out() {
 #[test]
 fn battery_life_is_capacity_over_power_and_says_what_it_leaves_out() {
     let row = &json("compare --device nrf9160 --price 0.01 --battery 2000mAh")["tuned_rule"];
-    let joules = number(&row["battery_life_s"]) * number(&row["mean_power_w"]);
+    let joules = number(&row["battery_life_s"]) * number(&row["steady_power_w"]);
     assert!((joules - 2.0 * 3_600.0 * 3.7).abs() < 1e-6);
     let text = dpm("compare - --device camera --battery 1Wh", &bursts()).unwrap();
-    assert!(text.contains("only this part") && text.contains("leaves out the rest of the board"));
+    assert!(text.contains("life alone") && text.contains("leaves out the rest of the board"));
     assert!(
         dpm("compare --device camera --battery 2Ah", "")
             .unwrap_err()

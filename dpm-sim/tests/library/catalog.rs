@@ -36,3 +36,11 @@ fn a_rule_takes_units_and_refuses_nonsense() {
             .is_err()
     );
 }
+
+#[test]
+fn every_policy_has_a_measured_footprint() {
+    let flash = |policy: &PolicySpec| policy.footprint().flash_bytes;
+    let largest = PolicySpec::all(&CAMERA).iter().map(flash).max();
+    assert!(largest >= Some(flash(&PolicySpec::ShadowQ)));
+    assert!(flash(&PolicySpec::ShadowQ) > flash(&PolicySpec::Timeout(Duration::ZERO)));
+}

@@ -2,7 +2,7 @@
 
 use crate::table::Table;
 use anyhow::{Context, Result};
-use dpm_sim::board::TRACKER;
+use dpm_sim::board::{SOLAR, TRACKER};
 use dpm_sim::device::{Description, PRESETS, preset_names};
 use dpm_sim::text::{printable, seconds, watts};
 use dpm_sim::units;
@@ -34,7 +34,7 @@ pub struct DeviceOrBoardArgs {
     /// A preset (see `dpm devices`), or a device file in TOML
     #[arg(long, group = "hardware", value_name = "NAME|FILE")]
     device: Option<PathBuf>,
-    /// A board file in TOML, or the synthetic `tracker`
+    /// A board file in TOML, or the synthetic `tracker` or `solar`
     #[arg(long, group = "hardware", value_name = "FILE")]
     pub board: Option<PathBuf>,
     /// How long a board's battery must last, such as 3years
@@ -67,13 +67,22 @@ fn load(path: &Path) -> Result<Description> {
     Ok(Description::read(file, &name)?)
 }
 
+/// The file of the built-in board with this name.
+pub fn built_in_board(name: &str) -> Option<&'static str> {
+    match name {
+        "tracker" => Some(TRACKER),
+        "solar" => Some(SOLAR),
+        _ => None,
+    }
+}
+
 fn no_preset(name: &str) -> String {
     format!("{name} is not a device preset ({})", preset_names())
 }
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print this preset's file, with its source and assumptions; or the board `tracker`'s
+    /// Print this preset's file, with its source and assumptions; or that of the board `tracker` or `solar`
     preset: Option<String>,
     /// Print a preset or a device file as a header for C firmware
     #[arg(long, value_name = "NAME|FILE", conflicts_with = "preset")]
@@ -85,10 +94,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         return Ok(out.write_all(load(device)?.to_c().as_bytes())?);
     }
     if let Some(wanted) = &args.preset {
-        let (_, text) = PRESETS
-            .iter()
-            .chain(&[("tracker", TRACKER)])
-            .find(|(name, _)| name == wanted)
+        let preset = PRESETS.iter().find(|(name, _)| name == wanted);
+        let text = (preset.map(|&(_, text)| text).or(built_in_board(wanted)))
             .with_context(|| no_preset(&printable(wanted)))?;
         return Ok(out.write_all(text.as_bytes())?);
     }

@@ -124,6 +124,22 @@ pub struct Input {
     pub reading: Vec<String>,
     /// What was assumed or skipped; already printed.
     pub warnings: Vec<String>,
+    /// The titles of its columns of currents or energies, which nothing uses.
+    pub unused_draws: Vec<String>,
+}
+
+impl Input {
+    /// What stands in for a log that was not given.
+    pub fn synthetic(name: String, trace: Trace) -> Self {
+        Self {
+            name,
+            trace,
+            intervals: Vec::new(),
+            reading: Vec::new(),
+            warnings: Vec::new(),
+            unused_draws: Vec::new(),
+        }
+    }
 }
 
 /// What to call the file at `path`, which may be `-`, and its bytes.
@@ -183,6 +199,7 @@ impl LogArgs {
             intervals: log.intervals,
             reading: log.reading,
             warnings: log.warnings,
+            unused_draws: log.unused_draws,
         })
     }
 
@@ -214,11 +231,5 @@ impl LogArgs {
 /// What stands in for a log that was not given.
 pub fn synthetic_day() -> Input {
     eprintln!("No log given: using a synthetic day of road traffic.");
-    Input {
-        name: "synthetic road traffic".into(),
-        trace: RoadDay::DEFAULT.trace(0),
-        intervals: Vec::new(),
-        reading: Vec::new(),
-        warnings: Vec::new(),
-    }
+    Input::synthetic("synthetic road traffic".into(), RoadDay::DEFAULT.trace(0))
 }

@@ -1,23 +1,24 @@
 //! The `dpm` command.
 
-mod board;
-mod classes;
 mod compare;
 mod devices;
 mod fit;
 mod gaps;
 mod generate;
-mod goal;
 mod inspect;
 mod log_args;
 mod measure;
 mod output;
 mod page;
+mod progress;
+mod report;
 mod run;
 mod score;
+mod setup;
 mod setup_args;
 mod solve;
 mod states;
+mod study;
 mod table;
 mod timers;
 
@@ -35,7 +36,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run every policy on a log, and recommend one
+    /// Recommend policies and changes for a device or a board, and print the Rust
     Compare(Box<compare::Args>),
     /// Run one policy on a log, and print its power and latency
     Run(Box<run::Args>),
@@ -47,7 +48,7 @@ enum Command {
     Solve(Box<solve::Args>),
     /// Fit a device file to a capture of its current or power
     Measure(Box<measure::Args>),
-    /// Describe a log, and say how it was read
+    /// Describe a log or a snapshot
     Inspect(Box<inspect::Args>),
     /// Write a seeded, synthetic log
     Generate(generate::Args),
@@ -59,14 +60,8 @@ impl Command {
     /// Results go to `out`; notes and progress go to standard error.
     fn run(&self, out: &mut impl Write) -> anyhow::Result<()> {
         match self {
-            Self::Compare(args) => match &args.device.board {
-                Some(path) => board::compare(path, args, out),
-                None => compare::run(args, out),
-            },
-            Self::Run(args) => match &args.device.board {
-                Some(path) => board::run(path, args, out),
-                None => run::run(args, out),
-            },
+            Self::Compare(args) => compare::run(args, out),
+            Self::Run(args) => run::run(args, out),
             Self::Score(args) => score::run(args, out),
             Self::Fit(args) => fit::run(args, out),
             Self::Solve(args) => solve::run(args, out),

@@ -1,7 +1,6 @@
 //! What the plots share: their size, colours, axes and legend.
 
 use anyhow::Result;
-use dpm_sim::Outcome;
 use dpm_sim::device::Description;
 use dpm_traits::State;
 use plotters::chart::MeshStyle;
@@ -193,15 +192,6 @@ impl<'a> Legend<'a> {
             [(x - 7, y - 7), (x + 7, y + 7)],
             colour.filled(),
         ))?)
-    }
-
-    /// A row for each state that `outcome` accounts for.
-    pub fn states(&mut self, outcome: &Outcome, description: &Description) -> Result<()> {
-        let mut styles = outcome
-            .states
-            .iter()
-            .map(|total| state_style(total.state, description));
-        styles.try_for_each(|(label, colour)| self.swatch(&label, colour))
     }
 
     pub fn line(&mut self, label: &str, style: ShapeStyle) -> Result<()> {

@@ -1,0 +1,47 @@
+//! What each policy costs in firmware.
+
+use super::list::PolicySpec;
+use dpm_traits::Duration;
+
+/// `scripts/firmware.py` measures these, and checks them in CI.
+const MEASURED: &str = include_str!("footprint.csv");
+
+/// What a policy adds to a Cortex-M4F image that has one manager, beyond `always-on`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// Code and constants. Parts with the same kind of policy share the code.
+    pub flash_bytes: u32,
+    /// State, for each part.
+    pub ram_bytes: u32,
+}
+
+impl PolicySpec {
+    /// What this kind of policy costs. That of a forecast is for 8 places.
+    pub fn footprint(&self) -> Footprint {
+        let name = self.to_string();
+        let [flash, ram] = measured(name.split(':').next().unwrap_or_default());
+        let [least_flash, least_ram] = measured("always-on");
+        Footprint {
+            flash_bytes: flash.saturating_sub(least_flash),
+            ram_bytes: ram.saturating_sub(least_ram),
+        }
+    }
+
+    /// Its rank by flash. A rule that counts requests saves a few bytes on a plain timeout at most,
+    /// and is more to reason about, so it ranks after one.
+    pub(crate) fn size(&self) -> u32 {
+        let timeout = Self::Timeout(Duration::ZERO).footprint().flash_bytes;
+        match self.footprint().flash_bytes {
+            flash if self.needs_hold() => flash.max(timeout + 1),
+            flash => flash,
+        }
+    }
+}
+
+fn measured(kind: &str) -> [u32; 2] {
+    let row = (MEASURED.lines()).find_map(|line| line.strip_prefix(kind)?.strip_prefix(','));
+    let figures = row.and_then(|row| row.split_once(','));
+    let (flash, ram) = figures.expect("a test finds every kind of policy");
+    [flash, ram].map(|bytes| bytes.parse().expect("a test reads every row"))
+}
