@@ -56,7 +56,8 @@ pub enum Event {
     Overridden(Override),
     /// A command did not succeed.
     Failed(Fault),
-    /// The limits or the queue's capacity were set, or a lock changed which states are allowed.
+    /// The limits, the queue's capacity or a ban on wakes were set, or a lock changed which states
+    /// are allowed.
     LimitsChanged,
     /// The next event is the arrival of a request with this deadline or source.
     Demand(Demand),

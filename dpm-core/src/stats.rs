@@ -114,6 +114,7 @@ impl Stats<'_> {
 
     /// What that will be after `span` more in the present state.
     pub(crate) fn attojoules_after(&self, span: Duration) -> u128 {
+        #[inline(never)] // Its copies would take 400 bytes.
         fn add(sum: &mut u128, each: u64, count: u64) {
             *sum = sum.saturating_add(u128::from(each) * u128::from(count));
         }

@@ -157,21 +157,21 @@ fn oapp_holds_a_mean_on_devices_of_any_size() {
         let trace = Workload::Poisson {
             mean_gap: device.break_even(),
         }
-        .trace(10_000, 0);
+        .trace(20_000, 0);
         let scenario = holding(&device, &trace);
+        // Up to a horizon's allowance may be saved or, for power, owed at the end.
+        let horizon = Duration::from_micros(trace.duration().as_micros() / 28);
         let hold = |goal: Result<Goal, _>| {
             run(
                 "oapp",
-                goal.map(|goal| goal.with_horizon(trace.duration())),
+                goal.map(|goal| goal.with_horizon(horizon)),
                 &scenario,
             )
         };
         let latency = hold(Goal::mean_latency(9.0 * time)).mean_latency_s() / (9.0 * time);
         let watts = hold(Goal::mean_power(15.0 * power)).mean_power_w() / (15.0 * power);
         assert!(
-            [latency, watts]
-                .iter()
-                .all(|ratio| (0.98..=1.002).contains(ratio)),
+            (0.98..=1.002).contains(&latency) && (0.98..=1.01).contains(&watts),
             "{latency}, {watts}"
         );
     }
@@ -212,12 +212,13 @@ fn oapp_moves_to_another_kind_of_mean() {
     let mut run = holding(&CAMERA, &trace).start(policy.unwrap());
     let now = std::iter::from_fn(|| run.step()).nth(15_000).unwrap();
     let joules = run.manager().stats().total_joules();
-    run.manager_mut()
-        .set_goal(now, Goal::mean_power(16.0).unwrap())
-        .unwrap();
+    let goal = Goal::mean_power(16.0)
+        .unwrap()
+        .with_horizon(Duration::from_secs(3600));
+    run.manager_mut().set_goal(now, goal).unwrap();
     let totals = run.finish().totals;
     let watts = (totals.energy_j - joules) / (totals.duration.as_secs_f64() - now.as_secs_f64());
-    assert!((15.7..=16.02).contains(&watts), "{watts}");
+    assert!((15.7..=16.16).contains(&watts), "{watts}");
 }
 
 /// Swaps in a new manager, resumed from a snapshot, after every event.

@@ -5,7 +5,7 @@ mod steering;
 
 use crate::context::Context;
 use crate::device::Device;
-use crate::event::Event;
+use crate::event::{Event, Sleep};
 use crate::goal::{Goal, Target};
 use crate::share::Share;
 use crate::snapshot::{Persist, Reader, Writer, max_bytes};
@@ -51,11 +51,11 @@ const SKIP_ALL: f32 = 2.0;
 ///     }
 ///
 ///     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-///         self.1.sleep(cx).filter(|_| self.0.allows_sleep())
+///         self.0.bound_sleep(self.1.sleep(cx), cx)
 ///     }
 ///
 ///     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-///         Instant::earliest(self.1.wake(cx), self.0.latest_wake(cx))
+///         self.0.bound_wake(self.1.wake(cx), cx)
 ///     }
 /// }
 /// ```
@@ -73,7 +73,6 @@ pub struct Governor {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-
 struct Totals {
     at: Instant,
     /// It wraps.
@@ -191,8 +190,19 @@ impl Governor {
         !(self.is_for_latency() && self.ledger.level() < 0.0)
     }
 
-    /// When the requests that wait will have used up a mean latency's savings.
-    pub fn latest_wake(&self, cx: &Context<'_>) -> Option<Instant> {
+    /// A policy's `wish` to [sleep](crate::Policy::sleep), if that is allowed. A sleep through the
+    /// back-off of failed requests always is: staying awake would serve them no sooner.
+    pub fn bound_sleep(&self, wish: Option<Sleep>, cx: &Context<'_>) -> Option<Sleep> {
+        wish.filter(|_| self.allows_sleep() || cx.pending() > 0)
+    }
+
+    /// A policy's `wish` to [wake](crate::Policy::wake), or sooner if the requests that wait would
+    /// use up a mean latency's savings.
+    pub fn bound_wake(&self, wish: Option<Instant>, cx: &Context<'_>) -> Option<Instant> {
+        Instant::earliest(wish, self.latest_wake(cx))
+    }
+
+    fn latest_wake(&self, cx: &Context<'_>) -> Option<Instant> {
         if !self.is_for_latency() {
             return None;
         }

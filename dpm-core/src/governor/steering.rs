@@ -111,6 +111,8 @@ impl Steering {
     fn steer(&mut self, goal: &Goal, level: f32, elapsed: Duration) -> f32 {
         let (floor, aim, gain) = match goal.target() {
             Target::MeanLatency(_) => (0.0, LATENCY_AIM, -LATENCY_GAIN),
+            // Nothing is learned of the right price meanwhile.
+            _ if level <= POWER_FLOOR => return 0.0,
             _ => (POWER_FLOOR, 0.0, POWER_GAIN),
         };
         let room = within((level - floor) / (aim - floor), f32::EPSILON, 1.0);
@@ -131,11 +133,7 @@ impl Steering {
             self.base = within(base, self.first / RANGE, self.first * RANGE);
             self.search *= 1.0 - passed;
         }
-        if gain > 0.0 && level <= floor {
-            0.0
-        } else {
-            self.base * exp(push)
-        }
+        self.base * exp(push)
     }
 }
 

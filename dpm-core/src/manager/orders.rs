@@ -2,6 +2,7 @@
 
 use super::power_manager::PowerManager;
 use crate::device::Device;
+use crate::event::Event;
 use crate::policy::Policy;
 use crate::time::Instant;
 use core::borrow::Borrow;
@@ -46,6 +47,6 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     fn set_may_wake(&mut self, now: Instant, may_wake: bool) {
         self.advance(now);
         self.record.settings.may_wake = may_wake;
-        self.replan();
+        self.announce(Event::LimitsChanged);
     }
 }

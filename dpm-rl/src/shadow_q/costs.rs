@@ -4,7 +4,7 @@ use super::meter::Wakes;
 use super::plan::{NEVER, Plan, Way};
 use super::units::{duration, joules, secs, watts};
 use dpm_traits::math::within;
-use dpm_traits::{Context, Device, MAX_SLEEP_STATES, SleepState, Transition};
+use dpm_traits::{Context, Device, Duration, MAX_SLEEP_STATES, SleepState, Transition};
 use serde::{Deserialize, Serialize};
 
 /// The model of costs. Powers count from the least that the device may draw.
@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 pub struct Costs {
     /// Awake, and then each depth.
     ways: [Way; MAX_SLEEP_STATES + 1],
+    /// For each depth: a sleep, its wake and its tail, which a batch pays once for all its requests.
+    batches: [f32; MAX_SLEEP_STATES],
+    /// A request that comes later than this after a step finds the entry over.
+    longest_entry: f32,
     /// The way that draws the least.
     frugal: u8,
     /// Whether [`extra`](Self::extra) can be other than zero.
@@ -23,48 +27,54 @@ pub struct Costs {
 impl Costs {
     pub const NONE: Self = Self {
         ways: [Way::FREE; MAX_SLEEP_STATES + 1],
+        batches: [0.0; MAX_SLEEP_STATES],
+        longest_entry: 0.0,
         frugal: 0,
         has_extras: false,
         delay: 0.0,
     };
 
-    pub fn new(price: f32, wakes: &Wakes, cx: &Context<'_>) -> Self {
+    /// Works them out afresh.
+    pub fn update(&mut self, price: f32, wakes: &Wakes, cx: &Context<'_>) {
         let (device, idle) = (cx.device(), watts(cx.device().idle_power()));
-        let (mut costs, mut least) = (Self::NONE, idle);
-        costs.delay = price * wakes.crowd;
-        costs.ways[0].power = idle;
+        let (mut least, mut longest_entry) = (idle, Duration::ZERO);
+        let tail = idle * secs(device.tail());
+        (self.frugal, self.has_extras, self.delay) = (0, false, price * wakes.crowd);
+        (self.ways[0].power, self.ways[0].leave) = (idle, 0.0);
         let surcharge = surcharge(price, idle, cx);
 
-        for (depth, way) in (0..=device.deepest()).zip(&mut costs.ways[1..]) {
+        for (depth, way) in (0..=device.deepest()).zip(&mut self.ways[1..]) {
             let state = device.sleep_state(depth);
             let wake = wake_joules(state);
             let delay = device.min_time(depth) + state.wake.time;
-            let waiting = costs.delay * secs(delay) + price * wakes.waiting;
+            let waiting = self.delay * secs(delay) + price * wakes.waiting;
             way.power = watts(state.power);
             if let Some(upkeep) = device.upkeep(depth) {
                 way.power += joules(upkeep.energy) / secs(upkeep.every);
             }
-            costs.has_extras |=
-                device.dearest_wake(depth) != state.wake || delay != state.wake.time;
+            self.has_extras |= device.dearest_wake(depth) != state.wake || delay != state.wake.time;
             way.enter = joules(state.cycle_energy) - wake + surcharge;
             way.leave = wake + waiting;
-            way.pass = match device.deepens_asleep() {
-                true => -way.enter,
-                false => wake + idle * secs(device.tail()),
+            way.pass = if device.deepens_asleep() {
+                -way.enter
+            } else {
+                wake + tail
             };
+            self.batches[usize::from(depth) % MAX_SLEEP_STATES] = way.enter + wake + tail;
+            longest_entry = longest_entry.max(state.entry.time);
             if !cx.allows(depth) {
                 way.enter = NEVER;
             } else if way.power < least {
-                (least, costs.frugal) = (way.power, depth.wrapping_add(1));
+                (least, self.frugal) = (way.power, depth.wrapping_add(1));
             }
         }
+        self.longest_entry = secs(longest_entry);
         // While work is put off, a sleeping device goes on drawing, and an awake one would have idled.
         let mut lag = wakes.shared;
-        for way in costs.ways.iter_mut().take(usize::from(costs.frugal) + 1) {
+        for way in self.ways.iter_mut().take(usize::from(self.frugal) + 1) {
             way.power -= least;
             way.leave += way.power * core::mem::replace(&mut lag, wakes.lag);
         }
-        costs
     }
 
     /// The ways that are worth a thought: awake, and each depth down to the one that draws least.
@@ -80,6 +90,11 @@ impl Costs {
     pub fn cycle(&self) -> f32 {
         let way = self.way(self.frugal.into());
         way.enter + way.leave
+    }
+
+    /// What a batch that waits at `depth` pays once for all its requests.
+    pub fn batch(&self, depth: u8) -> f32 {
+        self.batches[usize::from(depth) % MAX_SLEEP_STATES]
     }
 
     /// The payback timeout: it takes each step as soon as that would have paid for itself.
@@ -122,23 +137,20 @@ impl Costs {
     /// What `plan` costs from the age `from`, awake, until a request comes at the age `until`. Also
     /// returns the way that the request finds.
     pub fn of(&self, plan: &Plan, mut from: f32, until: f32, device: &Device) -> (f32, usize) {
-        let [way, deeper @ ..] = &self.ways;
-        let (mut cost, mut way, mut found) = (0.0, way, 0);
-        for (depth, (&time, next)) in plan
-            .0
-            .iter()
-            .zip(deeper)
-            .take(self.frugal.into())
-            .enumerate()
-        {
+        let (mut cost, mut found) = (0.0, 0);
+        for depth in 0..MAX_SLEEP_STATES.min(self.frugal.into()) {
+            let (time, here) = (plan.0[depth], self.way(found));
             if time < until {
-                cost += way.power * (time - from) + way.pass + next.enter;
-                (from, way, found) = (time, next, depth + 1);
+                cost += here.power * (time - from) + here.pass + self.ways[depth + 1].enter;
+                (from, found) = (time, depth + 1);
             }
         }
-        cost += way.power * (until - from) + way.leave;
-        if let Some(depth) = found.checked_sub(1) {
-            let slept = until - from - secs(device.sleep_state(depth as u8).entry.time);
+        let (way, stay) = (self.way(found), until - from);
+        cost += way.power * stay + way.leave;
+        if let Some(depth) = found.checked_sub(1)
+            && (self.has_extras || stay < self.longest_entry)
+        {
+            let slept = stay - secs(device.sleep_state(depth as u8).entry.time);
             if slept < 0.0 {
                 cost -= (way.power + self.delay) * slept;
             }

@@ -148,7 +148,7 @@ impl Rule {
             true if learner.price == 0.0 => (Some(cx.batch_limit()), Duration::MAX),
             true => match (1..=LARGEST_BATCH).find(ends_hold) {
                 Some(1) => (Some(1), Duration::ZERO),
-                batch => (batch, duration(terms.cycle(device) / learner.price)),
+                batch => (batch, duration(learner.costs.batch(depth) / learner.price)),
             },
         };
         Self {

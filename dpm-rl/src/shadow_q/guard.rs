@@ -4,7 +4,9 @@
 //! plan does. So the learner earns 1.03 times what the payback timeout would have cost on each idle
 //! time, pays its own cost, and risks only the credit that is left.
 //!
-//! **Over any run it costs at most 1.03 times the payback timeout, plus two of its costliest sleeps.**
+//! **On the same idle times it costs at most 1.03 times the payback timeout, plus three of its
+//! costliest sleeps.** Two are the credit that it starts with. The third is for a request that
+//! comes just as a sleep begins, which costs more than the credit allowed for.
 
 use super::costs::Costs;
 use super::plan::{NEVER, Plan};
@@ -15,6 +17,8 @@ use serde::{Deserialize, Serialize};
 pub const MARGIN: f32 = 0.03;
 /// More credit would only let a plan stay wrong for longer.
 const MOST: f32 = 64.0;
+/// The most that one idle time may risk.
+const STAKE: f32 = MOST / 2.0;
 
 /// Credit, counted in sleeps so that it means the same at any price.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -22,6 +26,12 @@ pub struct Guard(f32);
 
 impl Guard {
     pub const NEW: Self = Self(2.0);
+    /// Enough for all that any guard allows.
+    pub const AMPLE: Self = Self(STAKE);
+
+    pub fn is_ample(self) -> bool {
+        self.0 >= STAKE
+    }
 
     /// Books a gain, or a loss, of so many sleeps.
     pub fn book(&mut self, gain: f32) {
@@ -46,7 +56,7 @@ impl Guard {
         let mut power = costs.way(0).power;
         for (depth, (time, &safe)) in plan.0.iter_mut().zip(&payback.0).enumerate().take(steps) {
             let least = if self.affords_sleep() { 0.0 } else { safe };
-            let wish = within(*time, least, safe + MOST / 2.0 * share / power);
+            let wish = within(*time, least, safe + STAKE * share / power);
             // Part of a longer timeout might catch no request, and only use up what is earned.
             *time = if wish <= safe + self.room(MOST) * share / power {
                 wish

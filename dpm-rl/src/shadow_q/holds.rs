@@ -3,7 +3,7 @@
 //! A hold is a timeout turned round: pay for the waiting, in the hope that one more request comes.
 //! So the same pass times it, over the gaps that have followed such requests.
 
-use super::costs::{Costs, wake_joules};
+use super::costs::Costs;
 use super::counts::{Counts, RATES};
 use super::guard::{Guard, MARGIN};
 use super::meter::{Meter, scale};
@@ -49,15 +49,6 @@ pub struct Terms<'a> {
     pub depth: u8,
 }
 
-impl Terms<'_> {
-    /// The cost of a sleep, its wake and its tail, which a batch pays once for all its requests.
-    pub fn cycle(&self, device: &Device) -> f32 {
-        self.costs.way(usize::from(self.depth) + 1).enter
-            + wake_joules(device.sleep_state(self.depth))
-            + self.costs.way(0).power * secs(device.tail())
-    }
-}
-
 impl Holds {
     pub const fn new(device: &Device) -> Self {
         Self {
@@ -101,13 +92,12 @@ impl Holds {
 
     /// Books the hold so far, and ends it.
     pub fn end(&mut self, now: Instant) {
-        let until = core::mem::replace(&mut self.until, now).min(now);
-        if self.count > 0 && until > self.since {
-            let held = secs(until - self.since);
+        if self.count > 0 {
+            let held = secs(self.until.min(now) - self.since);
             self.held += held;
             self.waited += held * self.count as f32;
         }
-        (self.count, self.since) = (0, now);
+        (self.count, self.until) = (0, now);
     }
 
     /// Settles with the guard, now that the queue is empty.
@@ -141,13 +131,13 @@ impl Holds {
                 *kept = lull;
             }
             // A hold never costs more than the cycle that it would save.
-            self.worth = terms.cycle(cx.device()) / terms.price;
+            self.worth = terms.costs.batch(terms.depth) / terms.price;
             let left = (self.guard.room(1.0) * self.worth - self.waited) / count as f32;
             let until = match beat {
                 Some((from, until)) if from < latest.min(now + duration(left)) => until,
                 _ => now + duration(within(lull, 0.0, left)),
             };
-            (self.count, self.until) = (count, until);
+            (self.count, self.since, self.until) = (count, now, until);
         }
         if terms.costs.has_extras {
             self.forestall_late_wake(terms, latest, cx);
@@ -158,7 +148,7 @@ impl Holds {
     pub fn lull(&self, count: u32, terms: &Terms<'_>, device: &Device) -> f32 {
         let (count, idle) = (count as f32, terms.costs.way(0).power);
         let wake = secs(device.sleep_state(terms.depth).wake.time);
-        let (cycle, mean_gap) = (terms.cycle(device), terms.meter.mean_gap + 1e-6);
+        let (cycle, mean_gap) = (terms.costs.batch(terms.depth), terms.meter.mean_gap + 1e-6);
         let batch = count + wake / mean_gap;
         // One more in a batch of n saves 2 / (n + 1) of a cycle, as in the economic batch size. But
         // one that is close behind would only have kept the device idling until it came.
@@ -188,7 +178,7 @@ impl Holds {
         let before = cx.since() + (late.after - Duration::from_micros(1));
         let dearer = joules(late.wake.energy) - joules(device.sleep_state(depth).wake.energy);
         if before >= cx.now()
-            && dearer > terms.cycle(device) * (secs(stay) / secs(late.after) - 1.0)
+            && dearer > terms.costs.batch(terms.depth) * (secs(stay) / secs(late.after) - 1.0)
         {
             self.until = before;
         }

@@ -98,15 +98,7 @@ impl<F: Forecaster> Learner<F> {
         }
         match event {
             Event::Demand(demand) => self.holds.has_deadlines |= demand.deadline.is_some(),
-            Event::Arrival { idle, .. } => {
-                if let Some(idle) = idle {
-                    self.end_idle(idle, cx);
-                }
-                let rate = self.meter.rate();
-                let gap = self.meter.arrive(idle.is_some(), cx);
-                self.holds.arrive(gap, rate, &self.meter, cx);
-                self.arrivals_left[rate] = self.arrivals_left[rate].saturating_sub(1);
-            }
+            Event::Arrival { idle, .. } => self.arrive(idle, cx),
             Event::Served { count, took } => self.meter.served(count, took),
             Event::Awake { took } => {
                 self.meter.awake(cx);
@@ -115,7 +107,13 @@ impl<F: Forecaster> Learner<F> {
                     self.bounces = self.bounces.saturating_add(2).min(MOST_BOUNCES);
                 }
             }
-            Event::LimitsChanged => self.replan(cx),
+            Event::Failed(_) => self.meter.disregard_wake(),
+            Event::LimitsChanged => {
+                if !cx.state().is_awake() {
+                    self.meter.disregard_wake();
+                }
+                self.replan(cx);
+            }
             _ => {}
         }
         self.forecast.observe(event, &self.costs, &self.plan, cx);
@@ -158,6 +156,17 @@ impl<F: Forecaster> Learner<F> {
         if self.has_started {
             self.replan(cx);
         }
+    }
+
+    #[inline(never)] // Or every event would pay to save its registers.
+    fn arrive(&mut self, idle: Option<Duration>, cx: &Context<'_>) {
+        if let Some(idle) = idle {
+            self.end_idle(idle, cx);
+        }
+        let rate = self.meter.rate();
+        let gap = self.meter.arrive(idle.is_some(), cx);
+        self.holds.arrive(gap, rate, &self.meter, cx);
+        self.arrivals_left[rate] = self.arrivals_left[rate].saturating_sub(1);
     }
 
     /// Counts an idle period, and settles with the guard.
@@ -210,7 +219,14 @@ impl<F: Forecaster> Learner<F> {
         if self.holds.are_allowed() && wakes.weight == 0.0 && self.price < self.costs.way(0).power {
             plan = plan.starting_at(0.0);
         }
-        self.plan = self.guard.bound(plan, &self.payback, &self.costs);
+        self.plan = self.guarded(plan);
+    }
+
+    fn guarded(&self, plan: Plan) -> Plan {
+        match self.guard.is_ample() {
+            true => plan,
+            false => self.guard.bound(plan, &self.payback, &self.costs),
+        }
     }
 
     /// Plans afresh, perhaps in the middle of an idle period or a hold.
@@ -218,8 +234,7 @@ impl<F: Forecaster> Learner<F> {
         self.holds.are_granted = !cx.limits().hold().is_zero();
         self.arrivals_left = [0; RATES];
         self.review(cx);
-        let plan = self.rates[usize::from(self.rate) % RATES].plan;
-        let mut plan = self.guard.bound(plan, &self.payback, &self.costs);
+        let mut plan = self.guarded(self.rates[usize::from(self.rate) % RATES].plan);
         // A step that is due is still taken, as the device may have been woken for it.
         let age = age(cx);
         if let Some((_, depth)) = self.plan.next(0, age).filter(|step| step.0 <= age)
@@ -236,7 +251,7 @@ impl<F: Forecaster> Learner<F> {
     fn review(&mut self, cx: &Context<'_>) {
         let rate = usize::from(self.rate) % RATES;
         self.tokens = tokens(cx);
-        self.costs = Costs::new(self.price, &self.rates[rate].wakes, cx);
+        self.costs.update(self.price, &self.rates[rate].wakes, cx);
         self.payback = self.costs.payback();
         if self.arrivals_left[rate] > 0 {
             return;
@@ -252,7 +267,8 @@ impl<F: Forecaster> Learner<F> {
             *time = within(payback, end, NEVER);
         }
         let total = self.idle_times.total(rate);
-        self.rates[rate].plan = if total > 0 { plan } else { self.payback };
+        let plan = if total > 0 { plan } else { self.payback };
+        self.rates[rate].plan = Guard::AMPLE.bound(plan, &self.payback, &self.costs);
         self.arrivals_left[rate] = (total / 4).clamp(1, PLAN_LIFE) as u8;
         self.holds.forget(rate);
     }
@@ -277,7 +293,8 @@ impl<F: Forecaster> Learner<F> {
     /// The next step down.
     pub fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
         if !self.has_started {
-            let costs = Costs::new(self.price, &Wakes::NONE, cx);
+            let mut costs = Costs::NONE;
+            costs.update(self.price, &Wakes::NONE, cx);
             return self.step(&costs.payback(), &costs, cx);
         }
         self.step(&self.plan, &self.costs, cx)

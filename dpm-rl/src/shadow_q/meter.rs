@@ -197,6 +197,11 @@ impl Meter {
         }
     }
 
+    /// The wait through an outage, or a ban on wakes, is not what a sleep costs.
+    pub fn disregard_wake(&mut self) {
+        self.wake = None;
+    }
+
     pub fn served(&mut self, count: u32, took: Duration) {
         // A lock is no service, and a batch does not say what one takes.
         if count == 1 && !took.is_zero() {

@@ -132,7 +132,7 @@ impl Plan {
         let mut next = None;
         for depth in way..MAX_SLEEP_STATES {
             let time = self.0[depth];
-            if time <= age || (next.is_none() && time < NEVER) {
+            if time.is_finite() && (next.is_none() || time <= age) {
                 next = Some((time, depth));
             }
         }

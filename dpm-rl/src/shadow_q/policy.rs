@@ -37,7 +37,7 @@ use dpm_traits::{
 ///
 /// It starts on the *payback timeout*: the break-even time, with the wait for the wake priced in. It
 /// risks only what it has earned against that timeout. On the same idle times, it costs at most
-/// 1.03 times as much, plus two of its costliest sleeps.
+/// 1.03 times as much, plus three of its costliest sleeps.
 ///
 /// # Goals
 ///
@@ -88,11 +88,11 @@ impl<F: Forecaster> ShadowQ<F> {
 
 impl<F: Forecaster> Policy for ShadowQ<F> {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        (self.learner.sleep(cx)).filter(|_| self.governor.allows_sleep())
+        self.governor.bound_sleep(self.learner.sleep(cx), cx)
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        Instant::earliest(self.learner.wake(cx), self.governor.latest_wake(cx))
+        self.governor.bound_wake(self.learner.wake(cx), cx)
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {

@@ -28,5 +28,9 @@ fn millionths(count: u64) -> f32 {
 /// request which the model takes to be just in time really is.
 #[inline(never)] // As above.
 pub fn duration(secs: f32) -> Duration {
-    Duration::from_micros((secs * 1_000_001.0 + 0.99) as u64)
+    let micros = secs * 1_000_001.0 + 0.99;
+    Duration::from_micros(match micros as u32 {
+        u32::MAX => micros as u64,
+        short => short.into(),
+    })
 }

@@ -123,14 +123,13 @@ impl<E, R> Oapp<E, R> {
 
 impl<E: WorkloadEstimator, R: Rng> Policy for Oapp<E, R> {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
-        (self.oltp.sleep(cx)).filter(|_| self.governor().is_none_or(Governor::allows_sleep))
+        let wish = self.oltp.sleep(cx);
+        (self.governor()).map_or(wish, |governor| governor.bound_sleep(wish, cx))
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        let latest = self
-            .governor()
-            .and_then(|governor| governor.latest_wake(cx));
-        Instant::earliest(self.oltp.wake(cx), latest)
+        let wish = self.oltp.wake(cx);
+        (self.governor()).map_or(wish, |governor| governor.bound_wake(wish, cx))
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {

@@ -11,11 +11,11 @@ struct Reckless(Governor);
 impl Policy for Reckless {
     fn sleep(&self, cx: &Context<'_>) -> Option<Sleep> {
         let (at, depth) = (cx.now(), cx.device().deepest());
-        self.0.allows_sleep().then_some(Sleep { at, depth })
+        self.0.bound_sleep(Some(Sleep { at, depth }), cx)
     }
 
     fn wake(&self, cx: &Context<'_>) -> Option<Instant> {
-        self.0.latest_wake(cx)
+        self.0.bound_wake(None, cx)
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {

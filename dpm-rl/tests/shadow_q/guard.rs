@@ -42,7 +42,7 @@ fn check(
             reference.ask_after(pause);
             let (cost, bound) = (
                 own.cost(price),
-                1.03 * reference.cost(price) + 2.0 * sleep_cost,
+                1.03 * reference.cost(price) + 3.0 * sleep_cost,
             );
             assert!(cost <= bound * (1.0 + 1e-4), "{cost} J against {bound} J");
         }
@@ -53,7 +53,7 @@ proptest! {
     #![proptest_config(cases(64))]
 
     #[test]
-    fn it_costs_at_most_3_percent_and_two_sleeps_more_than_the_payback_timeout(seed: u64) {
+    fn it_costs_at_most_3_percent_and_three_sleeps_more_than_the_payback_timeout(seed: u64) {
         let random = &mut Random::new(seed);
         let (idle, wake) = (random.between(1e-4, 100.0), random.between(0.05, 100.0));
         let joules = idle * wake * random.between(1.0, 30.0);

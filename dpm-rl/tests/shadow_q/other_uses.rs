@@ -18,6 +18,32 @@ impl Rig<'_> {
 }
 
 #[test]
+fn the_wait_through_a_ban_on_wakes_is_not_held_against_sleep() {
+    let mut rig = Rig::at_price(&CAMERA, 1.0, Limits::new());
+    rig.run(100.0);
+    rig.manager.forbid_wakes(rig.now);
+    rig.manager.request(rig.now).unwrap();
+    rig.run(86_400.0);
+    rig.manager.allow_wakes(rig.now);
+    rig.run(10.0);
+    assert_eq!(rig.manager.pending(), 0);
+    assert_eq!(rig.ask_after(100.0), State::Asleep(0));
+}
+
+#[test]
+fn nor_is_the_wait_through_an_outage() {
+    let mut rig = Rig::at_price(&CAMERA, 1.0, Limits::new());
+    rig.run(100.0);
+    rig.manager.request(rig.now).unwrap();
+    while rig.now < Instant::ZERO + Duration::DAY {
+        rig.run_until(Duration::DAY, |manager| manager.state() == State::Busy);
+        rig.manager.failed(rig.now);
+    }
+    rig.run_until(Duration::DAY, |manager| manager.pending() == 0);
+    assert_eq!(rig.ask_after(100.0), State::Asleep(0));
+}
+
+#[test]
 fn a_device_that_is_found_awake_idles_afresh_and_sleeps_again() {
     let mut rig = Rig::at_price(&CAMERA, 1.0, Limits::new());
     rig.run(100.0);

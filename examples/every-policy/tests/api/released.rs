@@ -151,7 +151,9 @@ fn each_keeps_what_its_policy_had_learned() {
             // The policy's state lies between the manager's and the checksum. A policy that has none
             // shows where that starts, to within the bytes of the manager's few options.
             let start = (bytes(format, "always-on").len() - 1).min(old.len() - 4);
-            let learned = &old[start..old.len() - 4];
+            // OAPP's account became the governor's ledger, which its own tests check.
+            let account = if name == "+oapp" { 14 } else { 0 };
+            let learned = &old[start + account..old.len() - 4];
             // All of it is saved again in order, though a field may have been added.
             let mut new = saved(&manager).into_iter();
             let is_kept = learned.iter().all(|&byte| new.any(|other| other == byte));
