@@ -45,7 +45,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     ///
     /// A part on this rail whose own suspend fails is switched off all the same.
     pub fn order_outcome(&self) -> Option<bool> {
-        let is_open = self.owes_sleep || self.is_in_use() || self.unfinished().is_some();
+        let powers_others = self.parts.holding > 0 && !self.is_asleep();
+        let is_busy = self.is_in_use() || self.unfinished().is_some();
+        let is_open = self.owes_sleep || is_busy || powers_others;
         (self.orders.is_to_sleep() && !is_open).then(|| self.is_asleep())
     }
 

@@ -124,7 +124,12 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Whether it needs its rail, if that is not for the tie to say.
     fn need(&self) -> Option<bool> {
-        let is_stranded = self.orders.stops_wakes() && !self.rail.news.is_awake;
+        // One that is not asleep needs power to be suspended, if its rail may still be woken.
+        let orders = match self.is_asleep() {
+            true => self.orders,
+            false => self.rail.news.orders,
+        };
+        let is_stranded = orders.stops_wakes() && !self.rail.news.is_awake;
         if self.is_in_use() {
             Some(true)
         } else if is_stranded || self.order_outcome().is_some() {

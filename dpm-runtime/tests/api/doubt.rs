@@ -56,6 +56,26 @@ fn so_is_a_blocking_part() {
 }
 
 #[test]
+fn a_part_that_is_told_to_sleep_at_boot_does_not_wait_for_its_rails_timeout() {
+    let expected = ["0 rail resumes", "2 part suspends", "3 Ok(())"];
+    let rig = Rig::default();
+    let rail = &Managed::new(Unsure(rig.driver("rail")), manager(), &rig.clock);
+    let part = Managed::new(Unsure(rig.driver("part")), manager(), rail);
+    let mut tasks = rig.executor();
+    tasks.spawn(async { rig.note(format!("{:?}", part.sleep_now().await)) });
+    tasks.spawn(rail.run());
+    tasks.spawn(part.run());
+    tasks.run_to(5);
+    assert_eq!(rig.log(), expected);
+
+    let rig = Rig::default();
+    let rail = blocking::Managed::new(Unsure(rig.driver("rail")), manager(), rig.clock.clone());
+    let part = blocking::Managed::new(Unsure(rig.driver("part")), manager(), &rail);
+    rig.note(format!("{:?}", part.sleep_now(&[])));
+    assert_eq!(rig.log(), expected);
+}
+
+#[test]
 fn a_locked_part_is_resumed_at_once_after_its_rail_has_dropped_out() {
     let expected = ["100 rail resumes", "102 radio resumes"];
     let rig = Rig::default();

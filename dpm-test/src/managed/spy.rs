@@ -59,8 +59,7 @@ pub struct Hardware<'a> {
     is_usable: Cell<bool>,
     /// Its last transition was a resume that was cut short.
     is_half_resumed: Cell<bool>,
-    /// Its rail's count of suspends when it was last resumed.
-    rail_suspends: Cell<u32>,
+    falls_at_resume: Cell<u32>,
     suspends: Cell<u32>,
 }
 
@@ -81,7 +80,7 @@ impl<'a> Hardware<'a> {
             is_wake_forbidden: Cell::new(false),
             work: Rc::default(),
             is_half_resumed: Cell::new(false),
-            rail_suspends: Cell::new(0),
+            falls_at_resume: Cell::new(0),
             suspends: Cell::new(0),
         }
     }
@@ -102,9 +101,13 @@ impl<'a> Hardware<'a> {
     }
 
     pub fn is_up(&self) -> bool {
-        let has_kept_power =
-            |rail: &Self| rail.is_up() && rail.suspends.get() == self.rail_suspends.get();
-        self.is_usable.get() && self.rail.is_none_or(has_kept_power)
+        let has_kept_power = self.falls_above() == self.falls_at_resume.get();
+        self.is_usable.get() && has_kept_power && self.rail.is_none_or(Self::is_up)
+    }
+
+    /// How often any rail above it has been switched off.
+    fn falls_above(&self) -> u32 {
+        (self.rail).map_or(0, |rail| rail.suspends.get() + rail.falls_above())
     }
 
     pub fn note_off(&self) {
@@ -178,7 +181,7 @@ impl<'a> Hardware<'a> {
             self.is_usable.set(was_usable);
         } else if to_awake {
             self.ensure(is_awake, "is asleep after `resume` has returned `Ok`");
-            (self.rail_suspends).set(self.rail.map_or(0, |rail| rail.suspends.get()));
+            self.falls_at_resume.set(self.falls_above());
             self.is_usable.set(true);
         } else {
             self.ensure(!is_awake, "is awake after `suspend` has returned `Ok`");

@@ -1,6 +1,8 @@
 //! The check passes a sound `Suspend`, and finds each planted fault.
 
 use super::clock::VirtualClock;
+use super::interleaving::{Interleaving, Move, Who};
+use super::spy::Upset;
 use crate::violation::Rule;
 use dpm_runtime::Suspend;
 use dpm_traits::{Device, Duration, checked};
@@ -78,17 +80,33 @@ impl Suspend for Modem {
     }
 }
 
-fn check(bug: Bug) -> Result<(), crate::Failure<super::Interleaving>> {
-    crate::check_suspend(&MODEM, |clock| {
-        let is_awake = Rc::new(Cell::new(bug != Bug::AssumesColdBoot));
-        let modem = Modem {
-            bug,
-            clock,
-            is_awake: is_awake.clone(),
-            flag: true,
-        };
-        (modem, move || is_awake.get())
-    })
+fn make(bug: Bug, clock: VirtualClock) -> (Modem, impl Fn() -> bool) {
+    let is_awake = Rc::new(Cell::new(bug != Bug::AssumesColdBoot));
+    let modem = Modem {
+        bug,
+        clock,
+        is_awake: is_awake.clone(),
+        flag: true,
+    };
+    (modem, move || is_awake.get())
+}
+
+fn check(bug: Bug) -> Result<(), crate::Failure<Interleaving>> {
+    crate::check_suspend(&MODEM, |clock| make(bug, clock))
+}
+
+#[test]
+fn a_rail_that_refuses_an_order_to_sleep_has_power_until_its_parts_are_done() {
+    let order = Move::SleepNow {
+        of: Who::MainRail,
+        serves: false,
+    };
+    let trial = Interleaving {
+        is_on_rail: true,
+        timeout: 2,
+        moves: vec![Move::Run(3), Move::Upset(Who::Rail, Upset::Fails), order],
+    };
+    trial.check(&MODEM, |clock| make(Bug::None, clock)).unwrap();
 }
 
 #[test]
