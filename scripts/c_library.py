@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from emulator import CORES, ROOT, TIMERS, Bench, Core, dpm, flash_and_ram, image, output
+from firmware import PAGE, TOLERANCE, Figures, page_row
 
 EXAMPLE = ROOT / "examples/c-firmware"
 TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={EXAMPLE / 'arm-none-eabi.cmake'}"
@@ -206,25 +207,23 @@ def check_page(page: Path, folder: Path, compiler: list[str]) -> None:
     output([*compiler, *flags, "-I.", f"-I{ROOT}/dpm-c/examples", "-c", "manual.c"], folder)
 
 
-def table_row(page: Path, name: str) -> re.Match[str]:
-    row = re.search(rf"^\| `{re.escape(name)}` \|(.*)\|$", page.read_text(), re.MULTILINE)
-    return row or sys.exit(f"{page.name} has no row for {name}")
+def table_row(name: str) -> re.Match[str]:
+    return page_row(name).search(PAGE.read_text()) or sys.exit(f"{PAGE.name} has no row {name}")
 
 
-def write_row(page: Path, name: str, figures: list[int]) -> None:
-    row = table_row(page, name)
-    cells = " | ".join(f"{figure:,}" for figure in figures)
-    page.write_text(f"{row.string[: row.start(1)]} {cells} {row.string[row.end(1) :]}")
+def write_rows(rows: Figures) -> None:
+    for name, figures in rows.items():
+        row, cells = table_row(name), " | ".join(f"{figure:,}" for figure in figures)
+        PAGE.write_text(f"{row.string[: row.start(1)]} {cells} {row.string[row.end(1) :]}")
 
 
-def hold_row(page: Path, name: str, figures: list[int]) -> None:
-    """Stops if a figure is more than 2% over the one in the page."""
-    recorded = [int(cell) for cell in table_row(page, name)[1].replace(",", "").split("|")]
-    if any(now > then * 1.02 for now, then in zip(figures, recorded, strict=True)):
-        sys.exit(
-            f"{name} is {figures}, from {recorded}. If that is meant, run `{sys.argv[0]} record`."
-        )
-    print(f"{name}: {figures}")
+def hold_rows(rows: Figures) -> None:
+    """Stops if a figure has outgrown its record."""
+    for name, figures in rows.items():
+        recorded = [int(cell) for cell in table_row(name)[1].replace(",", "").split("|")]
+        print(f"{name} is {figures}, and was recorded as {recorded}")
+        if any(now > then * TOLERANCE for now, then in zip(figures, recorded, strict=True)):
+            sys.exit(f"If that is meant, run `{sys.argv[0]} record`.")
 
 
 def cost(bench: Bench, core: Core, images: Path, row: str) -> list[int]:
@@ -237,9 +236,9 @@ def cost(bench: Bench, core: Core, images: Path, row: str) -> list[int]:
     return [flash - base_flash, ram - base_ram, instructions]
 
 
-def manual_figures(bench: Bench, images: Path) -> dict[str, list[int]]:
+def manual_figures(bench: Bench, images: Path) -> Figures:
     """The last row is the one before it in Rust, which must decide alike."""
-    figures = {row: cost(bench, M4F, images, row) for row in MANUAL_ROWS}
+    figures = {f"C {row}": cost(bench, M4F, images, row) for row in MANUAL_ROWS}
     timeline = (bench.folder / "timeline.bin").read_bytes()
     base_flash, base_ram = flash_and_ram(image(M4F, "managed"))
     elf = image(M4F, "managed", DPM_POLICY=MANUAL_ROWS[-1])
@@ -248,7 +247,7 @@ def manual_figures(bench: Bench, images: Path) -> dict[str, list[int]]:
         sys.exit(f"{MANUAL_ROWS[-1]} decides otherwise in C than in Rust")
     flash, ram = flash_and_ram(elf)
     instructions = round(bench.reading(M4F).instructions / bench.requests)
-    return figures | {"blocking::Managed": [flash - base_flash, ram - base_ram, instructions]}
+    return figures | {f"Rust {MANUAL_ROWS[-1]}": [flash - base_flash, ram - base_ram, instructions]}
 
 
 def check(folder: Path) -> None:
@@ -264,15 +263,13 @@ def check(folder: Path) -> None:
     check_choice_of_target(folder / "cores")
     bench = Bench(folder / "bursty", TRAFFIC)
     images = {core: check_core(bench, core) for core in [*CORES, M33]}
-    for row, figures in manual_figures(bench, images[M4F]).items():
-        hold_row(MANUAL, row, figures)
+    hold_rows(manual_figures(bench, images[M4F]))
 
 
 def record(folder: Path) -> None:
     for device, header in PRINTED.items():
         header.write_text(printed(device))
-    for row, figures in manual_figures(Bench(folder, TRAFFIC), build_images(M4F)).items():
-        write_row(MANUAL, row, figures)
+    write_rows(manual_figures(Bench(folder, TRAFFIC), build_images(M4F)))
 
 
 def measure(folder: Path) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 
-from c_library import CARGO_FOLDER, M4F, build, check_page, hold_row, write_row
+from c_library import CARGO_FOLDER, M4F, build, check_page, hold_rows, write_rows
 from emulator import ROOT, Timeline, built, dpm, flash_and_ram, micros, output
 
 EXAMPLES = ROOT / "examples"
@@ -131,20 +131,21 @@ def printed_soil_board() -> str:
 
 
 def soil_figures() -> dict[str, list[int]]:
-    return {name: [*flash_and_ram(rust_image(SOIL.name, name))] for name in ("by_hand", "managed")}
+    return {
+        f"soil {name}": [*flash_and_ram(rust_image(SOIL.name, name))]
+        for name in ("by_hand", "managed")
+    }
 
 
 def soil(_: Path) -> None:
     if printed_soil_board() != SOIL_BOARD.read_text():
         sys.exit(f"{SOIL_BOARD} is not what `dpm` prints: run `scripts/rtos.py record`")
-    for name, figures in soil_figures().items():
-        hold_row(MANUAL, name, figures)
+    hold_rows(soil_figures())
 
 
 def record(_: Path) -> None:
     SOIL_BOARD.write_text(printed_soil_board())
-    for name, figures in soil_figures().items():
-        write_row(MANUAL, name, figures)
+    write_rows(soil_figures())
 
 
 def main() -> None:

@@ -7,8 +7,7 @@
 //
 // Then run it in one of two ways:
 //   - Give it callbacks: with dpm_attach, or with dpm_board_add and dpm_rail_add for parts that share a
-//     budget, a rail or an RTOS.
-//     Call dpm_get and dpm_put around each use, and dpm_run at the alarm.
+//     budget, a rail or an RTOS. Call dpm_get and dpm_put around each use, and dpm_run at the alarm.
 //   - Report what happens: dpm_request, dpm_served, dpm_asleep, dpm_awake, dpm_failed. After any call
 //     that changes the manager, and at its deadline, call dpm_poll and start the command that it gives.
 //   Times are microseconds of any clock that counts up. A manager with callbacks allows for a clock that
@@ -282,9 +281,7 @@ typedef struct dpm_snapshot_code dpm_snapshot_code;
 
 // The power manager of one part. Nearly every function takes its address.
 typedef struct {
-  // Private.
   uint64_t opaque[200];
-  // Private.
   void *pointers[48];
 } dpm_manager;
 
@@ -308,9 +305,7 @@ typedef struct {
 
 // Parts that share a clock, a mutex and an alarm, and can power each other.
 typedef struct {
-  // Private.
   uint64_t opaque[8];
-  // Private.
   void *pointers[16];
 } dpm_board;
 
@@ -344,9 +339,7 @@ typedef struct {
 
 // The memory for one caller that waits.
 typedef struct {
-  // Private.
   uint64_t opaque[6];
-  // Private.
   void *pointers[2];
 } dpm_place;
 
@@ -376,7 +369,6 @@ typedef struct {
 
 // One goal for all the parts of a board.
 typedef struct {
-  // Private.
   uint64_t opaque[48];
 } dpm_budget;
 
@@ -442,13 +434,11 @@ typedef struct {
 
 // What `shadow-q` learns.
 typedef struct {
-  // Private.
   uint64_t opaque[160];
 } dpm_shadow_q_policy;
 
 // A device that was described at run time.
 typedef struct {
-  // Private.
   uint64_t opaque[83];
 } dpm_device_copy;
 
@@ -456,9 +446,7 @@ typedef struct {
 typedef struct {
   // What the other functions take.
   dpm_manager manager;
-  // Private.
   dpm_shadow_q_policy policy;
-  // Private.
   dpm_device_copy device;
 } dpm_shadow_q;
 
@@ -597,7 +585,6 @@ typedef struct {
 
 // What `shadow-q-forecast` learns.
 typedef struct {
-  // Private.
   uint64_t opaque[300];
 } dpm_forecast_policy;
 
@@ -605,15 +592,12 @@ typedef struct {
 typedef struct {
   // What the other functions take.
   dpm_manager manager;
-  // Private.
   dpm_forecast_policy policy;
-  // Private.
   dpm_device_copy device;
 } dpm_forecast;
 
 // A fixed or an adaptive timeout.
 typedef struct {
-  // Private.
   uint64_t opaque[10];
 } dpm_timeout_policy;
 
@@ -621,15 +605,12 @@ typedef struct {
 typedef struct {
   // What the other functions take.
   dpm_manager manager;
-  // Private.
   dpm_timeout_policy policy;
-  // Private.
   dpm_device_copy device;
 } dpm_timeout;
 
 // What `oltp` and its network learn.
 typedef struct {
-  // Private.
   uint64_t opaque[350];
 } dpm_oltp_policy;
 
@@ -637,9 +618,7 @@ typedef struct {
 typedef struct {
   // What the other functions take.
   dpm_manager manager;
-  // Private.
   dpm_oltp_policy policy;
-  // Private.
   dpm_device_copy device;
 } dpm_oltp;
 

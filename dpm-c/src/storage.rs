@@ -40,70 +40,58 @@ pub const DPM_MAX_WAITERS: usize = 4;
 /// The memory for one caller that waits.
 #[repr(C)]
 pub struct dpm_place {
-    /// Private.
-    pub opaque: [u64; 6],
-    /// Private.
-    pub pointers: [*mut c_void; 2],
+    opaque: [u64; 6],
+    pointers: [*mut c_void; 2],
 }
 
 /// Parts that share a clock, a mutex and an alarm, and can power each other.
 #[repr(C)]
 pub struct dpm_board {
-    /// Private.
-    pub opaque: [u64; 8],
-    /// Private.
-    pub pointers: [*mut c_void; 16],
+    opaque: [u64; 8],
+    pointers: [*mut c_void; 16],
 }
 
 /// One goal for all the parts of a board.
 #[repr(C)]
 pub struct dpm_budget {
-    /// Private.
-    pub opaque: [u64; 48],
+    opaque: [u64; 48],
 }
 
 /// The power manager of one part. Nearly every function takes its address.
 #[repr(C)]
 pub struct dpm_manager {
-    /// Private.
-    pub opaque: [u64; 200],
-    /// Private.
-    pub pointers: [*mut c_void; 48],
+    opaque: [u64; 200],
+    pointers: [*mut c_void; 48],
 }
 
 /// What `shadow-q` learns.
 #[repr(C)]
 pub struct dpm_shadow_q_policy {
-    /// Private.
-    pub opaque: [u64; 160],
+    opaque: [u64; 160],
 }
 
 /// What `shadow-q-forecast` learns.
 #[repr(C)]
 pub struct dpm_forecast_policy {
-    /// Private.
-    pub opaque: [u64; 300],
+    opaque: [u64; 300],
 }
 
 /// A fixed or an adaptive timeout.
 #[repr(C)]
 pub struct dpm_timeout_policy {
-    /// Private.
-    pub opaque: [u64; 10],
+    opaque: [u64; 10],
 }
 
 /// What `oltp` and its network learn.
 #[repr(C)]
 pub struct dpm_oltp_policy {
-    /// Private.
-    pub opaque: [u64; 350],
+    opaque: [u64; 350],
 }
 
 /// A device that was described at run time.
 #[repr(C)]
 pub struct dpm_device_copy {
-    /// Private.
-    pub opaque: [u64; 83],
+    opaque: [u64; 83],
 }
 
 /// All the memory for dpm_init_shadow_q.
@@ -111,10 +99,8 @@ pub struct dpm_device_copy {
 pub struct dpm_shadow_q {
     /// What the other functions take.
     pub manager: dpm_manager,
-    /// Private.
-    pub policy: dpm_shadow_q_policy,
-    /// Private.
-    pub device: dpm_device_copy,
+    policy: dpm_shadow_q_policy,
+    device: dpm_device_copy,
 }
 
 /// All the memory for dpm_init_forecast.
@@ -122,10 +108,8 @@ pub struct dpm_shadow_q {
 pub struct dpm_forecast {
     /// What the other functions take.
     pub manager: dpm_manager,
-    /// Private.
-    pub policy: dpm_forecast_policy,
-    /// Private.
-    pub device: dpm_device_copy,
+    policy: dpm_forecast_policy,
+    device: dpm_device_copy,
 }
 
 /// All the memory for dpm_init_timeout or dpm_init_adaptive_timeout.
@@ -133,10 +117,8 @@ pub struct dpm_forecast {
 pub struct dpm_timeout {
     /// What the other functions take.
     pub manager: dpm_manager,
-    /// Private.
-    pub policy: dpm_timeout_policy,
-    /// Private.
-    pub device: dpm_device_copy,
+    policy: dpm_timeout_policy,
+    device: dpm_device_copy,
 }
 
 /// All the memory for dpm_init_oltp.
@@ -144,8 +126,6 @@ pub struct dpm_timeout {
 pub struct dpm_oltp {
     /// What the other functions take.
     pub manager: dpm_manager,
-    /// Private.
-    pub policy: dpm_oltp_policy,
-    /// Private.
-    pub device: dpm_device_copy,
+    policy: dpm_oltp_policy,
+    device: dpm_device_copy,
 }
