@@ -8,5 +8,6 @@ mod controller;
 mod folder;
 mod logs;
 mod outputs;
+mod replay;
 mod run;
 mod score;
