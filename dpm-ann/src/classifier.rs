@@ -1,6 +1,7 @@
 //! A workload estimator that learns the class of the next gap directly.
 
 use crate::network::Neuron;
+use crate::scalar::positive_secs;
 use dpm_traits::math::{exp, within};
 use dpm_traits::snapshot::{Persist, Reader, Writer, max_bytes};
 use dpm_traits::{Duration, Load, WorkloadEstimator};
@@ -75,7 +76,7 @@ impl WorkloadEstimator for GapClassifier {
         let was_long = f32::from(Load::of(gap, self.threshold) == Load::Low);
         neuron.adjust(inputs, RATE * (was_long - *chance_of_long), MOMENTUM);
 
-        let gap = gap.as_secs_f32() / crate::positive_secs(self.threshold);
+        let gap = gap.as_secs_f32() / positive_secs(self.threshold);
         let [constant, last, before, rates @ ..] = inputs;
         (*constant, *before) = (1.0, *last);
         *last = 0.5 * libm::logf(within(gap, 1.0 / GAP_RANGE, GAP_RANGE));

@@ -38,8 +38,3 @@ pub use dpm_traits::{Duration, Load, PortableRng, WorkloadEstimator, rand_core};
 pub use network::{Loss, Network, Pass, Training};
 pub use predictor::GapPredictor;
 pub use scalar::Scalar;
-
-/// A threshold in seconds that can be divided by.
-fn positive_secs(threshold: Duration) -> f32 {
-    threshold.max(Duration::from_micros(1)).as_secs_f32()
-}

@@ -1,5 +1,6 @@
 //! The workload estimator of Khan and Rinner's Section 5.
 
+use crate::scalar::positive_secs;
 use crate::{Loss, Network, Pass, Training};
 use dpm_traits::math::within;
 use dpm_traits::rand_core::Rng;
@@ -44,7 +45,7 @@ impl GapPredictor {
         let network = Network::random(rng);
         let pass = network.forward([1.0 / FULL_SCALE; WINDOW]);
         Self {
-            per_second: 1.0 / (FULL_SCALE * crate::positive_secs(threshold)),
+            per_second: 1.0 / (FULL_SCALE * positive_secs(threshold)),
             learned: Learned { network, pass },
         }
     }

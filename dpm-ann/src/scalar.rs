@@ -1,5 +1,6 @@
 //! The numbers that a network computes with.
 
+use dpm_traits::Duration;
 use num_traits::float::FloatCore;
 
 /// A number type for a [`Network`](crate::Network).
@@ -23,4 +24,9 @@ impl Scalar for f64 {
     fn exp(self) -> Self {
         libm::exp(self)
     }
+}
+
+/// A threshold in seconds that can be divided by.
+pub(crate) fn positive_secs(threshold: Duration) -> f32 {
+    threshold.max(Duration::from_micros(1)).as_secs_f32()
 }

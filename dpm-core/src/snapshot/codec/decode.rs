@@ -1,6 +1,6 @@
 //! From bytes to values.
 
-use super::Unfit;
+use super::error::Unfit;
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
 type Name = &'static str;

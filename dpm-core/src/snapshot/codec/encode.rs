@@ -1,6 +1,6 @@
 //! From values to bytes.
 
-use super::Unfit;
+use super::error::Unfit;
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
 type Done = Result<(), Unfit>;

@@ -6,26 +6,10 @@
 
 mod decode;
 mod encode;
+mod error;
 
 pub use decode::Decoder;
 pub use encode::encode;
-
-/// The bytes are not a value of the type, or the type is not plain data.
-#[derive(Debug, thiserror::Error)]
-#[error("not a value that a snapshot can hold")]
-pub struct Unfit;
-
-impl serde::ser::Error for Unfit {
-    fn custom<T>(_: T) -> Self {
-        Self
-    }
-}
-
-impl serde::de::Error for Unfit {
-    fn custom<T>(_: T) -> Self {
-        Self
-    }
-}
 
 #[cfg(test)]
 mod tests {
