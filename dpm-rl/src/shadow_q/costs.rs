@@ -97,6 +97,12 @@ impl Costs {
         self.batches[usize::from(depth) % MAX_SLEEP_STATES]
     }
 
+    /// The plan that goes at once to the state that draws least.
+    pub fn frugal_at_once(&self) -> Plan {
+        let depth = self.frugal.checked_sub(1);
+        depth.map_or(Plan::NONE, |depth| Plan::NONE.with(depth.into(), 0.0))
+    }
+
     /// The payback timeout: it takes each step as soon as that would have paid for itself.
     pub fn payback(&self) -> Plan {
         let (mut plan, mut from) = (Plan::NONE, 0);

@@ -115,7 +115,7 @@ impl Holds {
         let never = Instant::from_micros(u64::MAX);
         let latest = cx.latest_wake().unwrap_or(never);
         // A hold that has run out stays so, as a rail may be rising for its wake.
-        let is_over = latest <= now || (self.worth > 0.0 && self.until <= now);
+        let is_over = latest <= now || ((self.worth > 0.0 || count > 1) && self.until <= now);
         self.end(now);
         if is_over {
             return;
@@ -138,6 +138,12 @@ impl Holds {
                 _ => now + duration(within(lull, 0.0, left)),
             };
             (self.count, self.since, self.until) = (count, now, until);
+        }
+        // A shallow state draws more meanwhile, so wait in it only until a deep sleep would have paid.
+        if let [_, shallow @ .., _] = terms.costs.ways()
+            && let Some(way) = shallow.get(usize::from(terms.depth))
+        {
+            self.until = (self.until).min(now + duration(terms.costs.cycle() / way.power));
         }
         if terms.costs.has_extras {
             self.forestall_late_wake(terms, latest, cx);

@@ -215,9 +215,10 @@ impl<F: Forecaster> Learner<F> {
             self.review(cx);
         }
         let Rate { wakes, mut plan } = self.rates[rate];
-        // Only a sleep can show what holds would save, so it tries one at each rate.
+        // Only a sleep can show what holds would save, so it tries one at each rate. The hold may be
+        // long, and a device goes no deeper meanwhile.
         if self.holds.are_allowed() && wakes.weight == 0.0 && self.price < self.costs.way(0).power {
-            plan = plan.starting_at(0.0);
+            plan = self.costs.frugal_at_once();
         }
         self.plan = self.guarded(plan);
     }

@@ -1,5 +1,6 @@
 //! Devices with several sleep states.
 
+use crate::rig::Rig;
 use crate::*;
 use dpm_policies::LowerEnvelope;
 use dpm_rl::{Device, State};
@@ -48,6 +49,23 @@ fn it_comes_close_to_the_clairvoyant_on_four_states() {
     let own = cost(&scenario, 0.0, at_price(&scenario, 0.0));
     assert!(own < 0.75 * cost(&scenario, 0.0, LowerEnvelope::new(&FOUR_STATE)));
     assert!(own < 1.2 * Hindsight::new(&scenario).clairvoyant_cost_j(0.0));
+}
+
+#[test]
+fn a_request_is_not_held_for_long_in_a_shallow_state() {
+    let device = napper(true);
+    let mut rig = Rig::at_price(&device, 0.0, Limits::new());
+    for _ in 0..50 {
+        rig.ask_after(5.0);
+    }
+    rig.run(5.0);
+    assert_eq!(rig.manager.state(), State::Asleep(0));
+    let patient = dpm_rl::Demand::within(Duration::DAY);
+    rig.manager.request_with(rig.now, patient).unwrap();
+    rig.run(90.0);
+    assert_eq!(rig.manager.pending(), 1);
+    rig.run(210.0);
+    assert_eq!(rig.manager.state(), State::Asleep(1));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Section 7: holding a mean (Tables IV and V, Figures 11 and 12).
 
 use crate::Result;
+use crate::repeated::repeated;
 use dpm_rl::{Duration, GapPredictor, Goal, Instant, Oapp, PortableRng};
 use dpm_sim::Scenario;
 use serde_json::{Value, json};
@@ -20,7 +21,11 @@ pub fn targets(scenario: &Scenario<'_>) -> Result<Value> {
         .map(Mean::Latency)
         .into_iter()
         .chain(TABLE_V.map(Mean::Power));
-    means.map(|mean| both_rules(scenario, mean)).collect()
+    let weeks = repeated(scenario.trace);
+    let longer = Scenario::new(scenario.device, &weeks).with_limits(scenario.limits);
+    means
+        .map(|mean| both_rules([&longer, scenario], mean))
+        .collect()
 }
 
 /// The two constraints of Figure 11, and the two of Figure 12.
@@ -33,18 +38,19 @@ pub fn days(scenario: &Scenario<'_>) -> Result<Value> {
     ];
     means
         .into_iter()
-        .map(|mean| both_rules(scenario, mean))
+        .map(|mean| both_rules([scenario; 2], mean))
         .collect()
 }
 
-fn both_rules(scenario: &Scenario<'_>, mean: Mean) -> Result<Value> {
+/// Runs the governor on the first scenario, and equation 13 on the second.
+fn both_rules(scenarios: [&Scenario<'_>; 2], mean: Mean) -> Result<Value> {
     let (kind, target, goal) = match mean {
         Mean::Latency(secs) => ("latency", secs, Goal::mean_latency(secs)?),
         Mean::Power(watts) => ("power", watts, Goal::mean_power(watts)?),
     };
     let mut result = json!({"kind": kind, "target": target});
     let rules: [(_, fn(_, _, _, _) -> _); 2] = [("oltp", Oapp::new), ("oltp-paper", Oapp::paper)];
-    for (name, make) in rules {
+    for ((name, make), scenario) in rules.into_iter().zip(scenarios) {
         let mut rng = PortableRng::new(0);
         let estimator = GapPredictor::paper(scenario.device.break_even(), &mut rng);
         result[name] = follow(scenario, make(scenario.device, goal, estimator, rng)?);

@@ -7,6 +7,8 @@
 
 mod adaptation;
 mod estimators;
+#[path = "../shadow_q_experiments/repeated.rs"]
+mod repeated;
 mod tradeoff;
 
 use dpm_sim::device::CAMERA;

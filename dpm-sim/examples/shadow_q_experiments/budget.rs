@@ -18,16 +18,18 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
             Scenario::new(device, trace).with_limits(Limits::new().with_cycles_per_day(Some(100)));
         let always_on = scenario.run(AlwaysOn).totals;
         let break_even = scenario.run(FixedTimeout::break_even(device)).totals;
+        let mut forecast_power = 0.0_f64;
         print!("{name:<22}");
         for &price in prices {
-            let learner = scenario
-                .run(ShadowQ::new(device, Goal::price(price)?))
-                .totals;
+            let goal = Goal::price(price)?;
+            let learner = scenario.run(ShadowQ::new(device, goal)).totals;
+            let forecast = scenario.run(ShadowQ::forecasting::<8>(device, goal)).totals;
+            forecast_power = forecast_power.max(forecast.mean_power_w() / learner.mean_power_w());
             let [ours, theirs] =
                 [learner, break_even].map(|totals| totals.avoidable_cost_j(price, &always_on));
             print!(" {:.3}", ours / theirs);
         }
-        println!();
+        println!("; a forecast takes up to {forecast_power:.3} of that power");
     }
     Ok(())
 }

@@ -7,6 +7,7 @@
 mod budget;
 mod callers;
 mod deadlines;
+mod repeated;
 mod scores;
 mod sleep_states;
 mod targets;

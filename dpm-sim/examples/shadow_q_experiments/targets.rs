@@ -1,14 +1,14 @@
 //! How well a mean is kept on each log repeated for 28 days, with a hold of 160 s, and what that
 //! wastes against the best mix of fixed prices.
 
+use crate::repeated::repeated;
 use crate::{Result, Subject, secs};
 use dpm_rl::ShadowQ;
-use dpm_sim::{Scenario, Trace};
-use dpm_traits::{Duration, Goal, Instant, Limits};
+use dpm_sim::Scenario;
+use dpm_traits::{Goal, Limits};
 
 const LATENCIES_S: [f64; 3] = [8.47, 13.54, 17.4];
 const POWERS_W: [f64; 3] = [12.23, 14.73, 17.83];
-const DAYS: u32 = 28;
 
 /// A run's mean latency and mean power, the one that the goal bounds first.
 type Point = (f64, f64);
@@ -30,7 +30,7 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
         let print_row = |target: f64, unit, (mean, other): Point, fixed_prices: &[Point]| {
             let (kept, waste) = (mean / target, other / lower_hull(fixed_prices, target));
             println!(
-                "{:<22} {target:5} {unit}: {kept:.4} of the goal, at {waste:.3} of the other mean",
+                "{:<22} {target:5} {unit}: {kept:.4} of the goal; the other mean is {other:.2}, or {waste:.3} of the best",
                 subject.name
             );
         };
@@ -47,20 +47,6 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The log's nearest whole number of days, over and over.
-fn repeated(trace: &Trace) -> Trace {
-    let days = (trace.duration().as_secs_f64() / Duration::DAY.as_secs_f64()).round();
-    let period = Duration::DAY * (days as u32).max(1);
-    let once = || {
-        trace
-            .arrivals()
-            .iter()
-            .filter(|&&at| at < Instant::ZERO + period)
-    };
-    let all = (0..DAYS).flat_map(|turn| once().map(move |&at| at + period * turn));
-    Trace::from_arrivals(all.take_while(|&at| at < Instant::ZERO + Duration::DAY * DAYS))
 }
 
 /// The least second figure of any mix of two points whose first is at most `bound`.
