@@ -48,6 +48,7 @@ impl<P: Policy, D: Borrow<Device>> PowerManager<P, D> {
     ///
     /// If the device starts asleep, follow with [`found_asleep`](Self::found_asleep), and if you do
     /// not know, with [`set_unknown`](Self::set_unknown).
+    #[inline(never)]
     pub const fn new(device: D, policy: P, now: Instant) -> Self {
         Self {
             record: Full::new(now, Instant::ZERO),

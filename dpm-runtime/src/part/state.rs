@@ -111,6 +111,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>> Part<P, N, D> {
 
 impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     /// As [`new`](Part::new), with callers waiting in `places`, which must be empty. `N` is not used.
+    #[inline(never)]
     pub const fn with_places(manager: PowerManager<P, D>, places: S) -> Self {
         Self {
             user: User::Nobody,
