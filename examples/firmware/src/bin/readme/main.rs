@@ -14,7 +14,6 @@ use dpm_rl::{
     Device, Duration, Goal, Instant, Managed, Policy, PowerManager, ShadowQ, Supply, Suspend,
     checked,
 };
-use embassy_futures::join::join;
 use embassy_futures::select::select;
 
 critical_section::set_impl!(Timed);
@@ -131,9 +130,9 @@ fn main() -> ! {
         b"timeout" => block_on(|| task(&TIMED_MODEM, 200)),
         b"price" => block_on(modem),
         b"mean-power" => block_on(|| task(&STEERED_MODEM, 200)),
-        b"two-parts" => block_on(|| join(modem(), task(&PRICED_SENSOR, 10))),
-        b"two-policies" => block_on(|| join(modem(), task(&TIMED_SENSOR, 10))),
-        b"rail" => block_on(|| join(modem(), task(&POWERED_SENSOR, 10))),
+        b"two-parts" => block_on(|| select(modem(), task(&PRICED_SENSOR, 10))),
+        b"two-policies" => block_on(|| select(modem(), task(&TIMED_SENSOR, 10))),
+        b"rail" => block_on(|| select(modem(), task(&POWERED_SENSOR, 10))),
         _ => host::exit(false),
     });
     masking::report(stack_bytes);
