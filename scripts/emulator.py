@@ -165,7 +165,7 @@ class Bench:
         calls, ticks, worst, *sizes = (word for (word,) in found)
         # Each call's ticks include one instruction that reads the counter.
         rate = core.ticks_per_instruction
-        return Reading(calls, ticks / rate - calls, worst / rate - 1, *sizes)
+        return Reading(calls, ticks / rate - calls, max(worst / rate - 1, 0), *sizes)
 
     def compare(self, policy: str, where: str, device: str = "camera") -> None:
         """Stops unless the last run changed state just when the simulator does."""

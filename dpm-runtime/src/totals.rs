@@ -94,7 +94,7 @@ impl<const HOLDERS: usize> Totals<HOLDERS> {
         let total = self.of_payer();
         total.attojoules = total.attojoules.saturating_add(used.saturating_sub(before));
         if is_awake {
-            total.awake = total.awake + (now - then);
+            total.awake += now - then;
         }
     }
 

@@ -82,7 +82,8 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
 
     /// Whether the caller is ready and, unless it was refused, first in the order of service.
     pub fn is_next(&self, place: Place) -> bool {
-        self.is_ready(place) && (self.line.caller(place)).is_none_or(|it| self.line.is_first(it))
+        let is_first = self.line.first() == Some(place);
+        (is_first && self.has_ready_caller()) || self.line.refusal(place).is_some()
     }
 
     /// Begins the caller's use, or says why it was refused; either frees its place. `None` means

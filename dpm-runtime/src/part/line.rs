@@ -1,5 +1,7 @@
 //! The callers that wait for a part, each in a place of its own.
 
+use super::link::NEVER;
+use core::cmp::Reverse;
 use core::mem::replace;
 use dpm_traits::{Instant, Priority, Waiting};
 
@@ -68,19 +70,15 @@ impl Caller {
     pub fn urgent_at(&self) -> Instant {
         Instant::from_micros(self.request.rank())
     }
-
-    fn is_ahead_of(&self, other: &Self) -> bool {
-        let arrivals_between = self.number.wrapping_sub(other.number) as i16;
-        (self.kind, self.urgent_at(), arrivals_between) < (other.kind, other.urgent_at(), 0)
-    }
 }
 
 #[derive(Debug)]
 #[repr(C)]
 pub struct Line<S> {
-    /// Those who have not been refused.
-    waiting: u8,
+    /// The next to be served. This and `urgent_at` are asked for far more often than they change.
+    first: Option<(Place, Kind)>,
     arrivals: u16,
+    urgent_at: Instant,
     spare: Slot,
     slots: S,
 }
@@ -88,15 +86,26 @@ pub struct Line<S> {
 impl<S: Places> Line<S> {
     pub const fn new(slots: S) -> Self {
         Self {
-            waiting: 0,
+            first: None,
             arrivals: 0,
+            urgent_at: NEVER,
             spare: Slot::EMPTY,
             slots,
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.waiting == 0
+        self.first.is_none()
+    }
+
+    /// The next to be served.
+    pub fn first(&self) -> Option<Place> {
+        self.first.map(|(place, _)| place)
+    }
+
+    /// When the soonest of them is or becomes urgent.
+    pub fn urgent_at(&self) -> Instant {
+        self.urgent_at
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> + use<S> {
@@ -113,13 +122,13 @@ impl<S: Places> Line<S> {
     }
 
     pub fn enter(&mut self, place: Place, request: Waiting, kind: Kind) {
-        self.waiting = self.waiting.wrapping_add(1);
         self.arrivals = self.arrivals.wrapping_add(1);
         *self.slot_mut(place) = Content::Waiting(Caller {
             request,
             kind,
             number: self.arrivals,
         });
+        self.survey();
     }
 
     /// Ends the wait of the caller in this place, and returns it.
@@ -128,7 +137,7 @@ impl<S: Places> Line<S> {
         let Content::Waiting(caller) = replace(self.slot_mut(place), rest) else {
             return None;
         };
-        self.waiting = self.waiting.wrapping_sub(1);
+        self.survey();
         Some(caller)
     }
 
@@ -152,7 +161,7 @@ impl<S: Places> Line<S> {
 
     /// Whether a caller of this kind, or of one that is served sooner, waits.
     pub fn has(&self, kind: Kind) -> bool {
-        !self.is_empty() && self.callers().any(|caller| caller.kind <= kind)
+        self.first.is_some_and(|(_, first)| first <= kind)
     }
 
     pub fn admit_latecomers(&mut self) {
@@ -163,11 +172,24 @@ impl<S: Places> Line<S> {
                 caller.kind = Kind::Usual;
             }
         }
+        self.survey();
     }
 
-    /// Whether it is the next to be served.
-    pub fn is_first(&self, caller: &Caller) -> bool {
-        !self.callers().any(|other| other.is_ahead_of(caller))
+    fn survey(&mut self) {
+        let (mut first, mut urgent_at) = (None, NEVER);
+        for place in self.places() {
+            if let Some(caller) = self.caller(place) {
+                // Those who came sooner have had more arrivals since.
+                let age = Reverse(self.arrivals.wrapping_sub(caller.number));
+                let order = (caller.kind, caller.urgent_at(), age);
+                urgent_at = urgent_at.min(order.1);
+                if first.is_none_or(|(_, best)| order < best) {
+                    first = Some((place, order));
+                }
+            }
+        }
+        self.first = first.map(|(place, (kind, ..))| (place, kind));
+        self.urgent_at = urgent_at;
     }
 
     fn spare_place(&self) -> Place {

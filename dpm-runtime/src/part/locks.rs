@@ -73,7 +73,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     /// The first holder, or else the caller that is served next.
     pub(crate) fn first_holder(&self) -> Option<Holder> {
         self.holders().next().or_else(|| {
-            let next = self.line.callers().find(|it| self.line.is_first(it))?;
+            let next = self.line.caller(self.line.first()?)?;
             Some(Holder::Caller(next.request.demand.source))
         })
     }

@@ -175,11 +175,9 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     }
 
     fn next_refusal(&self) -> Instant {
-        let needs_wake = !self.is_awake() && !matches!(self.manager.state(), State::Waking(_));
-        if self.orders.is_to_sleep() || (self.orders.forbids_wakes && needs_wake) {
-            self.line
-                .callers()
-                .fold(NEVER, |next, caller| next.min(caller.urgent_at()))
+        let needs_wake = || !self.is_awake() && !matches!(self.manager.state(), State::Waking(_));
+        if self.orders.is_to_sleep() || (self.orders.forbids_wakes && needs_wake()) {
+            self.line.urgent_at()
         } else {
             NEVER
         }
