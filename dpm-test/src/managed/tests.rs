@@ -60,13 +60,13 @@ impl Suspend for Modem {
     type Error = ();
 
     async fn suspend(&mut self, _: u8) -> Result<(), ()> {
-        if self.bug == Bug::Refuses {
-            return Err(());
+        match self.bug {
+            Bug::Refuses => return Err(()),
+            Bug::PollsForEver => loop {
+                self.clock.sleep(Duration::from_millis(1)).await;
+            },
+            _ => self.switch(false).await,
         }
-        while self.bug == Bug::PollsForEver {
-            self.clock.sleep(Duration::from_millis(1)).await;
-        }
-        self.switch(false).await;
         (self.bug != Bug::FailsAfterSleeping)
             .then_some(())
             .ok_or(())
