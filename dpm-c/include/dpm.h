@@ -68,19 +68,19 @@
 #define DPM_MAX_TIMERS 8
 
 // A buffer of this size holds any snapshot of `shadow-q`.
-#define DPM_SHADOW_Q_SNAPSHOT_BYTES 1600
+#define DPM_SHADOW_Q_SNAPSHOT_BYTES 1472
 
 // A buffer of this size holds any snapshot of `shadow-q-forecast`.
-#define DPM_FORECAST_SNAPSHOT_BYTES 2800
+#define DPM_FORECAST_SNAPSHOT_BYTES 2240
 
 // A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
-#define DPM_TIMEOUT_SNAPSHOT_BYTES 672
+#define DPM_TIMEOUT_SNAPSHOT_BYTES 640
 
 // A buffer of this size holds any snapshot of `oltp`.
-#define DPM_OLTP_SNAPSHOT_BYTES 3400
+#define DPM_OLTP_SNAPSHOT_BYTES 3072
 
 // A buffer of this size holds any snapshot of a budget.
-#define DPM_BUDGET_SNAPSHOT_BYTES 256
+#define DPM_BUDGET_SNAPSHOT_BYTES 192
 
 // How many callers can wait for a part that is given no places.
 #define DPM_MAX_WAITERS 4
@@ -281,8 +281,8 @@ typedef struct dpm_snapshot_code dpm_snapshot_code;
 
 // The power manager of one part. Nearly every function takes its address.
 typedef struct {
-  uint64_t opaque[200];
-  void *pointers[48];
+  uint64_t opaque[132];
+  void *pointers[42];
 } dpm_manager;
 
 // A part and its port in one, for dpm_attach. The first three are required.
@@ -305,8 +305,8 @@ typedef struct {
 
 // Parts that share a clock, a mutex and an alarm, and can power each other.
 typedef struct {
-  uint64_t opaque[8];
-  void *pointers[16];
+  uint64_t opaque[9];
+  void *pointers[14];
 } dpm_board;
 
 // The clock, the alarm and the mutex that all the parts of a board share. Only `now_us` is required.
@@ -339,7 +339,7 @@ typedef struct {
 
 // The memory for one caller that waits.
 typedef struct {
-  uint64_t opaque[6];
+  uint64_t opaque[5];
   void *pointers[2];
 } dpm_place;
 
@@ -369,7 +369,7 @@ typedef struct {
 
 // One goal for all the parts of a board.
 typedef struct {
-  uint64_t opaque[48];
+  uint64_t opaque[36];
 } dpm_budget;
 
 // A goal in integers, which links no double-precision arithmetic.
@@ -434,7 +434,7 @@ typedef struct {
 
 // What `shadow-q` learns.
 typedef struct {
-  uint64_t opaque[160];
+  uint64_t opaque[112];
 } dpm_shadow_q_policy;
 
 // A device that was described at run time.
@@ -585,7 +585,7 @@ typedef struct {
 
 // What `shadow-q-forecast` learns.
 typedef struct {
-  uint64_t opaque[300];
+  uint64_t opaque[210];
 } dpm_forecast_policy;
 
 // All the memory for dpm_init_forecast.
@@ -611,7 +611,7 @@ typedef struct {
 
 // What `oltp` and its network learn.
 typedef struct {
-  uint64_t opaque[350];
+  uint64_t opaque[308];
 } dpm_oltp_policy;
 
 // All the memory for dpm_init_oltp.

@@ -132,8 +132,8 @@ pub(crate) unsafe fn add(
     // SAFETY: the gate was open, so there is a manager, and the instance is this call's alone.
     unsafe {
         (*contents.cast::<Manager>()).rebase(now, Duration::ZERO);
-        let shared = Shared::new(contents.cast::<Manager>().read(), driver, places, count);
-        contents.cast::<Shared>().write(shared);
+        let manager = contents.cast::<Manager>().read();
+        (contents.cast::<Shared>()).write(Shared::new(manager, driver, places, count));
         (*instance.link.get()).write(Link {
             board,
             rail,

@@ -2,7 +2,7 @@
 
 use crate::config::dpm_config;
 use crate::instance::Instance;
-use crate::policy::{AnyPolicy, Forecasting, Manager, Offered, oltp};
+use crate::policy::{AnyPolicy, Forecasting, Offered, oltp};
 use crate::status::{dpm_error, dpm_status, explain, input};
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
@@ -96,13 +96,13 @@ unsafe fn init<P: Offered>(
         instance.check_free()?;
         let (config, now) = (input(config)?, Instant::from_micros(now_us));
         let device = config.device.check().map_err(|error| explain(error, why))?;
-        let policy = make(config, &device).map_err(|error| explain(error, why))?;
+        let make = || make(config, &device).map_err(|error| explain(error, why));
         // Nothing here tells whether the firmware will save, so the policy's code for that is linked.
         let place = &raw mut (*storage).policy;
-        let policy = AnyPolicy::new(place, storage.cast(), policy, Some(P::SNAPSHOTS))?;
+        let policy = AnyPolicy::new(place, storage.cast(), make, Some(P::SNAPSHOTS))?;
         let copy = (&raw mut (*storage).device).cast::<Device>();
         copy.write(device);
-        instance.install(Manager::new(&*copy, policy, now));
+        instance.install(&*copy, policy, now);
         instance.report(|manager| {
             config.limits.apply(manager, now);
             Ok(())

@@ -3,7 +3,7 @@
 use crate::clock::Clock;
 use crate::gate::{Gate, Position};
 use crate::inbox::Inbox;
-use crate::policy::Manager;
+use crate::policy::{AnyPolicy, Manager};
 use crate::port::Port;
 use crate::shared::Shared;
 use crate::status::dpm_status::{self, *};
@@ -15,7 +15,7 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
-use dpm_traits::{Duration, Instant};
+use dpm_traits::{Device, Duration, Instant};
 
 pub(crate) type Outcome = Result<(), dpm_status>;
 
@@ -77,9 +77,11 @@ impl Instance {
     }
 
     /// Nothing else may be using the instance.
-    pub unsafe fn install(&self, manager: Manager) {
+    // Apart from its caller, whose frame holds a whole policy.
+    #[inline(never)]
+    pub unsafe fn install(&self, device: &'static Device, policy: AnyPolicy, now: Instant) {
         // SAFETY: the caller has said so.
-        unsafe { self.contents.get().cast::<Manager>().write(manager) };
+        unsafe { (self.contents.get().cast::<Manager>()).write(Manager::new(device, policy, now)) };
         self.gate.set(Position::Open);
     }
 
@@ -227,7 +229,7 @@ impl State {
         self.is_settled = false;
         // SAFETY: as above, exclusively.
         let shared: &mut Shared = unsafe { &mut *member.0.contents.get().cast() };
-        shared.has_changed = true;
+        shared.joined = None;
         shared
     }
 

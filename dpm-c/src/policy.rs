@@ -117,11 +117,11 @@ pub(crate) struct AnyPolicy {
 }
 
 impl AnyPolicy {
-    /// Moves `policy` into `storage`, unless that is the memory of a manager other than `owner`.
+    /// Makes a policy in `storage`, unless that is the memory of a manager other than `owner`.
     pub unsafe fn new<P: Offered>(
         storage: *mut P::Storage,
         owner: *mut dpm_manager,
-        policy: P,
+        make: impl FnOnce() -> Result<P, dpm_status>,
         snapshots: Option<&'static dpm_snapshot_code>,
     ) -> Result<Self, dpm_status> {
         let (place, owner) = (aligned::<Claimed<P>, _>(storage), owner.addr());
@@ -134,12 +134,8 @@ impl AnyPolicy {
             if other != owner && seal == Claimed::seal(place, other) {
                 return Err(DPM_ERROR_IN_USE);
             }
-            let seal = Claimed::seal(place, owner);
-            place.write(Claimed {
-                owner,
-                seal,
-                policy,
-            });
+            (&raw mut (*place).policy).write(make()?);
+            ((*place).owner, (*place).seal) = (owner, Claimed::seal(place, owner));
             Ok(Self {
                 policy: NonNull::new_unchecked(&raw mut (*place).policy),
                 number: P::NUMBER,

@@ -29,18 +29,13 @@ fn join(state: &mut State, member: Member) -> bool {
     let Some(rail) = member.link().rail else {
         return false;
     };
-    let (now, shared, news) = (
-        state.clock.now(),
-        state.shared(member),
-        state.shared(rail).part.news(),
-    );
-    let (heard, alarm) = shared.joined;
-    let is_due = shared.has_changed || alarm.is_some_and(|at| at <= now) || heard != news;
+    let (now, news) = (state.clock.now(), state.shared(rail).part.news());
+    let is_due = (state.shared(member).joined)
+        .is_none_or(|(heard, alarm)| heard != news || alarm.is_some_and(|at| at <= now));
     if is_due {
         let (shared, rail) = state.edit_with_rail(member, rail);
         let lead = rail.part.lead();
-        shared.joined = (news, shared.part.join(now, &mut rail.part, lead));
-        shared.has_changed = false;
+        shared.joined = Some((news, shared.part.join(now, &mut rail.part, lead)));
     }
     is_due
 }

@@ -41,10 +41,8 @@ pub(crate) struct Shared {
     /// A task waits for this part or one that it powers, and so will wake it.
     pub is_attended: Cell<bool>,
     has_told_holder: Cell<bool>,
-    /// Since it was last joined to its rail.
-    pub has_changed: bool,
-    /// What it then heard, and when to join again.
-    pub joined: (News, Option<Instant>),
+    /// What it heard when it was last joined to its rail, and when to join again; `None` after a change.
+    pub joined: Option<(News, Option<Instant>)>,
     /// By place, and then for the place that is kept for an urgent caller.
     callers: &'static mut [Option<Caller>],
     spare: Option<Caller>,
@@ -69,20 +67,18 @@ impl Shared {
             let slots = slice::from_raw_parts_mut(slots, count);
             (slots, slice::from_raw_parts_mut(callers, count))
         };
-        let part = Part::with_places(manager, slots);
         Self {
             driver,
             callback_error: 0,
             is_pending: false,
             is_attended: Cell::new(false),
             has_told_holder: Cell::new(false),
-            has_changed: true,
-            joined: (part.news(), None),
+            joined: None,
             callers,
             spare: None,
             task_count: 0,
             waiter_count: 0,
-            part,
+            part: Part::with_places(manager, slots),
         }
     }
 

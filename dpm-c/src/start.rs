@@ -3,7 +3,7 @@
 use crate::constant::dpm_device_constant;
 use crate::goal::dpm_target;
 use crate::instance::Instance;
-use crate::policy::{AnyPolicy, Forecasting, Manager, Offered, dpm_snapshot_code, oltp};
+use crate::policy::{AnyPolicy, Forecasting, Offered, dpm_snapshot_code, oltp};
 use crate::status::{dpm_status, input};
 use crate::storage::*;
 use dpm_policies::{AdaptiveTimeout, FixedTimeout};
@@ -102,11 +102,14 @@ unsafe fn start<P: Offered>(
         let (instance, setup) = (Instance::at(manager)?, input(setup)?);
         instance.check_free()?;
         let device = input(setup.device)?.check()?;
-        let policy = make(device, &setup.target)?;
-        let policy = AnyPolicy::new(storage, manager, policy, setup.snapshots.as_ref())?;
+        let make = || Ok(make(device, &setup.target)?);
+        let policy = AnyPolicy::new(storage, manager, make, setup.snapshots.as_ref())?;
         let now = Instant::from_micros(now_us);
         let limits = Limits::new().with_hold(Duration::from_micros(setup.hold_us));
-        instance.install(Manager::new(device, policy, now).with_limits(limits));
-        Ok(())
+        instance.install(device, policy, now);
+        instance.report(|manager| {
+            manager.set_limits(now, limits);
+            Ok(())
+        })
     })
 }

@@ -24,15 +24,15 @@ pub(crate) fn aligned<T, Storage>(storage: *mut Storage) -> *mut T {
 }
 
 /// A buffer of this size holds any snapshot of `shadow-q`.
-pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1600;
+pub const DPM_SHADOW_Q_SNAPSHOT_BYTES: usize = 1472;
 /// A buffer of this size holds any snapshot of `shadow-q-forecast`.
-pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 2800;
+pub const DPM_FORECAST_SNAPSHOT_BYTES: usize = 2240;
 /// A buffer of this size holds any snapshot of a timeout, fixed or adaptive.
-pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 672;
+pub const DPM_TIMEOUT_SNAPSHOT_BYTES: usize = 640;
 /// A buffer of this size holds any snapshot of `oltp`.
-pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 3400;
+pub const DPM_OLTP_SNAPSHOT_BYTES: usize = 3072;
 /// A buffer of this size holds any snapshot of a budget.
-pub const DPM_BUDGET_SNAPSHOT_BYTES: usize = 256;
+pub const DPM_BUDGET_SNAPSHOT_BYTES: usize = 192;
 
 /// How many callers can wait for a part that is given no places.
 pub const DPM_MAX_WAITERS: usize = 4;
@@ -40,40 +40,40 @@ pub const DPM_MAX_WAITERS: usize = 4;
 /// The memory for one caller that waits.
 #[repr(C)]
 pub struct dpm_place {
-    opaque: [u64; 6],
+    opaque: [u64; 5],
     pointers: [*mut c_void; 2],
 }
 
 /// Parts that share a clock, a mutex and an alarm, and can power each other.
 #[repr(C)]
 pub struct dpm_board {
-    opaque: [u64; 8],
-    pointers: [*mut c_void; 16],
+    opaque: [u64; 9],
+    pointers: [*mut c_void; 14],
 }
 
 /// One goal for all the parts of a board.
 #[repr(C)]
 pub struct dpm_budget {
-    opaque: [u64; 48],
+    opaque: [u64; 36],
 }
 
 /// The power manager of one part. Nearly every function takes its address.
 #[repr(C)]
 pub struct dpm_manager {
-    opaque: [u64; 200],
-    pointers: [*mut c_void; 48],
+    opaque: [u64; 132],
+    pointers: [*mut c_void; 42],
 }
 
 /// What `shadow-q` learns.
 #[repr(C)]
 pub struct dpm_shadow_q_policy {
-    opaque: [u64; 160],
+    opaque: [u64; 112],
 }
 
 /// What `shadow-q-forecast` learns.
 #[repr(C)]
 pub struct dpm_forecast_policy {
-    opaque: [u64; 300],
+    opaque: [u64; 210],
 }
 
 /// A fixed or an adaptive timeout.
@@ -85,7 +85,7 @@ pub struct dpm_timeout_policy {
 /// What `oltp` and its network learn.
 #[repr(C)]
 pub struct dpm_oltp_policy {
-    opaque: [u64; 350],
+    opaque: [u64; 308],
 }
 
 /// A device that was described at run time.
