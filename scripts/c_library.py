@@ -96,7 +96,7 @@ def check_core(bench: Bench, core: Core) -> Path:
             FLOATING_POINT,
             {"forgetful", "oltp", "shadow-q", "shadow-q-forecast", "managed-shadow-q"},
         ),
-        (DOUBLE_PRECISION, {"forgetful", "oltp"}),
+        (DOUBLE_PRECISION, {"forgetful"}),
         (SNAPSHOT_CODE, {"forgetful"}),
     ]:
         found = {name for name, elf in images_by_name.items() if links(elf, code)}
@@ -256,7 +256,9 @@ def check(folder: Path) -> None:
             sys.exit(f"{header.name} is out of date: run `scripts/c_library.py record`")
     (folder / "manual").mkdir()
     check_page(MANUAL, folder / "manual", ["cc"])
-    tests = build("host", ROOT / "dpm-c/tests")
+    # In one folder with the other builds, each would make the next compile its macros again.
+    apart = f"-DDPM_CARGO_TARGET_DIR={CARGO_FOLDER / 'sanitized'}"
+    tests = build("host", ROOT / "dpm-c/tests", apart)
     subprocess.run(["ctest", "--output-on-failure", "--timeout", "60"], cwd=tests, check=True)
     check_exports(tests)
     check_presets(folder, tests / "dpm-c/libdpm_c.a")

@@ -23,7 +23,7 @@ static void check(dpm_status status) {
 
 static uint64_t wake_us(const dpm_device_constant *device, int depth, uint64_t slept_us) {
     uint64_t takes_us = device->states[depth].wake.time_us;
-    for (int index = 0; index < DPM_MAX_LATE_WAKES; index++) {
+    for (int index = 0; index < device->late_count; index++) {
         const dpm_late_wake_constant *late = &device->late_wakes[index];
         if (device->late_depths[index] == depth && late->after_us <= slept_us) takes_us = late->wake.time_us;
     }
@@ -31,7 +31,7 @@ static uint64_t wake_us(const dpm_device_constant *device, int depth, uint64_t s
 }
 
 static void replay(const char *options, const dpm_device_constant *device) {
-    uint64_t now = 0, work_ends = DPM_FOREVER, asleep_since = 0;
+    uint64_t now = 0, work_ends = DPM_FOREVER, asleep_since = 0, refreshed_at = 0;
     dpm_command work = DPM_COMMAND_NONE;
     int arrived = 0, served = 0, depth = -1;
     for (;;) {
@@ -50,7 +50,14 @@ static void replay(const char *options, const dpm_device_constant *device) {
         check(dpm_poll(&manager, now, &step));
         if (step.command != DPM_COMMAND_NONE) work = step.command;
         if (step.command == DPM_COMMAND_SERVE) work_ends = now + device->service_us;
-        if (step.command == DPM_COMMAND_WAKE) work_ends = now + wake_us(device, depth, now - asleep_since);
+        if (step.command == DPM_COMMAND_WAKE) {
+            work_ends = now + wake_us(device, depth, now - asleep_since);
+            const dpm_refresh_constant *refresh = &device->states[depth].refresh;
+            if (refresh->every_us && now - refreshed_at >= refresh->every_us) {
+                if (work_ends < now + refresh->wake.time_us) work_ends = now + refresh->wake.time_us;
+                refreshed_at = work_ends;
+            }
+        }
         if (step.command == DPM_COMMAND_SLEEP) {
             work_ends = now + device->states[step.depth].entry.time_us;
             if (depth >= 0) work_ends -= device->states[depth].entry.time_us;
