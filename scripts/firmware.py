@@ -104,9 +104,20 @@ def whole_image(bench: Bench, name: str) -> list[int]:
     return [*flash, ram_bytes, *stack, *masked]
 
 
+def controller_step(bench: Bench) -> list[int]:
+    """The mean instructions on each core, and then the most."""
+    readings = []
+    for core in CORES:
+        bench.emulate(core, image(core, "controller_step"))
+        readings.append(bench.reading(core))
+    means = [round(it.instructions / it.calls) for it in readings]
+    return [*means, *(round(it.worst_call) for it in readings)]
+
+
 def figures(bench: Bench) -> tuple[Figures, Figures]:
     """The rows of the page, and those of the command's catalogue."""
     page = {name: whole_image(bench, name) for name in IMAGES}
+    page["controller-step"] = controller_step(bench)
     paged = list(costs(bench, PAGE_ROWS))
     for m4f, m0 in zip(paged[: len(PAGE_ROWS)], paged[len(PAGE_ROWS) :], strict=True):
         page[m4f.policy] = [
@@ -115,7 +126,9 @@ def figures(bench: Bench) -> tuple[Figures, Figures]:
             *(m4f.worst_call_instructions, m0.worst_call_instructions),
         ]
     others = [policy for policy in all_policies() if policy not in PAGE_ROWS]
-    by_policy = {it.policy: it for it in [*paged[: len(PAGE_ROWS)], *costs(bench, others, CORES[:1])]}
+    by_policy = {
+        it.policy: it for it in [*paged[: len(PAGE_ROWS)], *costs(bench, others, CORES[:1])]
+    }
     catalog = {
         policy.partition(":")[0]: [by_policy[policy].flash_bytes, by_policy[policy].ram_bytes]
         for policy in all_policies()

@@ -5,7 +5,7 @@
 use core::hint::black_box;
 use dpm_firmware::host;
 use dpm_firmware::meter::Meter;
-use dpm_firmware::replay::{Plain, replay};
+use dpm_firmware::replay::{Plain, Times, replay};
 use dpm_hmm::ControllerPolicy;
 use dpm_traits::{Context, Event, Instant, Policy, Sleep};
 use every_policy::{LIMITS, manager, models::CONTROLLER};
@@ -25,7 +25,7 @@ fn main() -> ! {
         manager: manager(policy),
         alarm: None,
     };
-    replay(&mut firmware);
+    replay(&mut firmware, Times::CAMERA);
     firmware
         .manager
         .policy()
