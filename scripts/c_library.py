@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from emulator import CORES, ROOT, TIMERS, Bench, Core, dpm, flash_and_ram, image, output
@@ -284,26 +285,25 @@ def measure(folder: Path) -> None:
             print(core.name, row, *cost(on, core, images, row), sep=",", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description: str | None, actions: dict[Callable[[Path], None], str]) -> None:
+    """Runs the action that the command line names, with an empty folder."""
+    parser = argparse.ArgumentParser(description=description)
     commands = parser.add_subparsers(required=True)
-    for name, action, text in [
-        ("check", check, "run the tests, and compare decisions with the simulator's"),
-        ("measure", measure, "print the costs as CSV"),
-        (
-            "record",
-            record,
-            "print the examples' devices again, and write the costs into the manual",
-        ),
-    ]:
-        commands.add_parser(name, help=text).set_defaults(action=action)
-    action = parser.parse_args().action
-    with tempfile.TemporaryDirectory() as folder:
-        action(Path(folder))
+    for action, text in actions.items():
+        commands.add_parser(action.__name__, help=text).set_defaults(action=action)
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            parser.parse_args().action(Path(folder))
+    except (OSError, subprocess.SubprocessError) as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, subprocess.SubprocessError) as error:
-        sys.exit(str(error))
+    main(
+        __doc__,
+        {
+            check: "run the tests, and compare decisions with the simulator's",
+            measure: "print the costs as CSV",
+            record: "print the examples' devices again, and write the costs into the manual",
+        },
+    )

@@ -1,19 +1,17 @@
 #!/usr/bin/env python3
 """Checks the examples for FreeRTOS, RTIC and embassy-nrf."""
 
-import argparse
 import csv
 import json
 import re
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 
-from c_library import CARGO_FOLDER, M4F, build, check_page, hold_rows, write_rows
+from c_library import CARGO_FOLDER, M4F, build, check_page, hold_rows, main, write_rows
 from emulator import ROOT, Timeline, built, dpm, flash_and_ram, micros, output
 
 EXAMPLES = ROOT / "examples"
@@ -89,13 +87,7 @@ def compare(console: str, board: Path, tick: int, folder: Path) -> None:
 
 
 def rust_image(example: str, name: str) -> Path:
-    cargo: list[str | Path] = [
-        ROOT / "scripts/cross-cargo",
-        M4F.target,
-        "build",
-        "--release",
-        "--locked",
-    ]
+    cargo: list[str | Path] = [ROOT / "scripts/cross-cargo", M4F.target, "build", "--release"]
     folder = CARGO_FOLDER / "examples"
     return built([*cargo, "--target-dir", folder, "--bin", name], EXAMPLES / example)
 
@@ -148,23 +140,13 @@ def record(_: Path) -> None:
     write_rows(soil_figures())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(required=True)
-    for action, text in [
-        (freertos, "compare the emulated example with the simulator, and run the stress test"),
-        (rtic, "compare the emulated example with the simulator"),
-        (soil, "link the soil sensor, and hold its size to the figure in the manual"),
-        (record, "print the soil sensor's Rust again, and write its size into the manual"),
-    ]:
-        commands.add_parser(action.__name__, help=text).set_defaults(action=action)
-    action = parser.parse_args().action
-    with tempfile.TemporaryDirectory() as folder:
-        action(Path(folder))
-
-
 if __name__ == "__main__":
-    try:
-        main()
-    except (OSError, subprocess.SubprocessError) as error:
-        sys.exit(str(error))
+    main(
+        __doc__,
+        {
+            freertos: "compare the emulated example with the simulator, and run the stress test",
+            rtic: "compare the emulated example with the simulator",
+            soil: "link the soil sensor, and hold its size to the figure in the manual",
+            record: "print the soil sensor's Rust again, and write its size into the manual",
+        },
+    )

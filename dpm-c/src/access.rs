@@ -60,3 +60,17 @@ pub(crate) unsafe fn call(
     // SAFETY: as above.
     unsafe { enter(place, now_us, &mut |mut it, now| call(it.manager(now), now)) }
 }
+
+/// Makes a call that only a manager on a board takes.
+pub(crate) unsafe fn attached(
+    place: *mut dpm_manager,
+    mut call: impl FnMut(&mut Shared, Instant) -> Outcome,
+) -> dpm_status {
+    // SAFETY: as above.
+    unsafe {
+        enter(place, 0, &mut |entered, now| match entered {
+            Entered::Polled(_) => Err(dpm_status::DPM_ERROR_NOT_ATTACHED),
+            Entered::Attached(shared, _) => call(shared, now),
+        })
+    }
+}

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn dpm_attach(
         };
         instance.gate.check()?;
         let board = Board::install(instance.own_board.get().cast(), port, 0);
-        add(board, instance, &part, NO_RAIL)
+        add(board, manager, &part, NO_RAIL)
     })
 }
 
@@ -94,25 +94,19 @@ pub unsafe extern "C" fn dpm_board_add(
     manager: *mut dpm_manager,
     part: *const dpm_part,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        add(
-            Board::at(board)?,
-            Instance::at(manager)?,
-            input(part)?,
-            NO_RAIL,
-        )
-    })
+    dpm_status::of(|| unsafe { add(Board::at(board)?, manager, input(part)?, NO_RAIL) })
 }
 
 const NO_RAIL: (Option<Member>, Join) = (None, |_, _| false);
 
 pub(crate) unsafe fn add(
     board: &'static Board,
-    instance: &'static Instance,
+    manager: *mut dpm_manager,
     part: &dpm_part,
     (rail, join): (Option<Member>, Join),
 ) -> Outcome {
-    // SAFETY: the caller vouches for the callbacks.
+    // SAFETY: the pointer is valid if it is not null, and the caller vouches for the callbacks.
+    let instance = unsafe { Instance::at(manager) }?;
     let driver = unsafe { Driver::new(part) }.ok_or(DPM_ERROR_ARGUMENT)?;
     let (places, count) = match (part.places.is_null(), part.place_count) {
         (true, 0) => (instance.own_places.get().cast(), DPM_MAX_WAITERS as u8),

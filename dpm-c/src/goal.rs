@@ -56,14 +56,12 @@ pub struct dpm_target {
 impl dpm_target {
     pub(crate) fn check(&self) -> Result<Goal, ConfigError> {
         let power = Power::from_picowatts(self.value);
+        let weight = self.value.try_into().unwrap_or(u32::MAX);
+        let time = Duration::from_micros(self.value);
         let target = match self.kind {
             kind if kind == DPM_GOAL_PRICE as u32 => Target::Price(power),
-            kind if kind == DPM_GOAL_WEIGHT as u32 => {
-                Target::Weight(self.value.try_into().unwrap_or(u32::MAX))
-            }
-            kind if kind == DPM_GOAL_MEAN_LATENCY as u32 => {
-                Target::MeanLatency(Duration::from_micros(self.value))
-            }
+            kind if kind == DPM_GOAL_WEIGHT as u32 => Target::Weight(weight),
+            kind if kind == DPM_GOAL_MEAN_LATENCY as u32 => Target::MeanLatency(time),
             kind if kind == DPM_GOAL_MEAN_POWER as u32 => Target::MeanPower(power),
             _ => return Err(BAD_KIND),
         };

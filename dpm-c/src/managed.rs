@@ -1,5 +1,6 @@
 //! Get and put.
 
+use crate::access::attached;
 use crate::demand::dpm_demand;
 use crate::driver::{DPM_PENDING, dpm_waiter};
 use crate::instance::{Member, Outcome};
@@ -112,14 +113,14 @@ pub unsafe extern "C" fn dpm_get_within(
     deadline_us: u64,
     waiter: *const dpm_waiter,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let (member, waiter) = (Member::at(manager)?, input(waiter)?);
-        waiter.ready.ok_or(DPM_ERROR_ARGUMENT)?;
-        let (demand, caller) = (waiter.demand(deadline_us).demand()?, Caller::Waiter(waiter));
-        let mut session = Session::enter(member.link().board)?;
-        let now = session.now();
-        (session.edit(member).arrive(now, demand, caller)).map(drop)
-    })
+    unsafe {
+        attached(manager, |shared, now| {
+            let waiter = input(waiter)?;
+            waiter.ready.ok_or(DPM_ERROR_ARGUMENT)?;
+            let demand = waiter.demand(deadline_us).demand()?;
+            shared.arrive(now, demand, Caller::Waiter(waiter)).map(drop)
+        })
+    }
 }
 
 /// Withdraws each dpm_get_within of this waiter. With DPM_ERROR_NOT_WAITING there was none: the
@@ -129,10 +130,5 @@ pub unsafe extern "C" fn dpm_cancel(
     manager: *mut dpm_manager,
     waiter: *const dpm_waiter,
 ) -> dpm_status {
-    dpm_status::of(|| unsafe {
-        let member = Member::at(manager)?;
-        let mut session = Session::enter(member.link().board)?;
-        let now = session.now();
-        session.edit(member).cancel(now, input(waiter)?)
-    })
+    unsafe { attached(manager, |shared, now| shared.cancel(now, input(waiter)?)) }
 }

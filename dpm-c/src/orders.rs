@@ -1,13 +1,12 @@
 //! Telling parts to sleep now, or not to wake. An order to a rail holds for all the parts on it.
 
+use crate::access::attached;
 use crate::instance::{Board, Member, Outcome, Shutdown};
 use crate::running::run;
 use crate::session::Session;
-use crate::shared::Shared;
 use crate::status::dpm_status::{self, *};
 use crate::storage::{dpm_board, dpm_manager};
 use dpm_runtime::sans_io::Order;
-use dpm_traits::Instant;
 
 /// Puts the part to sleep whatever its policy, limits and locks, and returns when that is done. Parts
 /// on a rail go before it. With `serve_first`, those who wait are served before that.
@@ -99,22 +98,21 @@ fn run_until(
 /// once, and a caller with a deadline gets that at its deadline.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_forbid_wakes(manager: *mut dpm_manager) -> dpm_status {
-    unsafe { tell(manager, |shared, now| shared.part.forbid_wakes(now)) }
+    unsafe {
+        attached(manager, |it, now| {
+            it.part.forbid_wakes(now);
+            Ok(())
+        })
+    }
 }
 
 /// Undoes dpm_forbid_wakes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dpm_allow_wakes(manager: *mut dpm_manager) -> dpm_status {
-    unsafe { tell(manager, |shared, now| shared.part.allow_wakes(now)) }
-}
-
-unsafe fn tell(manager: *mut dpm_manager, tell: fn(&mut Shared, Instant)) -> dpm_status {
-    dpm_status::of(|| {
-        // SAFETY: the pointer is valid if it is not null.
-        let member = unsafe { Member::at(manager) }?;
-        let mut session = Session::enter(member.link().board)?;
-        let now = session.now();
-        tell(session.edit(member), now);
-        Ok(())
-    })
+    unsafe {
+        attached(manager, |it, now| {
+            it.part.allow_wakes(now);
+            Ok(())
+        })
+    }
 }

@@ -222,13 +222,8 @@ pub unsafe extern "C" fn dpm_get_timers(
             let Some(learner) = m.policy().downcast::<Forecasting>() else {
                 return Ok(());
             };
-            for timer in learner
-                .as_ref()
-                .explain(&m.context())
-                .timers
-                .iter()
-                .take(capacity)
-            {
+            let found = learner.as_ref().explain(&m.context()).timers;
+            for timer in found.iter().take(capacity) {
                 timers.add(*count).write(dpm_timer {
                     period_us: timer.period.as_micros(),
                     jitter_us: timer.jitter.as_micros(),

@@ -2,7 +2,7 @@
 
 use crate::board::add;
 use crate::driver::dpm_part;
-use crate::instance::{Instance, Member, State};
+use crate::instance::{Member, State};
 use crate::session::Session;
 use crate::status::{dpm_status, input, output};
 use crate::storage::dpm_manager;
@@ -15,13 +15,8 @@ pub unsafe extern "C" fn dpm_rail_add(
     part: *const dpm_part,
 ) -> dpm_status {
     dpm_status::of(|| unsafe {
-        let (member, instance) = (Member::at(rail)?, Instance::at(manager)?);
-        add(
-            member.link().board,
-            instance,
-            input(part)?,
-            (Some(member), join),
-        )
+        let (rail, part) = (Member::at(rail)?, input(part)?);
+        add(rail.link().board, manager, part, (Some(rail), join))
     })
 }
 

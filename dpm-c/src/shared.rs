@@ -100,11 +100,9 @@ impl Shared {
         self.is_pending = error == DPM_PENDING;
         if !self.is_pending {
             self.part.finish(now, error == 0);
-            self.callback_error = if error == 0 {
-                self.callback_error
-            } else {
-                error
-            };
+            if error != 0 {
+                self.callback_error = error;
+            }
         }
     }
 
