@@ -120,5 +120,4 @@ pub mod sans_io {
     //! The state machine under both kinds of `Managed`, with no clock, no lock and no I/O.
 
     pub use crate::part::{Found, News, Order, Part, Place, Places, Refusal, Slot, Use, Work};
-    pub use crate::totals::Totals;
 }

@@ -68,6 +68,10 @@ impl<K, C: Host<K>, M: RawMutex> Host<K> for WithMutex<C, M> {
 
 /// Keeps [totals](crate::Control::totals) for up to `HOLDERS` sources, reasons and parts on a rail.
 ///
+/// A holder pays for the wake that it needs, for its use, and for the idle time and the entry into
+/// sleep that follow, until another takes over. The rest is sleep, wakes that nobody waited for, and
+/// the holders that found no room. Together they are all the part's energy.
+///
 /// ```
 /// # use dpm_runtime::{Clock, Managed, Suspend, WithTotals};
 /// # fn make(driver: impl Suspend, manager: dpm_traits::PowerManager<impl dpm_traits::Policy>, clock: impl Clock) {

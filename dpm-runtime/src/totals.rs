@@ -1,8 +1,7 @@
 //! Who has used a part's energy.
 
-use crate::part::{Holder, Part, Places};
-use core::borrow::Borrow;
-use dpm_traits::{Device, Duration, Instant, Policy, State};
+use crate::part::{Holder, Part};
+use dpm_traits::{Duration, Instant, Policy, State};
 
 /// What one holder has cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +30,6 @@ impl Total {
 }
 
 /// A [`Total`] for each of the first `HOLDERS` that keep a part awake, and one for the rest.
-///
-/// A holder pays for the wake that it needs, for its use, and for the idle time and the entry into
-/// sleep that follow, until another takes over. The rest is sleep, wakes that nobody waited for, and
-/// the holders that found no room. Together they are all the part's energy.
-#[derive(Clone, Debug)]
 pub struct Totals<const HOLDERS: usize> {
     holders: [Option<Holder>; HOLDERS],
     totals: [Total; HOLDERS],
@@ -48,46 +42,8 @@ pub struct Totals<const HOLDERS: usize> {
 }
 
 impl<const HOLDERS: usize> Totals<HOLDERS> {
-    /// Totals that count from their first update.
-    pub const fn new() -> Self {
-        Self {
-            holders: [None; HOLDERS],
-            totals: [Total::ZERO; HOLDERS],
-            rest: Total::ZERO,
-            payer: None,
-            state: State::Idle,
-            mark: None,
-        }
-    }
-
-    /// Call this after each change to `part`.
-    pub fn update<P: Policy, const N: usize, D: Borrow<Device>, S: Places>(
-        &mut self,
-        part: &Part<P, N, D, S>,
-        now: Instant,
-    ) {
-        let state = part.manager().state();
-        let payer = match state {
-            State::Asleep(_) => None,
-            State::Entering(_) => self.payer,
-            _ => part.first_holder().or(self.payer),
-        };
-        if self.mark.is_some() && payer == self.payer && state == self.state {
-            return;
-        }
-        self.book(part, now);
-        let has_woken = matches!(state, State::Waking(_)) && state != self.state;
-        (self.payer, self.state) = (payer, state);
-        let total = self.of_payer();
-        total.wakes = total.wakes.saturating_add(has_woken.into());
-    }
-
     /// Brings the totals up to `now`. Until then they lack the stretch since the last change.
-    pub fn book<P: Policy, const N: usize, D: Borrow<Device>, S: Places>(
-        &mut self,
-        part: &Part<P, N, D, S>,
-        now: Instant,
-    ) {
+    pub fn book<P: Policy, const N: usize>(&mut self, part: &Part<P, N>, now: Instant) {
         let used = part.manager().attojoules(now);
         let (then, before) = self.mark.replace((now, used)).unwrap_or((now, used));
         let is_awake = !matches!(self.state, State::Asleep(_));
@@ -118,16 +74,11 @@ impl<const HOLDERS: usize> Totals<HOLDERS> {
     }
 }
 
-impl<const HOLDERS: usize> Default for Totals<HOLDERS> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 /// [`Totals`], or `()` for a part that keeps none.
 pub trait Tally: Send {
     const NEW: Self;
 
+    /// Follows each change to `part`.
     fn update<P: Policy, const N: usize>(&mut self, part: &Part<P, N>, now: Instant);
 }
 
@@ -138,9 +89,29 @@ impl Tally for () {
 }
 
 impl<const HOLDERS: usize> Tally for Totals<HOLDERS> {
-    const NEW: Self = Self::new();
+    const NEW: Self = Self {
+        holders: [None; HOLDERS],
+        totals: [Total::ZERO; HOLDERS],
+        rest: Total::ZERO,
+        payer: None,
+        state: State::Idle,
+        mark: None,
+    };
 
     fn update<P: Policy, const N: usize>(&mut self, part: &Part<P, N>, now: Instant) {
-        Self::update(self, part, now);
+        let state = part.manager().state();
+        let payer = match state {
+            State::Asleep(_) => None,
+            State::Entering(_) => self.payer,
+            _ => part.first_holder().or(self.payer),
+        };
+        if self.mark.is_some() && payer == self.payer && state == self.state {
+            return;
+        }
+        self.book(part, now);
+        let has_woken = matches!(state, State::Waking(_)) && state != self.state;
+        (self.payer, self.state) = (payer, state);
+        let total = self.of_payer();
+        total.wakes = total.wakes.saturating_add(has_woken.into());
     }
 }

@@ -24,21 +24,15 @@ impl Policy for Timeout {
     }
 }
 
-/// What a part can be told in an instant.
-pub enum Telling {
-    LockFor(Duration),
-    ForbidWakes,
-    AllowWakes,
-    FoundAsleep,
-}
-
 /// Hides the types of the board's parts, which all differ.
 pub trait Member {
     fn hardware(&self) -> &Hardware<'_>;
     /// The guards that it has given, less those that were retried.
     fn uses(&self) -> u64;
     fn manager(&self) -> PowerManager<Timeout>;
-    fn tell(&self, telling: Telling);
+    fn lock_for(&self, span: Duration);
+    fn forbid_wakes(&self, is_forbidden: bool);
+    fn drop_out(&self);
     fn run(&self) -> Job<'_>;
     fn call(&self, demand: Demand, span: Duration, then: Then) -> Job<'_>;
     fn keep(&self, is_awake: bool, span: Duration) -> Job<'_>;
@@ -90,22 +84,21 @@ impl<T: Suspend, C: Supply> Member for Watched<'_, Managed<T, Timeout, C>> {
         self.part.manager()
     }
 
-    fn tell(&self, telling: Telling) {
-        match telling {
-            Telling::LockFor(span) => self.part.lock_for(Reason::of::<0>(), span),
-            Telling::ForbidWakes => {
-                self.hardware.is_wake_forbidden.set(true);
-                self.part.forbid_wakes();
-            }
-            Telling::AllowWakes => {
-                self.hardware.is_wake_forbidden.set(false);
-                self.part.allow_wakes();
-            }
-            Telling::FoundAsleep => {
-                self.hardware.note_off();
-                self.part.found_asleep(u8::MAX);
-            }
+    fn lock_for(&self, span: Duration) {
+        self.part.lock_for(Reason::of::<0>(), span);
+    }
+
+    fn forbid_wakes(&self, is_forbidden: bool) {
+        self.hardware.is_wake_forbidden.set(is_forbidden);
+        match is_forbidden {
+            true => self.part.forbid_wakes(),
+            false => self.part.allow_wakes(),
         }
+    }
+
+    fn drop_out(&self) {
+        self.hardware.note_off();
+        self.part.found_asleep(u8::MAX);
     }
 
     fn run(&self) -> Job<'_> {

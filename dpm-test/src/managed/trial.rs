@@ -3,7 +3,7 @@
 use super::clock::VirtualClock;
 use super::executor::{Executor, Job, Task};
 use super::interleaving::{Interleaving, Move, Then, Who};
-use super::member::{Member, Telling, Timeout, Watched};
+use super::member::{Member, Timeout, Watched};
 use super::spy::{Bench, Hardware, Model, Spy};
 use crate::violation::{Violation, ensure};
 use dpm_runtime::{Managed, Suspend};
@@ -148,13 +148,13 @@ impl<'a> Board<'a> {
             }
             Move::Keep { of, is_awake, span } => self.spawn(member(of).keep(is_awake, tick * span)),
             Move::SleepNow { of, serves } => self.spawn(member(of).sleep_now(serves)),
-            Move::ForbidWakes(who) => member(who).tell(Telling::ForbidWakes),
-            Move::AllowWakes(who) => member(who).tell(Telling::AllowWakes),
+            Move::ForbidWakes(who) => member(who).forbid_wakes(true),
+            Move::AllowWakes(who) => member(who).forbid_wakes(false),
             Move::DropRail => {
                 let is_at_rest = |it: &&dyn Member| Rc::strong_count(&it.hardware().work) == 1;
                 if members.len() > 1 && members.iter().all(is_at_rest) {
                     self.rail_switch.set(false);
-                    member(Who::Rail).tell(Telling::FoundAsleep);
+                    member(Who::Rail).drop_out();
                 }
             }
             Move::DropCaller(choice) => {
@@ -167,7 +167,7 @@ impl<'a> Board<'a> {
                 self.runs[index(who)] = self.executor.spawn(member(who).run());
             }
             Move::Upset(who, upset) => member(who).hardware().upset.set(Some(upset)),
-            Move::LockFor(who, span) => member(who).tell(Telling::LockFor(tick * span)),
+            Move::LockFor(who, span) => member(who).lock_for(tick * span),
             Move::Poll(choice) => _ = self.executor.poll_one(choice),
             Move::Tick => clock.advance_to(clock.next_timer().unwrap_or_default()),
             Move::Run(span) => {
@@ -222,7 +222,7 @@ impl<'a> Board<'a> {
             .iter()
             .filter(|it| it.hardware().is_wake_forbidden.get())
         {
-            member.tell(Telling::AllowWakes);
+            member.forbid_wakes(false);
         }
         self.rest()?;
         let given = members[0].uses();
