@@ -5,7 +5,7 @@ use super::merit::{Merit, smallest_near_best};
 use super::rates::{Rates, Steady};
 use super::scenario::BoardScenario;
 use crate::PolicySpec;
-use dpm_traits::{ConfigError, Goal};
+use dpm_traits::{ConfigError, Duration, Goal};
 use rayon::prelude::*;
 
 /// One row for each kind of policy, with the settings that suit each part, if the part can take it.
@@ -15,7 +15,11 @@ pub(super) fn kinds(scenario: &BoardScenario, price: Goal) -> Vec<Vec<Option<Pol
         let part = scenario.part(index);
         let managed = scenario.board.managed_device(index);
         let device = managed.map_or(*part.device, |managed| managed.device);
-        for (kind, policy) in kinds.iter_mut().zip(PolicySpec::all(&device)) {
+        for (kind, mut policy) in kinds.iter_mut().zip(PolicySpec::all(&device)) {
+            if let PolicySpec::FixedRule(rule) = &mut policy {
+                // Nothing tunes it here. This one differs from a timeout in waiting for no deadline.
+                (rule.timeout, rule.hold, rule.batch) = (Some(Duration::ZERO), Duration::ZERO, 1);
+            }
             let is_possible = policy.build(&part, Some(price), scenario.seed).is_ok();
             kind.push(is_possible.then_some(policy));
         }
@@ -54,11 +58,11 @@ struct Trial {
 impl Group {
     /// A policy for each of its parts, that does well at all of these `prices`.
     ///
-    /// Trying every kind on every part would take a run of the whole group for each. So it starts from
-    /// the best kind for them all. One run then tries a kind on all the parts that power nothing, and
-    /// after that another tries it on all the rails.
+    /// Trying every kind on each part in turn would take a run of the whole group for each. So one run
+    /// tries a kind on them all. A part's cost depends on its rail's policy, so the plainest kinds are
+    /// then tried on the rails alone, and on the parts that power nothing.
     pub fn choose(&self, mut policies: Vec<PolicySpec>, prices: &[Price]) -> Vec<PolicySpec> {
-        let (board, kinds) = (&self.scenario.board, kinds(&self.scenario, prices[0].goal));
+        let (board, mut kinds) = (&self.scenario.board, kinds(&self.scenario, prices[0].goal));
         let all = Vec::from_iter(0..policies.len());
         let (leaves, rails): (Vec<usize>, Vec<usize>) =
             (all.iter()).partition(|&&part| board.parts_on(part).next().is_none());
@@ -69,7 +73,7 @@ impl Group {
             let rates = rates.collect::<Option<_>>()?;
             Some(Trial { policies, rates })
         };
-        let tiers = [&all, &leaves, &rails];
+        let tiers = [&all, &rails, &leaves];
         for tier in tiers.into_iter().take(if rails.is_empty() { 1 } else { 3 }) {
             let with = |policy: &dyn Fn(usize) -> Option<PolicySpec>| {
                 let mut policies = policies.clone();
@@ -94,10 +98,13 @@ impl Group {
                 Some(best(&trials, &powered, &[part], prices)?.policies[part].clone())
             });
             // The picks were made apart, so they must also do well together.
-            trials.extend(picks.filter(|_| *tier != all));
+            trials.extend(picks);
             if let Some(best) = best(&trials, &all, tier, prices) {
                 policies = best.policies.clone();
             }
+            let hasty = PolicySpec::Timeout(Duration::ZERO);
+            let plainest = [PolicySpec::AlwaysOn, hasty, PolicySpec::ShadowQ].map(Some);
+            kinds.retain(|kind| plainest.contains(&kind[0]));
         }
         policies
     }
@@ -132,7 +139,7 @@ fn best<'a>(
             least: regrets.fold(1.0, f64::max),
             ..Merit::default()
         };
-        let flash = chosen.iter().map(|&part| trial.policies[part].size());
-        (trial, flash.sum(), merit)
+        let sizes = chosen.iter().map(|&part| trial.policies[part].size());
+        (trial, sizes.sum(), merit)
     }))
 }

@@ -59,10 +59,9 @@ impl BoardComparison {
             prices.push(Price::of(&long_run.at(&own, Some(THRIFT), None)?)?);
         }
         let choose = |group: &Group| group.choose(group.pick(&own), &prices);
-        let (choices, uniform): (Vec<_>, _) = rayon::join(
-            || long_run.groups.par_iter().map(choose).collect(),
-            || uniform(&long_run, goal),
-        );
+        // These share many runs, so one goes after the other.
+        let uniform = uniform(&long_run, goal);
+        let choices: Vec<_> = long_run.groups.par_iter().map(choose).collect();
 
         let (mut recommended, mut chosen) = (own.clone(), scenario.clone());
         for (group, choices) in long_run.groups.iter().zip(choices) {
@@ -151,6 +150,7 @@ fn uniform(long_run: &LongRun<'_>, goal: Goal) -> Vec<Uniform> {
         let policies = kind.into_iter().collect::<Option<Vec<_>>>()?;
         let policy = match &policies[0] {
             PolicySpec::Timeout(timeout) if !timeout.is_zero() => "timeout at break-even".into(),
+            PolicySpec::FixedRule(_) => return None,
             first => (policies.iter().all(|policy| policy == first)).then(|| first.to_string())?,
         };
         let steady = long_run.steady(&policies, Some(goal)).ok()?;

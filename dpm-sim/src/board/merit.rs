@@ -112,7 +112,7 @@ impl Merit {
     }
 }
 
-/// The candidate with the least flash of those that are near the best, and the better of two as small.
+/// The smallest candidate of those that are near the best, and the better of two as small.
 pub(crate) fn smallest_near_best<T>(
     candidates: impl IntoIterator<Item = (T, u32, Merit)>,
 ) -> Option<T> {

@@ -17,12 +17,13 @@ pub(super) struct Meter<'a> {
     /// It has lost power since its last wake.
     is_cold: bool,
     refreshed_at: Instant,
-    /// The seconds and joules of the transition in progress.
-    transition: (f64, f64),
-    /// Whether that transition began a sleep, rather than deepening or ending one.
+    /// The place of the present state's total, and its power in watts.
+    draw: (usize, f64),
+    /// Whether the present state began a sleep, rather than deepening or ending one.
     begins_sleep: bool,
     /// The time booked in any state but asleep.
     time_on: Duration,
+    booked_j: f64,
     pub totals: Vec<StateTotal>,
     pub activities: Vec<ActivityTotal>,
     pub cycles: u64,
@@ -51,7 +52,8 @@ impl<'a> Meter<'a> {
             is_powered: true,
             is_cold: false,
             refreshed_at: Instant::ZERO,
-            transition: (0.0, 0.0),
+            draw: (1, device.idle_power().as_watts()),
+            booked_j: 0.0,
             begins_sleep: false,
             time_on: Duration::ZERO,
             totals: totalled_states(device).map(nothing).collect(),
@@ -82,21 +84,41 @@ impl<'a> Meter<'a> {
 
     /// The present state has run its course.
     pub fn change(&mut self, now: Instant, state: State, activity: Option<Activity>) {
-        self.book(now, 1.0);
+        self.read(now);
         self.cycles += u64::from(self.begins_sleep);
         let device = self.device;
         let entry = |depth| figures(device.sleep_state(depth).entry);
-        self.transition = match (self.state, state) {
-            (State::Entering(from) | State::Asleep(from), State::Entering(to)) => {
-                (entry(to).0 - entry(from).0, entry(to).1 - entry(from).1)
+        self.draw = match (self.state, state) {
+            (_, State::Busy) => (0, busy_w(device, activity)),
+            (_, State::Idle) => (1, device.idle_power().as_watts()),
+            (State::Entering(from) | State::Asleep(from), State::Entering(to)) => self.transition(
+                2,
+                (entry(to).0 - entry(from).0, entry(to).1 - entry(from).1),
+            ),
+            (_, State::Entering(depth)) => self.transition(2, entry(depth)),
+            (_, State::Asleep(depth)) => self.asleep(depth),
+            (_, State::Waking(depth)) => {
+                let wake = self.wake(now, depth);
+                self.transition(self.totals.len() - 1, wake)
             }
-            (_, State::Entering(depth)) => entry(depth),
-            (_, State::Waking(depth)) => self.wake(now, depth),
-            _ => (0.0, 0.0),
         };
         self.begins_sleep = matches!(state, State::Entering(_))
             && !matches!(self.state, State::Entering(_) | State::Asleep(_));
         (self.state, self.activity, self.since) = (state, activity, now);
+    }
+
+    fn asleep(&self, depth: u8) -> (usize, f64) {
+        let watts = self.device.sleep_state(depth).power.as_watts();
+        (ASLEEP + usize::from(depth), watts)
+    }
+
+    /// A transition draws evenly. One that takes no time is booked at once.
+    fn transition(&mut self, place: usize, (secs, joules): (f64, f64)) -> (usize, f64) {
+        if secs > 0.0 {
+            return (place, joules / secs);
+        }
+        self.add(place, joules);
+        (place, 0.0)
     }
 
     /// Begins a wake, and returns its seconds and joules.
@@ -118,6 +140,7 @@ impl<'a> Meter<'a> {
     pub fn black_out(&mut self, now: Instant) {
         self.read(now);
         (self.state, self.since) = (State::Asleep(self.device.deepest()), now);
+        self.draw = self.asleep(self.device.deepest());
         (self.is_powered, self.is_cold, self.begins_sleep) = (false, true, false);
     }
 
@@ -132,60 +155,45 @@ impl<'a> Meter<'a> {
 
     /// Adds `span` of sleep with power, in what was booked as sleep without.
     pub fn add_powered_sleep(&mut self, span: Duration) {
-        if let State::Asleep(depth) = self.state {
-            let watts = self.device.sleep_state(depth).power.as_watts();
-            self.totals[ASLEEP + usize::from(depth)].energy_j += watts * span.as_secs_f64();
-        }
+        self.add(self.draw.0, self.draw.1 * span.as_secs_f64());
     }
 
-    /// Brings the totals up to `now`. A transition in progress counts pro rata.
+    /// Brings the totals up to `now`.
     pub fn read(&mut self, now: Instant) {
-        self.book(now, self.progress(now));
-    }
-
-    /// All that it will have used by `at`, if nothing changes first.
-    pub fn used_j(&self, at: Instant) -> f64 {
-        let booked_j: f64 = self.totals.iter().map(|total| total.energy_j).sum();
-        booked_j + self.unbooked(at, self.progress(at)).1
-    }
-
-    fn progress(&self, at: Instant) -> f64 {
-        match self.transition.0 {
-            0.0 => 0.0,
-            secs => (at - self.since).as_secs_f64() / secs,
+        if now == self.booked {
+            return;
         }
-    }
-
-    /// The place of the present state's total, and its joules up to `at`, by when a transition has
-    /// made this `progress`.
-    fn unbooked(&self, at: Instant, progress: f64) -> (usize, f64) {
-        let (device, secs) = (self.device, (at - self.booked).as_secs_f64());
-        let transition_j = || (progress - self.progress(self.booked)) * self.transition.1;
-        match self.state {
-            State::Busy => (0, busy_w(device, self.activity) * secs),
-            State::Idle => (1, device.idle_power().as_watts() * secs),
-            State::Entering(_) => (2, transition_j()),
-            State::Waking(_) => (self.totals.len() - 1, transition_j()),
-            State::Asleep(depth) if self.is_powered => {
-                let due_by = |at: Instant| device.upkeep_joules(depth, at - self.since);
-                let upkeep_j = due_by(at) - due_by(self.booked);
-                let joules = device.sleep_state(depth).power.as_watts() * secs;
-                (ASLEEP + usize::from(depth), joules + upkeep_j)
-            }
-            State::Asleep(depth) => (ASLEEP + usize::from(depth), 0.0),
-        }
-    }
-
-    fn book(&mut self, now: Instant, progress: f64) {
-        let ((place, joules), span) = (self.unbooked(now, progress), now - self.booked);
-        self.totals[place].time += span;
-        self.totals[place].energy_j += joules;
-        let activity = self.activity.filter(|_| self.state == State::Busy);
-        let mut activities = self.activities.iter_mut();
-        if let Some(total) = activities.find(|total| Some(total.activity) == activity) {
+        let (joules, span) = (self.unbooked_j(now), now - self.booked);
+        self.add(self.draw.0, joules);
+        self.totals[self.draw.0].time += span;
+        if let (State::Busy, Some(activity)) = (self.state, self.activity)
+            && let Some(total) = self.activities.get_mut(usize::from(activity.number()))
+        {
             total.time += span;
             total.energy_j += joules;
         }
         (self.time_on, self.booked) = (self.time_on(now), now);
+    }
+
+    /// All that it will have used by `at`, if nothing changes first.
+    pub fn used_j(&self, at: Instant) -> f64 {
+        self.booked_j + self.unbooked_j(at)
+    }
+
+    fn unbooked_j(&self, at: Instant) -> f64 {
+        let joules = self.draw.1 * (at - self.booked).as_secs_f64();
+        match self.state {
+            State::Asleep(_) if !self.is_powered => 0.0,
+            State::Asleep(depth) if self.device.upkeep(depth).is_some() => {
+                let due_by = |at: Instant| self.device.upkeep_joules(depth, at - self.since);
+                joules + (due_by(at) - due_by(self.booked))
+            }
+            _ => joules,
+        }
+    }
+
+    fn add(&mut self, place: usize, joules: f64) {
+        self.totals[place].energy_j += joules;
+        self.booked_j += joules;
     }
 }

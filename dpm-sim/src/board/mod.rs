@@ -34,7 +34,6 @@ mod schema;
 mod simulation;
 mod sizing;
 mod sunlight;
-mod timeline;
 mod traffic;
 mod window;
 

@@ -4,9 +4,9 @@ use super::description::Board;
 use super::harvest;
 use super::outcome::BoardOutcome;
 use super::simulation::{Simulation, Watcher};
-use super::timeline::Timeline;
 use super::traffic::Traffic;
 use crate::device::Description;
+use crate::sim::Timeline;
 use crate::text::{listed, printable, quoted};
 use crate::{PolicyError, PolicySpec, Scenario, Trace};
 use dpm_runtime::Budget;
@@ -249,7 +249,7 @@ impl BoardScenario {
         goal: Option<Goal>,
         on_change: impl FnMut(Instant, usize, State),
     ) -> Result<BoardOutcome, BoardError> {
-        let mut timeline = Timeline::new(self.board.parts.len(), on_change);
+        let mut timeline = Timeline::new(self.board.parts.len(), self.board.is_device, on_change);
         let mut record = |at, part, state| timeline.change(at, part, state);
         let outcome = self.run_watched(goal, false, &mut record)?;
         timeline.finish(Instant::ZERO + outcome.totals.duration);

@@ -224,8 +224,15 @@ impl<'a> Simulation<'a> {
         (0..self.parts.len()).for_each(|index| self.listen(index));
     }
 
-    /// Books what a dormant part has drawn while its rail was on for others.
+    #[inline]
     fn listen(&mut self, index: usize) {
+        if self.parts[index].dormant_since.is_some() {
+            self.rouse(index);
+        }
+    }
+
+    /// Books what a dormant part has drawn while its rail was on for others.
+    fn rouse(&mut self, index: usize) {
         let part = &mut self.parts[index];
         let (Some(since), Some(rail)) = (part.dormant_since.take(), part.rail) else {
             return;

@@ -28,14 +28,12 @@ impl PolicySpec {
         }
     }
 
-    /// Its rank by flash. A rule that counts requests saves a few bytes on a plain timeout at most,
-    /// and is more to reason about, so it ranks after one.
+    /// Its rank by flash and RAM together. A rule that counts requests saves a few bytes on a plain
+    /// timeout at most, and is more to reason about, so it ranks after one.
     pub(crate) fn size(&self) -> u32 {
-        let timeout = Self::Timeout(Duration::ZERO).footprint().flash_bytes;
-        match self.footprint().flash_bytes {
-            flash if self.needs_hold() => flash.max(timeout + 1),
-            flash => flash,
-        }
+        let bytes = |policy: &Self| policy.footprint().flash_bytes + policy.footprint().ram_bytes;
+        let least = (bytes(&Self::Timeout(Duration::ZERO)) + 1) * u32::from(self.needs_hold());
+        bytes(self).max(least)
     }
 }
 

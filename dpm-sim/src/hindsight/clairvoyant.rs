@@ -7,7 +7,7 @@
 
 use super::envelope::{Envelope, OpenSleep, Prefix};
 use super::surcharge::Surcharge;
-use crate::sim::Scenario;
+use crate::sim::{Scenario, service_time};
 use dpm_traits::{Duration, Instant, MAX_SLEEP_STATES, Priority};
 use std::collections::VecDeque;
 
@@ -66,7 +66,7 @@ pub(super) fn cost_j(scenario: &Scenario<'_>, price: f64) -> f64 {
         }
         arrived = arrived.and(now);
         if !scenario.blocking {
-            work += request.service.unwrap_or(device.service_time());
+            work += service_time(scenario.trace, index, device);
         }
     }
     let unfinished = envelopes.iter().map(|each| each.outlasting_j(arrived));

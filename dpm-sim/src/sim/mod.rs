@@ -9,6 +9,7 @@ mod queue;
 mod rig;
 mod scenario;
 mod service;
+mod timeline;
 
 pub use classes::ClassTotal;
 pub use outcome::{ActivityTotal, Outcome, StateTotal, Totals};
@@ -18,3 +19,4 @@ pub(crate) use caller::Caller;
 pub(crate) use outcome::{totalled_states, uses_j};
 pub(crate) use rig::Rig;
 pub(crate) use service::{activities, busy_w, service_time};
+pub(crate) use timeline::Timeline;

@@ -3,6 +3,7 @@
 use super::caller::Caller;
 use super::outcome::Outcome;
 use super::rig::Rig;
+use super::timeline::Timeline;
 use crate::Trace;
 use dpm_traits::{Device, Duration, Instant, Limits, Policy, PowerManager, State};
 
@@ -72,19 +73,16 @@ impl<'a> Scenario<'a> {
         mut on_change: impl FnMut(Instant, State),
     ) -> Outcome {
         let mut simulation = self.start(policy);
-        let mut current: Option<(Instant, State)> = None;
+        let mut timeline = Timeline::new(1, true, |at, _, state| on_change(at, state));
         while let Some(now) = simulation.step() {
-            let state = simulation.manager().state();
-            if current.is_some_and(|(_, current)| current == state) {
-                continue;
-            }
-            if let Some((since, ended)) = current.replace((now, state))
-                && (since < now || matches!(ended, State::Entering(_) | State::Waking(_)))
-            {
-                on_change(since, ended);
-            }
+            // What a manager commands as the run ends never happens.
+            let state = match simulation.rig.caller.is_done() {
+                true => State::Idle,
+                false => simulation.manager().state(),
+            };
+            timeline.change(now, 0, state);
         }
-        on_change(simulation.now, State::Idle);
+        timeline.finish(simulation.now);
         simulation.finish()
     }
 

@@ -178,7 +178,7 @@ fn advice(parts: &[RandomPart], periods: u64) -> BoardComparison {
 
 proptest! {
     // A case compares two whole boards.
-    #![proptest_config(seeded(8))]
+    #![proptest_config(seeded(16))]
 
     #[test]
     fn one_period_and_thirty_give_the_same_life_and_advice(parts in prop::collection::vec(random_part(), 1..4)) {

@@ -14,6 +14,7 @@ use dpm_sim::board::{
 use dpm_test::{Executor, VirtualClock};
 use dpm_traits::{Demand, Device, Duration, Goal, Instant, Policy};
 use std::cell::Cell;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 include!("../data/printed_board.snap");
@@ -35,10 +36,10 @@ fn compared(scenario: BoardScenario, period: Duration) -> BoardComparison {
     BoardComparison::new(&scenario.with_period(period).unwrap(), THRIFT).unwrap()
 }
 
-fn compared_tracker() -> BoardComparison {
+static TRACKER: LazyLock<BoardComparison> = LazyLock::new(|| {
     let scenario = BoardScenario::new(tracker(), &tracker_traffic(DAYS, 0));
     compared(scenario.unwrap(), Duration::DAY * DAYS)
-}
+});
 
 fn held_log(days: u64) -> String {
     timers(days * DAY_S, &[(45, 0, "modem,reading,,")])
@@ -67,7 +68,7 @@ const DIM_W: f64 = 150e-6;
 #[test]
 fn the_compiled_lines_are_the_printed_ones() {
     let cases = [
-        ("printed_tracker", compared_tracker().scenario, THRIFT),
+        ("printed_tracker", TRACKER.scenario.clone(), THRIFT),
         ("printed_held", compared_held().scenario, THRIFT),
         ("printed_solar", dim_solar(), THRIFT),
         (
@@ -254,7 +255,7 @@ fn the_printed_tracker_loses_nothing_and_uses_the_power_of_the_report() {
         (tally.served.get(), tally.late.get()),
         (trace.len() as u64, 0)
     );
-    let report = compared_tracker().steady;
+    let report = &TRACKER.steady;
     let power_w = report.baseline_w + tally.energy_j.get() / span.as_secs_f64();
     println!(
         "the printed tracker uses {:.4} of the report's power",

@@ -337,7 +337,7 @@ proptest! {
         let is_for_boards = matches!(goal.target(), Target::Price(_) | Target::MeanPower(_));
         let goal = if is_for_boards { goal } else { Goal::price(0.0).unwrap() };
         // With kilowatts asleep on it for hours, a rail's wake is more than a `Device` can hold.
-        prop_assume!(!matches!(scenario.rust_lines(goal), Err(BoardError::Config(_))));
+        prop_assume!(!matches!(scenario.run(Some(goal)), Err(BoardError::Config(_))));
         prop_assert_eq!(checked_run(&scenario, Some(goal)).totals.served, requests.len() as u64);
     }
 }

@@ -129,3 +129,33 @@ fn only_what_price_zero_cannot_afford_is_skipped_and_only_needed_work_is_refused
             .is_some()
     );
 }
+
+#[test]
+fn a_service_of_no_time_marks_a_new_idle_time_in_a_devices_timeline() {
+    let alone = Board::of_device(board(RADIO).unwrap().parts.remove(0).description);
+    let log = trace("time_s,service_s\n0,1\n5,0\n9,1\n");
+    let scenario = BoardScenario::new(alone, &log).unwrap();
+    let (scenario, mut rows) = (scenario.with_policy(&PolicySpec::AlwaysOn), Vec::new());
+    let record = |at: dpm_traits::Instant, _, state| rows.push((at.as_secs_f64(), state));
+    scenario.run_with_timeline(None, record).unwrap();
+    let (busy, idle) = (State::Busy, State::Idle);
+    assert_eq!(
+        rows,
+        [
+            (0.0, busy),
+            (1.0, idle),
+            (5.0, idle),
+            (9.0, busy),
+            (10.0, idle)
+        ]
+    );
+}
+
+#[test]
+fn the_clairvoyant_bound_counts_the_time_of_an_activity() {
+    // The second request comes while the first is still listening, so one wake is all there is to pay.
+    let log = trace("time_s,activity\n0,listen\n9,send\n50,send\n");
+    let scenario = BoardScenario::new(board(RADIO).unwrap(), &log).unwrap();
+    let bound_j = dpm_sim::Hindsight::new(&scenario.part(0)).clairvoyant_cost_j(1e3);
+    assert_close(bound_j, 1.0, 1e-9);
+}

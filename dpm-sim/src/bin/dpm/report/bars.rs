@@ -1,9 +1,9 @@
 //! The plots that are rows of bars: shares of energy, time in each state, and timelines.
 
-use super::stretch::{Stretch, part_style};
+use super::stretch::{Stretch, short, style};
 use super::words::label;
 use crate::page::axis::Ticked;
-use crate::page::chart::{GREY, axes, frame, row_label, state_style, svg, time_unit};
+use crate::page::chart::{GREY, axes, frame, row_label, svg, time_unit};
 use crate::study::Study;
 use anyhow::Result;
 use dpm_sim::board::Rates;
@@ -54,11 +54,11 @@ fn stacked(name: String, shares: impl Iterator<Item = (f64, RGBColor)>) -> Row {
 
 pub fn shares(study: &Study) -> Result<String> {
     let colours = [State::Busy, State::Idle, State::Waking(0), State::Asleep(0)]
-        .map(|state| part_style(study, state).1);
+        .map(|state| style(study, state).1);
     let parts = study.board().parts.iter().zip(study.uses_w());
     let mut rows = Vec::from_iter(parts.map(|(part, uses_w)| {
         let shares = uses_w.into_iter().map(|watts| study.share(watts));
-        stacked(super::stretch::short(&part.name), shares.zip(colours))
+        stacked(short(&part.name), shares.zip(colours))
     }));
     let baseline = [(study.share(study.baseline_w()), GREY)];
     rows.push(stacked("baseline".into(), baseline.into_iter()));
@@ -74,7 +74,7 @@ pub fn shares(study: &Study) -> Result<String> {
 }
 
 pub fn states(study: &Study, ranking: &Comparison) -> Result<String> {
-    let style = |state| state_style(state, &study.board().parts[0].description);
+    let style = |state| style(study, state);
     let rows = Vec::from_iter(ranking.ranking.iter().map(|entry| {
         let duration_s = entry.outcome.totals.duration.as_secs_f64();
         let states = entry.outcome.states.iter();

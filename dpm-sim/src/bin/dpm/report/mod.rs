@@ -10,7 +10,6 @@ mod page;
 mod ranking;
 mod ranking_json;
 mod recommendation;
-mod replay;
 mod stretch;
 mod summary;
 mod time_plots;

@@ -1,38 +1,49 @@
 //! The plots over the whole run: power, and the store's charge.
 
-use super::replay::Replay;
 use crate::page::axis::Scale;
 use crate::page::chart::{PALETTE, axes, frame, svg, tick, time_unit};
+use crate::study::Study;
 use anyhow::Result;
+use dpm_sim::PolicySpec;
 use dpm_sim::board::StoreOutcome;
 use dpm_sim::text::watts;
 use plotters::prelude::*;
 
-pub fn power(replays: &[Replay]) -> Result<String> {
-    let (step_s, steps) = (
-        replays[0].step.as_secs_f64(),
-        replays[0].energies_j.len().max(1),
-    );
-    let (unit_s, unit) = time_unit(step_s * steps as f64);
-    let curve = |replay: &Replay| -> Vec<(f64, f64)> {
-        let before = [0.0].iter().chain(&replay.energies_j);
-        let powers = replay
-            .energies_j
-            .iter()
-            .zip(before)
-            .map(|(after, before)| (after - before) / step_s);
-        let at = |index: usize| index as f64 * step_s / unit_s;
-        powers
-            .enumerate()
-            .flat_map(|(index, watts)| [(at(index), watts), (at(index + 1), watts)])
-            .collect()
-    };
-    let curves: Vec<_> = replays.iter().map(curve).collect();
+/// The mean power of `policy` in each of so many steps, as a staircase of seconds and watts.
+fn staircase(study: &Study, policy: &PolicySpec, steps: usize) -> Result<Vec<(f64, f64)>> {
+    let scenario = study.scenario.part(0);
+    let step_s = scenario.trace.duration().as_secs_f64() / steps as f64;
+    let mut policy = policy.build(&scenario, study.goal, study.scenario.seed)?;
+    let mut simulation = scenario.start(&mut *policy);
+    let (mut points, mut stepped_j) = (Vec::new(), 0.0);
+    let mut last = (0.0, 0.0);
+    while let Some(now) = simulation.step() {
+        let next = (
+            now.as_secs_f64(),
+            simulation.manager().stats().total_joules(),
+        );
+        for step in points.len() / 2..steps.min((next.0 / step_s) as usize) {
+            let end_s = (step + 1) as f64 * step_s;
+            let joules = last.1 + (next.1 - last.1) * (end_s - last.0) / (next.0 - last.0);
+            let watts = (joules - std::mem::replace(&mut stepped_j, joules)) / step_s;
+            points.extend([(end_s - step_s, watts), (end_s, watts)]);
+        }
+        last = next;
+    }
+    Ok(points)
+}
+
+pub fn power(study: &Study, rivals: &[(String, PolicySpec)]) -> Result<String> {
+    let span_s = study.input.trace.duration().as_secs_f64();
+    let (unit_s, unit) = time_unit(span_s);
+    // Few enough steps for each to average over several requests.
+    let steps = (study.input.trace.len() / 8).clamp(1, 96);
+    let curves = (rivals.iter()).map(|(_, policy)| staircase(study, policy, steps));
+    let curves = curves.collect::<Result<Vec<_>>>()?;
     let y = Scale::over(curves.iter().flatten().map(|point| point.1));
 
     svg(300, |area, legend| {
-        let mut chart =
-            frame(area, 78).build_cartesian_2d(0.0..step_s * steps as f64 / unit_s, y.axis())?;
+        let mut chart = frame(area, 78).build_cartesian_2d(0.0..span_s / unit_s, y.axis())?;
         axes(
             chart
                 .configure_mesh()
@@ -44,14 +55,14 @@ pub fn power(replays: &[Replay]) -> Result<String> {
         let style = |index: usize| PALETTE[index].stroke_width(if index == 0 { 2 } else { 1 });
         for (index, curve) in curves.into_iter().enumerate().rev() {
             chart.draw_series(LineSeries::new(
-                curve.into_iter().map(|(at, power)| (at, y.position(power))),
+                curve
+                    .into_iter()
+                    .map(|(at, power)| (at / unit_s, y.position(power))),
                 style(index),
             ))?;
         }
-        replays
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, replay)| legend.line(&replay.name, style(index)))
+        let mut names = rivals.iter().map(|(name, _)| name).enumerate();
+        names.try_for_each(|(index, name)| legend.line(name, style(index)))
     })
 }
 

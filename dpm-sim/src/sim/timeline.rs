@@ -3,8 +3,10 @@
 use dpm_traits::{Instant, State};
 
 /// Passes changes on in order, but for states that last no time and are not transitions.
-pub(super) struct Timeline<F> {
+pub(crate) struct Timeline<F> {
     on_change: F,
+    /// Whether a service that takes no time leaves a second `Idle`, which marks the new idle time.
+    repeats: bool,
     now: Instant,
     /// The changes at that instant, by part.
     changes: Vec<(usize, State)>,
@@ -13,9 +15,10 @@ pub(super) struct Timeline<F> {
 }
 
 impl<F: FnMut(Instant, usize, State)> Timeline<F> {
-    pub fn new(parts: usize, on_change: F) -> Self {
+    pub fn new(parts: usize, repeats: bool, on_change: F) -> Self {
         Self {
             on_change,
+            repeats,
             now: Instant::ZERO,
             changes: Vec::from_iter((0..parts).map(|part| (part, State::Idle))),
             rows: vec![None; parts],
@@ -28,6 +31,10 @@ impl<F: FnMut(Instant, usize, State)> Timeline<F> {
             self.now = now;
         }
         let last = self.changes.iter().rposition(|&(of, _)| of == part);
+        let row = self.rows[part].map(|(_, state)| state);
+        if last.map(|last| self.changes[last].1).or(row) == Some(state) {
+            return;
+        }
         if let Some(last) = last.filter(|&last| !is_transition(self.changes[last].1)) {
             self.changes.remove(last);
         }
@@ -48,7 +55,7 @@ impl<F: FnMut(Instant, usize, State)> Timeline<F> {
 
     fn flush(&mut self) {
         for (part, state) in self.changes.drain(..) {
-            if self.rows[part].is_none_or(|(_, last)| last != state) {
+            if self.repeats || self.rows[part].is_none_or(|(_, last)| last != state) {
                 self.rows[part] = Some((self.now, state));
                 (self.on_change)(self.now, part, state);
             }
