@@ -15,15 +15,17 @@ from pathlib import Path
 
 from emulator import ROOT, dpm, output
 
-FIRMWARE_CRATES = ["dpm-traits", "dpm-ann", "dpm-runtime", "dpm-rl"]
+FIRMWARE_CRATES = ["dpm-traits", "dpm-ann", "dpm-policies", "dpm-runtime", "dpm-rl"]
 
 # Stands for the registry, and for `rustup target add`.
 PRELUDE = """
 set -euo pipefail
 dpm() {{ {dpm} "$@"; }}
 cargo() {{
-    if [[ $* == "add --quiet dpm-rl "* ]]; then
-        command cargo add --quiet --path {packages}/dpm-rl && command cargo add --quiet "${{@:4}}"
+    if [[ $* == "add --quiet dpm-rl dpm-policies "* ]]; then
+        command cargo add --quiet --path {packages}/dpm-rl
+        command cargo add --quiet --path {packages}/dpm-policies
+        command cargo add --quiet "${{@:5}}"
     elif [[ $1 == run ]]; then
         timeout 300 {cross_cargo} thumbv6m-none-eabi "$@"
     else
