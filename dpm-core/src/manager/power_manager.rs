@@ -119,12 +119,15 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     /// Tells the policy, and plans afresh.
+    #[cfg_attr(not(target_os = "none"), inline(always))] // As for `replan`.
     pub(super) fn announce(&mut self, event: Event) {
         self.tell(event);
         self.replan();
     }
 
     /// Asks the policy, and plans one action. Only news leads here, so extra polls change nothing.
+    // Most callers know the state, which settles most branches. Firmware prefers one copy.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn replan(&mut self) {
         let (device, record) = (self.device.borrow(), &self.record);
         let cx = Context::new(device, &record.status, record);

@@ -36,6 +36,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         self.admit_if_room(now, demand.into())
     }
 
+    #[cfg_attr(not(target_os = "none"), inline)]
     fn admit_if_room(&mut self, now: Instant, demand: Demand) -> Result<(), QueueFull> {
         let spare = demand.priority == Priority::Urgent;
         let room = self.record.settings.capacity.saturating_add(spare.into());
@@ -54,6 +55,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     /// Only an [optional](Demand::optional) request ever is. Of each source's, an evenly spread
     /// share is served: the lesser of the [policy's](Policy::optional_share) and
     /// [yours](Self::set_optional_share).
+    #[inline]
     pub fn skips(&mut self, now: Instant, demand: Demand) -> bool {
         if !demand.is_optional {
             return false;

@@ -44,12 +44,14 @@ impl Retries {
 
     /// The pause that is owed before the next transition in `direction`.
     pub fn pause(&self, device: &Device, direction: Direction) -> Duration {
-        let back_off = match direction {
+        let Some(doublings) = self.failures(direction).checked_sub(1) else {
+            return Duration::ZERO;
+        };
+        let pauses = match direction {
             Direction::Sleep => device.sleep_pauses(),
             Direction::Wake => device.back_off,
         };
-        let doublings = self.failures(direction).checked_sub(1);
-        doublings.map_or(Duration::ZERO, |doublings| back_off.after(doublings))
+        pauses.after(doublings)
     }
 
     /// How long to wait for it, with `extra` for how slow such transitions have lately been.

@@ -68,7 +68,7 @@ impl<'a> TimeReader<'a> {
             true => Clock::Relative(tick),
             false => Clock::Cyclic,
         };
-        let lacks_date = !is_asked && !is_epoch && !column.is_dated() && !(is_console && is_number);
+        let lacks_date = !(is_asked || is_epoch || column.is_dated() || (is_console && is_number));
         let lacks_zone =
             !is_number && options.time_zone.is_none() && !sample.titles[main].has("utc gmt");
         let mut unread = sample.which(|other| match is_zone(&sample.titles[other]) {

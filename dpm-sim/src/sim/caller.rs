@@ -1,10 +1,11 @@
 //! A trace as a source of requests.
 
 use super::classes::Classes;
+use super::hardware::NEVER;
 use super::latencies::Latencies;
 use super::service::service_time;
 use crate::Trace;
-use dpm_traits::{Demand, Device, Duration, Instant};
+use dpm_traits::{Activity, Demand, Device, Duration, Instant};
 
 /// Sends each request as its index in the trace. If the trace repeats, the index goes on counting.
 #[derive(Debug)]
@@ -12,14 +13,14 @@ pub(crate) struct Caller<'a> {
     trace: &'a Trace,
     device: &'a Device,
     blocking: bool,
-    /// Every request asks for [`Demand::NORMAL`].
+    /// Every request asks for [`Demand::NORMAL`], and takes the usual time.
     is_plain: bool,
     /// How much later than in the trace requests are sent. A caller that blocks falls behind.
     delay: Duration,
     period: Option<Duration>,
     sent: usize,
     answered: usize,
-    next_arrival: Option<Instant>,
+    next_arrival: Instant,
     pub latencies: Latencies,
     /// Kept only for a trace that has sources, deadlines or optional requests.
     pub classes: Option<Classes>,
@@ -33,8 +34,10 @@ impl<'a> Caller<'a> {
     /// The first request comes at time zero, and the trace is sent once.
     pub fn new(trace: &'a Trace, device: &'a Device, blocking: bool) -> Self {
         let has_classes = trace.has_sources() || trace.has_deadlines() || trace.has_optional();
+        let has_kinds =
+            trace.has_urgent() || trace.has_service_times() || !trace.activity_names().is_empty();
         Self {
-            is_plain: !has_classes && !trace.has_urgent() && trace.activity_names().is_empty(),
+            is_plain: !has_classes && !has_kinds,
             trace,
             device,
             blocking,
@@ -42,7 +45,7 @@ impl<'a> Caller<'a> {
             period: None,
             sent: 0,
             answered: 0,
-            next_arrival: trace.arrivals().first().copied(),
+            next_arrival: trace.arrivals().first().copied().unwrap_or(NEVER),
             latencies: Latencies::default(),
             classes: has_classes.then(Classes::default),
             lost: 0,
@@ -77,13 +80,16 @@ impl<'a> Caller<'a> {
     }
 
     #[inline]
-    fn arrival(&self, index: usize) -> Option<Instant> {
+    fn arrival(&self, index: usize) -> Instant {
         let arrivals = self.trace.arrivals();
-        if let Some(&arrival) = arrivals.get(index) {
-            return Some(arrival + self.delay);
+        match (arrivals.get(index), self.period) {
+            (Some(&arrival), _) => arrival + self.delay,
+            (None, None) => NEVER,
+            (None, Some(period)) => {
+                let laps = (period.as_micros()).saturating_mul((index / arrivals.len()) as u64);
+                arrivals[index % arrivals.len()] + self.delay + Duration::from_micros(laps)
+            }
         }
-        let laps = (self.period?.as_micros()).saturating_mul((index / arrivals.len()) as u64);
-        Some(arrivals[index % arrivals.len()] + self.delay + Duration::from_micros(laps))
     }
 
     #[inline]
@@ -94,23 +100,34 @@ impl<'a> Caller<'a> {
         }
     }
 
+    /// The activity of the request at `index`, and its service time.
     #[inline]
-    pub fn service(&self, index: usize) -> Duration {
-        service_time(self.trace, self.place(index), self.device)
+    pub fn work(&self, index: usize) -> (Option<Activity>, Duration) {
+        if self.is_plain {
+            return (None, self.device.service_time());
+        }
+        let place = self.place(index);
+        let service = service_time(self.trace, place, self.device);
+        (self.trace.work(place).activity, service)
     }
 
     /// The next request that has arrived by `now`.
     #[inline]
     pub fn poll(&mut self, now: Instant) -> Option<(usize, Demand)> {
-        self.next_arrival.filter(|&arrival| arrival <= now)?;
+        if now < self.next_arrival {
+            return None;
+        }
         let index = self.sent;
         self.sent += 1;
         self.most_waiting = self.most_waiting.max(self.waiting());
-        self.next_arrival = self.arrival(self.sent).filter(|_| !self.blocking);
+        self.next_arrival = match self.blocking {
+            true => NEVER,
+            false => self.arrival(self.sent),
+        };
         Some((index, self.demand(index)))
     }
 
-    pub fn poll_at(&self) -> Option<Instant> {
+    pub(super) fn due(&self) -> Instant {
         self.next_arrival
     }
 
@@ -133,7 +150,7 @@ impl<'a> Caller<'a> {
 
     #[inline]
     pub fn served(&mut self, now: Instant, index: usize) {
-        let latency = now - self.arrival(index).unwrap_or(now);
+        let latency = now - self.arrival(index);
         self.latencies.add(latency);
         if !self.is_plain {
             self.classify(index, latency);
@@ -142,7 +159,7 @@ impl<'a> Caller<'a> {
     }
 
     fn classify(&mut self, index: usize, latency: Duration) {
-        let (demand, wait) = (self.demand(index), latency - self.service(index));
+        let (demand, wait) = (self.demand(index), latency - self.work(index).1);
         if let Some(classes) = &mut self.classes {
             classes.serve(demand, wait, latency);
         }

@@ -1,7 +1,7 @@
 //! A manager between a simulated caller and a simulated device.
 
 use super::caller::Caller;
-use super::hardware::Hardware;
+use super::hardware::{Hardware, NEVER};
 use super::queue::Queue;
 use dpm_traits::{
     Activity, Command, Device, Duration, Instant, Policy, PowerManager, Report, Waiting,
@@ -18,7 +18,7 @@ pub(crate) struct Rig<'a, P> {
     in_service: usize,
     activity: Option<Activity>,
     /// What the manager's last step said, unless it may have been changed since.
-    manager_due: Option<Option<Instant>>,
+    manager_due: Option<Instant>,
 }
 
 impl<'a, P: Policy> Rig<'a, P> {
@@ -74,9 +74,10 @@ impl<'a, P: Policy> Rig<'a, P> {
 
     #[inline]
     pub fn poll_at(&self) -> Option<Instant> {
-        let manager_due = self.manager_due.unwrap_or_else(|| self.manager.poll_at());
-        let event = Instant::earliest(self.caller.poll_at(), self.hardware.poll_at());
-        Instant::earliest(event, manager_due)
+        let ask = || self.manager.poll_at().unwrap_or(NEVER);
+        let manager_due = self.manager_due.unwrap_or_else(ask);
+        let due = manager_due.min(self.caller.due()).min(self.hardware.due());
+        (due != NEVER).then_some(due)
     }
 
     /// Reports what has happened by `now`, and starts at most one command.
@@ -105,7 +106,7 @@ impl<'a, P: Policy> Rig<'a, P> {
             }
         }
         let next = self.manager.step(now);
-        self.manager_due = Some(next.poll_at);
+        self.manager_due = Some(next.poll_at.unwrap_or(NEVER));
         match next.command {
             Some(Command::Sleep(depth)) => self.hardware.sleep(now, depth),
             Some(Command::Wake) => self.hardware.wake(now + self.manager.next_wake().time),
@@ -120,10 +121,11 @@ impl<'a, P: Policy> Rig<'a, P> {
             // Only a meddler can have told the manager of a request that the trace lacks.
             return self.manager_mut().set_pending(now, 0);
         };
-        (self.in_service, self.activity) = (index, self.caller.demand(index).activity);
+        let service;
+        (self.in_service, (self.activity, service)) = (index, self.caller.work(index));
         if self.activity.is_some() {
             self.manager.doing(now, self.activity);
         }
-        self.hardware.serve(now, self.caller.service(index));
+        self.hardware.serve(now, service);
     }
 }
