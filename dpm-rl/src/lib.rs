@@ -16,12 +16,14 @@
 //! struct Modem; // Your driver.
 //! impl Modem {
 //!     async fn send(&mut self, _text: &str) {}
+//!     async fn enter_psm(&mut self) {} // LTE's power saving mode, in which it stays registered.
+//!     async fn leave_psm(&mut self) {}
 //! }
 //!
 //! impl Suspend for Modem {
 //!     type Error = ();
-//!     async fn suspend(&mut self, _depth: u8) -> Result<(), ()> { Ok(self.send("AT+CFUN=0").await) }
-//!     async fn resume(&mut self) -> Result<(), ()> { Ok(self.send("AT+CFUN=1").await) }
+//!     async fn suspend(&mut self, _depth: u8) -> Result<(), ()> { Ok(self.enter_psm().await) }
+//!     async fn resume(&mut self) -> Result<(), ()> { Ok(self.leave_psm().await) }
 //! }
 //!
 //! // The clock is `EmbassyClock`, or your executor's. One task awaits `modem.run()`.

@@ -1,6 +1,6 @@
 //! The steady state of a board, under any goal.
 
-use super::merit::{Excess, price_of};
+use super::merit::{Excess, price_of, rounded};
 use super::rates::{Rates, Steady};
 use super::scenario::{BoardError, BoardScenario, THRIFT};
 use super::window::Window;
@@ -121,10 +121,7 @@ impl<'a> LongRun<'a> {
             true => meet(low, high, at, excess)?,
             false => meet(high, low, at, excess)?,
         };
-        // The search is no finer than this, and the figure is printed.
-        let price = format!("{:.1e}", steady.price)
-            .parse()
-            .unwrap_or(steady.price);
+        let price = rounded(steady.price, 2);
         Ok(Steady { price, ..steady })
     }
 

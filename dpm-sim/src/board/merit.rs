@@ -62,6 +62,12 @@ pub(crate) fn price_of(goal: Goal, mean_gap_s: f64) -> Option<f64> {
     }
 }
 
+/// A figure that a search has found, to the significant `digits` with which it is printed.
+pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
+    let text = format!("{value:.*e}", digits - 1);
+    text.parse().unwrap_or(value)
+}
+
 /// How well a run serves a goal. Less is better, and each field decides before the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub(crate) struct Merit {

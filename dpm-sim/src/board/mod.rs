@@ -51,4 +51,4 @@ pub use scenario::{BoardError, BoardScenario};
 pub use sizing::Sizes;
 
 pub(crate) use long_run::LongRun;
-pub(crate) use merit::{Merit, TOLERANCE, price_of, smallest_near_best};
+pub(crate) use merit::{Merit, TOLERANCE, price_of, rounded, smallest_near_best};

@@ -1,6 +1,7 @@
 //! How small a store, and how small a harvest, a board can live on.
 
-use super::description::Board;
+use super::description::{Battery, Board};
+use super::merit::rounded;
 use super::scenario::{BoardError, BoardScenario};
 use dpm_traits::Goal;
 
@@ -31,11 +32,11 @@ impl BoardScenario {
         let (Some(battery), Some(harvest)) = (self.board.battery, &self.board.harvest) else {
             return Ok(None);
         };
-        let store = |board: &mut Board, joules| {
-            board
-                .battery
-                .iter_mut()
-                .for_each(|own| own.capacity_j = joules)
+        let store = |board: &mut Board, capacity_j| {
+            board.battery = Some(Battery {
+                capacity_j,
+                ..battery
+            })
         };
         let scale =
             |board: &mut Board, scale| board.harvest.iter_mut().for_each(|own| own.scale = scale);
@@ -53,13 +54,10 @@ impl BoardScenario {
         &self,
         goal: Option<Goal>,
         own: f64,
-        set: fn(&mut Board, f64),
+        set: impl Fn(&mut Board, f64),
     ) -> Result<Option<f64>, BoardError> {
         // What is tried has the three digits that are printed, so that the printed figure does.
-        let figure = |doublings: f64| {
-            let exact = own * libm::exp2(doublings);
-            format!("{exact:.2e}").parse().unwrap_or(exact)
-        };
+        let figure = |doublings: f64| rounded(own * libm::exp2(doublings), 3);
         let lasts = |doublings: f64| {
             let mut scenario = self.clone();
             set(&mut scenario.board, figure(doublings));

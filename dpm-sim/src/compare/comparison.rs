@@ -7,7 +7,7 @@ use super::prices::{self, Sweep};
 use super::ranking::{Entry, best_rule, ranked};
 use super::rounds::{self, Round};
 use super::sizing::forecast_places;
-use crate::board::{BoardScenario, LongRun};
+use crate::board::{BoardScenario, LongRun, rounded};
 use crate::catalog::{PolicyError, PolicySpec};
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::{Outcome, Scenario, Totals};
@@ -195,5 +195,5 @@ impl Comparison {
 fn generous_hold(scenario: &Scenario<'_>) -> Duration {
     let mean_gap_s = scenario.trace.duration().as_secs_f64() / scenario.trace.len().max(1) as f64;
     let hold_s = (16.0 * scenario.device.break_even().as_secs_f64()).max(4.0 * mean_gap_s);
-    Duration::from_secs_f64(prices::two_digits(hold_s.max(1e-6))).unwrap_or(Duration::DAY)
+    Duration::from_secs_f64(rounded(hold_s.max(1e-6), 2)).unwrap_or(Duration::DAY)
 }

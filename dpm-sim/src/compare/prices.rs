@@ -1,5 +1,6 @@
 //! The prices of waiting that span a trade-off.
 
+use crate::board::rounded;
 use crate::sim::Totals;
 use dpm_traits::{Device, Goal, checked};
 
@@ -40,7 +41,7 @@ impl Sweep {
         let price = |step: i32| {
             let end = if step < 0 { lowest } else { highest };
             let price = middle * libm::pow(end / middle, f64::from(step.abs()) / f64::from(SIDE));
-            two_digits(price.clamp(1e-10, 1e7))
+            rounded(price.clamp(1e-10, 1e7), 2)
         };
         Self((-SIDE..=SIDE).map(price).collect())
     }
@@ -54,8 +55,4 @@ impl Sweep {
 /// For the prices of this module, which are all in range.
 pub(super) fn goal(price: f64) -> Goal {
     Goal::price(price).unwrap_or(checked!(Goal::price(0.0)))
-}
-
-pub(super) fn two_digits(value: f64) -> f64 {
-    format!("{value:.1e}").parse().unwrap_or(value)
 }

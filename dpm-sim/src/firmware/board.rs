@@ -50,9 +50,9 @@ impl BoardScenario {
 
         let names = identifiers(board.parts.iter().map(|part| part.name.as_str()), "part");
         let has_budget = self.budget(goal)?.is_some();
+        let mut adds = vec!["// cargo add dpm-rl embassy-futures".to_owned()];
         let mut text = format!(
-            "// cargo add dpm-rl embassy-futures\n\
-             use core::{{convert::Infallible, pin::Pin, pin::pin}};\n\
+            "\nuse core::{{convert::Infallible, pin::Pin, pin::pin}};\n\
              use dpm_rl::*;\n\
              use embassy_futures::select::{{{}, select_array}};\n",
             if has_budget { "select3" } else { "select" },
@@ -63,10 +63,15 @@ impl BoardScenario {
                 "\n/// A driver `T` under this manager. `C` is `&` the clock, or `&` the rail.\n\
                  pub type Part<T, C, Tag = ()> = dpm_rl::Managed<T, {kind}, C, WAITERS, Tag>;\n"
             );
-            let (note, items) = (self.note(index)?, indented(&(items(index)? + &alias)));
+            let items = items(index)? + &alias;
+            let (add, items) = items.split_once('\n').unwrap_or_default();
+            if !adds.iter().any(|known| known.starts_with(add)) {
+                adds.push(add.into());
+            }
+            let (note, items) = (self.note(index)?, indented(items));
             text += &format!("\n{note}pub mod {name} {{\n{items}}}\n");
         }
-        Ok(text + &self.run_board(&names, goal, has_budget))
+        Ok(adds.join("\n") + &text + &self.run_board(&names, goal, has_budget))
     }
 
     fn note(&self, index: usize) -> Result<&'static str, BoardError> {

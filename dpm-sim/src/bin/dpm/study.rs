@@ -2,12 +2,13 @@
 
 use crate::log_args::Input;
 use anyhow::{Result, ensure};
+use dpm_sim::Outcome;
 use dpm_sim::board::{
-    Board, BoardComparison, BoardOutcome, BoardScenario, Excess, Saving, Sizes, Steady,
+    Battery, Board, BoardComparison, BoardOutcome, BoardScenario, Excess, Saving, Sizes, Steady,
 };
 use dpm_sim::compare::Comparison;
 use dpm_sim::text::{counted, seconds};
-use dpm_traits::Goal;
+use dpm_traits::{Goal, Target};
 
 pub struct Study {
     pub input: Input,
@@ -39,13 +40,9 @@ impl Study {
         self.advice.as_ref()?.ranking.as_ref()
     }
 
-    /// How long the battery supplies `mean_power_w`, if there is one and nothing charges it.
+    /// How long the battery supplies `mean_power_w`.
     pub fn life_s(&self, mean_power_w: f64) -> Option<f64> {
-        let battery = self
-            .board()
-            .battery
-            .filter(|_| self.board().harvest.is_none());
-        Some(battery?.life_s(mean_power_w))
+        Some(self.battery()?.life_s(mean_power_w))
     }
 
     /// The battery life that a change would add.
@@ -67,38 +64,43 @@ impl Study {
     /// What the pass used beyond its mean goal: joules, or seconds of latency.
     pub fn owed(&self) -> Option<f64> {
         let (excess, totals) = (self.pass_excess()?, &self.outcome.totals);
-        let over = match self.goal?.target() {
-            dpm_traits::Target::MeanPower(_) => totals.duration.as_secs_f64(),
-            _ => totals.served as f64,
+        let over = match self.has_power_goal() {
+            true => totals.duration.as_secs_f64(),
+            false => totals.served as f64,
         };
         Some((excess.reached - excess.most).max(0.0) * over)
     }
 
-    /// Each part's mean power in watts, by its use. They are the long run's, or else the pass's. With
-    /// a harvest they are always the pass's, since that decides how much optional work is done.
+    /// The long run, if the report is of that. With a harvest it is of the pass, which decides how
+    /// much optional work is done.
+    pub fn long_run(&self) -> Option<&Steady> {
+        (self.steady.as_ref()).filter(|_| self.outcome.store.is_none())
+    }
+
+    /// Each part's mean power in watts, by its use.
     pub fn uses_w(&self) -> Vec<[f64; 4]> {
-        match self
-            .steady
-            .as_ref()
-            .filter(|_| self.outcome.store.is_none())
-        {
+        match self.long_run() {
             Some(steady) => steady.parts.iter().map(|part| part.uses_w).collect(),
-            None => self
-                .outcome
-                .parts
-                .iter()
-                .map(|part| part.uses_w())
-                .collect(),
+            None => self.outcome.parts.iter().map(Outcome::uses_w).collect(),
         }
     }
 
-    /// The board's mean power, likewise.
     pub fn power_w(&self) -> f64 {
-        let steady = self
-            .steady
-            .as_ref()
-            .filter(|_| self.outcome.store.is_none());
-        steady.map_or(self.outcome.totals.mean_power_w(), Steady::mean_power_w)
+        (self.long_run()).map_or(self.outcome.totals.mean_power_w(), Steady::mean_power_w)
+    }
+
+    /// Whether it is `run` on one device, which reports one pass in more detail.
+    pub fn is_lone_run(&self) -> bool {
+        self.board().is_device() && self.advice.is_none()
+    }
+
+    pub fn has_power_goal(&self) -> bool {
+        (self.goal).is_some_and(|goal| matches!(goal.target(), Target::MeanPower(_)))
+    }
+
+    /// The battery, unless a harvest charges it.
+    pub fn battery(&self) -> Option<Battery> {
+        (self.board().battery).filter(|_| self.board().harvest.is_none())
     }
 
     /// The baseline's part of that, which is less while the board is dark.

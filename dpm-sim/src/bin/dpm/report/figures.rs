@@ -6,14 +6,13 @@ use crate::table::percent;
 use dpm_sim::MOST_WAITERS;
 use dpm_sim::board::StoreOutcome;
 use dpm_sim::text::{counted, figure, seconds, watts};
-use dpm_traits::{Duration, Target};
+use dpm_traits::Duration;
 
 type Lines = Vec<(&'static str, String)>;
 
 pub fn lines(study: &Study) -> Lines {
     let (outcome, totals) = (&study.outcome, &study.outcome.totals);
-    let is_lone_run = study.board().is_device() && study.advice.is_none();
-    let steady = (study.steady.as_ref()).filter(|_| outcome.store.is_none() && !is_lone_run);
+    let steady = study.long_run().filter(|_| !study.is_lone_run());
     let mut lines = Vec::new();
     if let Some(store) = &outcome.store {
         lines.extend(harvest(study, store));
@@ -45,7 +44,7 @@ pub fn lines(study: &Study) -> Lines {
         counted(outcome.missed() as usize, "deadline"),
     );
     lines.push(("requests", requests));
-    if is_lone_run {
+    if study.is_lone_run() {
         lines.extend(device_pass(study));
     }
     lines.extend(goal(study));
@@ -149,9 +148,9 @@ fn goal(study: &Study) -> Lines {
     if let Some(excess) = study.pass_excess().filter(|_| study.advice.is_none()) {
         lines.push(("in this pass", words::verdict(goal, excess)));
         lines.extend(study.owed().filter(|&owed| owed > 0.0).map(|owed| {
-            let owed = match goal.target() {
-                Target::MeanPower(_) => format!("{} J", figure(owed)),
-                _ => format!("{} of waiting", seconds(owed)),
+            let owed = match study.has_power_goal() {
+                true => format!("{} J", figure(owed)),
+                false => format!("{} of waiting", seconds(owed)),
             };
             ("still owed", owed)
         }));
@@ -161,10 +160,7 @@ fn goal(study: &Study) -> Lines {
 
 /// What a battery life leaves out, if one is given.
 pub fn left_out(study: &Study) -> Option<String> {
-    let battery = study
-        .board()
-        .battery
-        .filter(|_| study.board().harvest.is_none())?;
+    let battery = study.battery()?;
     let rest = match study.board().is_device() {
         true => "the rest of the board, self-discharge and regulators, which --board counts",
         false => "retries, and whatever is in neither the parts nor the baseline",

@@ -38,10 +38,7 @@ pub fn object(study: &Study) -> Value {
         Some(_) => study.steady_excess(),
         None => study.pass_excess(),
     };
-    let is_power = matches!(
-        study.goal.map(|goal| goal.target()),
-        Some(Target::MeanPower(_))
-    );
+    let is_power = study.has_power_goal();
     let steady = study.steady.as_ref();
     let left_out = figures::left_out(study).map(|text| text.replace('\n', " "));
     let more = json!({

@@ -8,13 +8,12 @@ use crate::study::Study;
 use crate::table::{Table, percent};
 use dpm_sim::board::{BoardComparison, Excess, Rates};
 use dpm_sim::text::{figure, printable, seconds, watts};
-use dpm_traits::Target;
 
 const MOST_CHANGES: usize = 10;
 
 pub fn title(study: &Study) -> String {
     let (board, log) = (study.board(), &study.input.name);
-    if board.is_device() && study.advice.is_none() {
+    if study.is_lone_run() {
         let policy = printable(&board.parts[0].policy.to_string());
         return format!("{policy} on {}, with {log}", board.name);
     }
@@ -33,7 +32,7 @@ pub fn blocks(study: &Study) -> Vec<Block> {
             .into_iter()
             .flat_map(|ranking| ranking::blocks(study, ranking)),
     );
-    blocks.push(match study.board().is_device() && study.advice.is_none() {
+    blocks.push(match study.is_lone_run() {
         true => table("Each state's share", states(study)),
         false => table("Where the energy goes", energy(study)),
     });
@@ -127,10 +126,7 @@ fn changes(study: &Study, comparison: &BoardComparison) -> [Block; 2] {
     let reference_life = study.life_s(reference_w);
     if study.outcome.store.is_some() {
         heading += &format!(", from the {} of doing all the work", watts(reference_w));
-    } else if matches!(
-        study.goal.map(|goal| goal.target()),
-        Some(Target::MeanPower(_))
-    ) {
+    } else if study.has_power_goal() {
         let start = reference_life.map_or(watts(reference_w), life);
         heading += &format!(", from the {start} of price 0");
     }

@@ -4,7 +4,6 @@ use dpm_rl::*;
 use embassy_futures::select::{select, select_array};
 
 pub mod radio {
-    // cargo add dpm-rl
     use dpm_rl::*;
 
     // radio
@@ -34,7 +33,6 @@ pub mod radio {
 
 // Its figures include the parts asleep on it.
 pub mod boost {
-    // cargo add dpm-rl
     use dpm_rl::*;
 
     // boost
@@ -59,7 +57,6 @@ pub mod boost {
 
 // What it draws asleep is counted at its rail.
 pub mod probe {
-    // cargo add dpm-rl
     use dpm_rl::*;
 
     // probe
@@ -86,7 +83,6 @@ pub mod probe {
 }
 
 pub mod air {
-    // cargo add dpm-rl
     use dpm_rl::*;
 
     // air
@@ -113,7 +109,6 @@ pub mod air {
 }
 
 pub mod flash {
-    // cargo add dpm-rl
     use dpm_rl::*;
 
     // flash
