@@ -250,7 +250,7 @@ fn activities_are_numbered_as_the_file_lists_them() {
     assert!(
         tracker
             .to_c()
-            .contains("#define RADIO_DEVICE_RECEIVE_NOW 1\n")
+            .contains("#define RADIO_DEVICE_RECEIVE_NOW 2\n")
     );
 }
 
