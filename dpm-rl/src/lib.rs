@@ -1,4 +1,4 @@
-//! Learns when a part should sleep and wake, in a kilobyte of RAM.
+//! Learns when a part should sleep and wake, in under two kilobytes of RAM.
 //!
 //! Describe the part, state a goal, and wrap its driver in [`Managed`]. The crate is `no_std`, with no
 //! heap and no panic. It re-exports `dpm-traits` and `dpm-runtime`, so it is the only dependency that
@@ -83,7 +83,7 @@
 //!
 //! | feature | adds | which |
 //! |---|---|---|
-//! | `shadow-q` (default) | `ShadowQ` | is the learner to start with: integers only, and nothing to tune |
+//! | `shadow-q` (default) | `ShadowQ` | is the learner to start with: it has nothing to tune |
 //! | `oltp` (default) | `Oltp` | is Khan and Rinner's Q-learning of timeouts |
 //! | `oapp` (default) | `Oapp` | moves that learner's weight to hold a mean latency or power |
 //! | `ann` (default) | `GapPredictor`, `GapClassifier` | are neural workload estimators for those |

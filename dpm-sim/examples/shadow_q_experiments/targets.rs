@@ -23,7 +23,7 @@ pub fn run(subjects: &[Subject]) -> Result<()> {
             (totals.mean_latency_s(), totals.mean_power_w())
         };
         let swap = |(latency, power): Point| (power, latency);
-        let prices = (-8..15).map(|step| Goal::price(2f64.powf(f64::from(step) / 2.0)).map(means));
+        let prices = (-8..23).map(|step| Goal::price(2f64.powf(f64::from(step) / 2.0)).map(means));
         let by_latency = prices.collect::<std::result::Result<Vec<_>, _>>()?;
         let by_power = Vec::from_iter(by_latency.iter().copied().map(swap));
 
