@@ -141,7 +141,7 @@ def main() -> None:
     parser.add_argument("--states", type=int, nargs="+", default=[4, 8, 16, 32])
     parser.add_argument("--length", type=int, default=1_000_000)
     parser.add_argument("--iterations", type=int, default=10)
-    parser.add_argument("--least-ratio", type=float, default=20)
+    parser.add_argument("--least-ratio", type=float, default=30)
     parser.add_argument("--golden", type=Path, help="check against stored results instead")
     options = parser.parse_args()
     if options.golden:
