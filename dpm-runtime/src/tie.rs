@@ -55,7 +55,8 @@ impl Tie {
     ///
     /// - The part holds the rail from early enough to meet its deadlines, until it is asleep again.
     ///   Once it has let go, it goes no deeper.
-    /// - It holds on while a lock on its depth, or its maximum wait, rules out a cold wake.
+    /// - It holds on while a lock on its depth, or its maximum wait, rules out a cold wake or its
+    ///   deepest state.
     /// - While the rail is asleep the part draws nothing, and its next wake is cold. The rail's policy
     ///   is told what that costs.
     pub fn update<P: Policy, D: Borrow<Device>, Q: Policy, E: Borrow<Device>>(
@@ -96,7 +97,9 @@ impl Tie {
             add_penalty(now, rail, cold, part.device());
         }
         let is_on = !matches!(part.state(), State::Asleep(_));
-        let is_impatient = part.limits().max_wait().is_some_and(|cap| cap < cold.time);
+        // A loss of power counts as the deepest state, which it would be woken from if forbidden.
+        let is_impatient = part.limits().max_wait().is_some_and(|cap| cap < cold.time)
+            || !(part.limits()).allows_depth(part.device(), part.device().deepest());
         let wake_at = part.wake_at();
         // If the rail has not fallen yet, it still may, and the wake must then start sooner.
         let hold_at = wake_at.map(|at| at - lead - (cold.time - part.next_wake().time));

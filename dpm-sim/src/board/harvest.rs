@@ -7,8 +7,8 @@ use dpm_traits::{Duration, Instant};
 /// The share of its capacity at which a dark board starts again.
 const RESTART: f64 = 0.05;
 
-/// The run is cut into this many stretches, to plot its charge.
-const STRETCHES: u64 = 720;
+/// The run is cut into this many stretches, to plot its charge. In a year each is a whole day.
+const STRETCHES: u64 = 365;
 
 /// What became of the energy in a run with a [`Harvest`].
 ///

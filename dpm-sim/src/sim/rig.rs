@@ -4,7 +4,7 @@ use super::caller::Caller;
 use super::hardware::{Hardware, NEVER};
 use super::queue::Queue;
 use dpm_traits::{
-    Activity, Command, Device, Duration, Instant, Policy, PowerManager, Report, Waiting,
+    Activity, Command, Device, Duration, Instant, Policy, PowerManager, Report, State, Waiting,
 };
 use std::iter;
 
@@ -60,6 +60,10 @@ impl<'a, P: Policy> Rig<'a, P> {
             .chain(iter::from_fn(|| self.queue.pop()))
         {
             self.caller.lose(index);
+        }
+        // A board that restarts remembers no failed wake, and so does not pause before the next.
+        if let State::Waking(_) = self.manager.state() {
+            self.manager.awake(now);
         }
         self.manager_mut().lose_power(now);
         self.manager.set_pending(now, 0);

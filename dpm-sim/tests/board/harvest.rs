@@ -132,3 +132,15 @@ fn the_smallest_store_and_harvest_just_keep_it_going() {
     let night = with_harvest(solar(), Battery::new(1.0), &[(10 * 86_400, 0.0)]);
     assert_eq!(solar_year(night).sizes(None).unwrap().unwrap().scale, None);
 }
+
+#[test]
+fn a_wake_that_the_dark_cuts_short_does_not_delay_the_next() {
+    // Each restart has 1 J, which the rail's wake uses up. Only the last step can afford it.
+    let steps = [(500, 1.1), (100, 100.0)];
+    let board = with_harvest(board(SENSOR_ON_RAIL).unwrap(), Battery::new(20.0), &steps);
+    let scenario = BoardScenario::new(board, &trace("time_s,part\n0,sensor\n2,sensor\n")).unwrap();
+    let scenario = scenario.with_policy(&PolicySpec::Timeout(Duration::ZERO));
+    let outcome = scenario.run(None).unwrap();
+    assert!(outcome.lost() > 100 && outcome.totals.served > 40);
+    assert!(outcome.parts[1].max_latency <= Duration::from_secs(8));
+}

@@ -189,10 +189,12 @@ proptest! {
         prop_assert!((life_s(&one) / life_s(&thirty) - 1.0).abs() <= 0.03);
         prop_assert_eq!(&one.recommended, &thirty.recommended);
         // A change at the threshold of 0.2% may fall on either side of it, so it counts as saving nothing.
+        // Only the first ten are shown, and two that tie for the tenth place may swap.
         for (these, those) in [(&one, &thirty), (&thirty, &one)] {
+            let tenth_w = those.savings.get(9).map_or(0.0, |tenth| tenth.power_w);
             for saving in &these.savings {
                 let other = those.savings.iter().find(|other| other.change == saving.change);
-                let gap_w = (saving.power_w - other.map_or(0.0, |other| other.power_w)).abs();
+                let gap_w = (saving.power_w - other.map_or(tenth_w.min(saving.power_w), |other| other.power_w)).abs();
                 prop_assert!(gap_w <= 0.01 * one.steady.mean_power_w(), "{saving:?}, {other:?}");
             }
         }

@@ -388,3 +388,14 @@ fn a_board_of_one_part_is_that_device_as_its_manager_counts_it() {
         assert_close(on_board.totals.energy_j, outcome.totals.energy_j, 1e-9);
     }
 }
+
+#[test]
+fn a_part_does_not_cycle_when_a_loss_of_power_would_put_it_deeper_than_it_may_go() {
+    let slow = r#"{ power = "0 W", entry = { time = 60, power = "1 W" }, wake = { time = 3, power = "15 W" } }"#;
+    let text = SENSOR_ON_RAIL
+        .replace("on = ", "max_wait = 20\non = ")
+        .replace(r#""15 W" } }]"#, &format!(r#""15 W" }} }}, {slow}]"#));
+    let scenario = scenario(&text, "time_s,part\n0,sensor\n9000,sensor\n");
+    let outcome = checked_run(&scenario.with_policy(&"timeout:10".parse().unwrap()), None);
+    assert_eq!(outcome.parts[1].sleep_cycles, 1);
+}
