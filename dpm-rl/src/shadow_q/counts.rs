@@ -34,6 +34,8 @@ pub struct Bins<'a> {
     /// One rate's counts, with the prior. Those from `left` on have been visited.
     row: [u16; BINS],
     left: usize,
+    /// Where the next bin ends, which is where the last one began.
+    pub end: f32,
 }
 
 impl Bins<'_> {
@@ -51,11 +53,12 @@ impl Iterator for Bins<'_> {
         let (counts, bin) = (self.counts, self.left.checked_sub(1)?);
         self.left = bin;
         self.skip_empty();
+        let from = counts.time(self.left, 0);
         Some(Bin {
             count: (*self.row.get(bin)?).into(),
             mean: counts.time(bin, *counts.means.get(bin)?),
-            end: counts.time(bin + 1, 0),
-            from: counts.time(self.left, 0),
+            end: core::mem::replace(&mut self.end, from),
+            from,
             first: self.left,
         })
     }
@@ -110,8 +113,10 @@ impl Counts {
             counts: self,
             row,
             left: BINS,
+            end: 0.0,
         };
         bins.skip_empty();
+        bins.end = self.time(bins.left, 0);
         bins
     }
 

@@ -161,9 +161,9 @@ impl Holds {
         let prize = 2.0 * cycle / (batch + 1.0);
         // One that would have shared the wake anyway only puts off the next, at the mean cost of time.
         let mean_power = within(cycle / (mean_gap + wake), 0.0, idle);
-        let forgone = |way, _, gap: f32| match way {
-            0 => 0.0,
-            _ => within(gap * if gap < wake { mean_power } else { idle }, 0.0, prize),
+        let forgone = |_, _, gap: f32| {
+            let saved = gap * if gap < wake { mean_power } else { idle };
+            if saved < prize { saved } else { prize }
         };
         let holding = Way {
             power: terms.price * count,

@@ -33,6 +33,8 @@ pub struct Learner<F> {
     was_forestalled: bool,
     /// Whether the last request came just after the last change of state.
     came_soon: bool,
+    /// Whether the price changed during a hold, and the plan is yet to follow.
+    is_plan_stale: bool,
     /// How often the device has lately woken by itself as soon as it slept. The sleep may be what
     /// causes that wake, which no count can show.
     bounces: u8,
@@ -72,6 +74,7 @@ impl<F: Forecaster> Learner<F> {
             has_started: false,
             was_forestalled: false,
             came_soon: false,
+            is_plan_stale: false,
             bounces: 0,
             arrivals_left: [0; RATES],
             rate: 0,
@@ -92,7 +95,9 @@ impl<F: Forecaster> Learner<F> {
         }
     }
 
-    pub fn on_event(&mut self, event: Event, cx: &Context<'_>) {
+    /// Learns from `event`, which may have brought the governor to a `new_price`. A pass over the
+    /// counts is long, and interrupts may be masked, so a new price adds no second one.
+    pub fn on_event(&mut self, event: Event, new_price: Option<f32>, cx: &Context<'_>) {
         if !self.has_started {
             self.start(cx);
         }
@@ -102,6 +107,9 @@ impl<F: Forecaster> Learner<F> {
             Event::Served { count, took } => self.meter.served(count, took),
             Event::Awake { took } => {
                 self.meter.awake(cx);
+                if self.is_plan_stale {
+                    self.replan(cx);
+                }
                 if took.is_none() && self.came_soon {
                     // The arrival that stood for this wake has taken one off.
                     self.bounces = self.bounces.saturating_add(2).min(MOST_BOUNCES);
@@ -118,9 +126,20 @@ impl<F: Forecaster> Learner<F> {
         }
         self.forecast.observe(event, &self.costs, &self.plan, cx);
         match event {
-            Event::Served { .. } | Event::Withdrawn if cx.pending() == 0 => self.begin_idle(cx),
-            Event::Arrival { .. } | Event::Withdrawn | Event::Waking => self.plan_hold(cx),
+            Event::Served { .. } | Event::Withdrawn if cx.pending() == 0 => {
+                let rate = self.end_busy(cx);
+                match new_price {
+                    Some(_) => self.rate = rate as u8,
+                    None => self.plan_idle(rate, cx),
+                }
+            }
+            Event::Arrival { .. } | Event::Withdrawn | Event::Waking if new_price.is_none() => {
+                self.plan_hold(cx)
+            }
             _ => {}
+        }
+        if let Some(price) = new_price {
+            self.set_price(price, cx);
         }
     }
 
@@ -153,9 +172,17 @@ impl<F: Forecaster> Learner<F> {
                 .for_each(|rate| rate.wakes.fade(likeness));
         }
         self.price = price;
-        if self.has_started {
-            self.replan(cx);
+        if !self.has_started {
+            return;
         }
+        if self.holding_at(cx).is_none() {
+            return self.replan(cx);
+        }
+        // Only the hold cannot wait for the wake.
+        (self.is_plan_stale, self.arrivals_left) = (true, [0; RATES]);
+        self.update_costs(cx);
+        self.holds.forget(self.meter.rate());
+        self.plan_hold(cx);
     }
 
     #[inline(never)] // Or every event would pay to save its registers.
@@ -200,16 +227,19 @@ impl<F: Forecaster> Learner<F> {
         }
     }
 
-    /// Learns what the last wake cost, and plans the idle period that begins.
-    fn begin_idle(&mut self, cx: &Context<'_>) {
+    /// Learns what the last wake cost, and returns the rate of the idle period that begins.
+    fn end_busy(&mut self, cx: &Context<'_>) -> usize {
         self.holds.settle(cx.now());
-        if let Some(wake) = self.meter.begin_idle(cx) {
+        if let Some(wake) = self.meter.end_busy(cx) {
             self.rates[usize::from(self.rate) % RATES].wakes.add(&wake);
         }
+        self.meter.rate()
+    }
+
+    fn plan_idle(&mut self, rate: usize, cx: &Context<'_>) {
         if tokens(cx) != self.tokens {
             self.arrivals_left = [0; RATES];
         }
-        let rate = self.meter.rate();
         if rate != usize::from(self.rate) || self.arrivals_left[rate] == 0 {
             self.rate = rate as u8;
             self.review(cx);
@@ -233,7 +263,7 @@ impl<F: Forecaster> Learner<F> {
     /// Plans afresh, perhaps in the middle of an idle period or a hold.
     fn replan(&mut self, cx: &Context<'_>) {
         self.holds.are_granted = !cx.limits().hold().is_zero();
-        self.arrivals_left = [0; RATES];
+        (self.is_plan_stale, self.arrivals_left) = (false, [0; RATES]);
         self.review(cx);
         let mut plan = self.guarded(self.rates[usize::from(self.rate) % RATES].plan);
         // A step that is due is still taken, as the device may have been woken for it.
@@ -248,12 +278,17 @@ impl<F: Forecaster> Learner<F> {
         self.plan_hold(cx);
     }
 
-    /// Works out the costs at the present rate, and its plan if that is due.
-    fn review(&mut self, cx: &Context<'_>) {
+    fn update_costs(&mut self, cx: &Context<'_>) {
         let rate = usize::from(self.rate) % RATES;
         self.tokens = tokens(cx);
         self.costs.update(self.price, &self.rates[rate].wakes, cx);
         self.payback = self.costs.payback();
+    }
+
+    /// Works out the costs at the present rate, and its plan if that is due.
+    fn review(&mut self, cx: &Context<'_>) {
+        let rate = usize::from(self.rate) % RATES;
+        self.update_costs(cx);
         if self.arrivals_left[rate] > 0 {
             return;
         }
@@ -274,21 +309,27 @@ impl<F: Forecaster> Learner<F> {
         self.holds.forget(rate);
     }
 
-    fn plan_hold(&mut self, cx: &Context<'_>) {
+    /// The depth at which requests wait, if they may be held.
+    fn holding_at(&self, cx: &Context<'_>) -> Option<u8> {
         match cx.state() {
-            State::Entering(depth) | State::Asleep(depth)
-                if cx.pending() > 0 && self.holds.are_allowed() =>
-            {
-                let terms = Terms {
-                    price: self.price,
-                    costs: &self.costs,
-                    meter: &self.meter,
-                    depth,
-                };
-                self.holds.plan(&terms, self.forecast.next_beat(), cx);
+            State::Entering(depth) | State::Asleep(depth) => {
+                (cx.pending() > 0 && self.holds.are_allowed()).then_some(depth)
             }
-            _ => self.holds.end(cx.now()),
+            _ => None,
         }
+    }
+
+    fn plan_hold(&mut self, cx: &Context<'_>) {
+        let Some(depth) = self.holding_at(cx) else {
+            return self.holds.end(cx.now());
+        };
+        let terms = Terms {
+            price: self.price,
+            costs: &self.costs,
+            meter: &self.meter,
+            depth,
+        };
+        self.holds.plan(&terms, self.forecast.next_beat(), cx);
     }
 
     /// The next step down.

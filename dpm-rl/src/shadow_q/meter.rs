@@ -210,7 +210,7 @@ impl Meter {
     }
 
     /// Ends a busy period, and returns what its wake cost, if it began with one.
-    pub fn begin_idle(&mut self, cx: &Context<'_>) -> Option<Wakes> {
+    pub fn end_busy(&mut self, cx: &Context<'_>) -> Option<Wakes> {
         let latency = cx.stats().total_latency().as_micros();
         let waited = latency.saturating_sub(core::mem::replace(&mut self.unavoidable, latency));
         // Services may have been shorter than their mean.

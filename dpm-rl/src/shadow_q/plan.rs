@@ -41,7 +41,7 @@ impl Plan {
     ///
     /// A step can be best only at the start, or just after a bin in which requests come. So at each
     /// of those times, compare what the rest costs in each way with moving on to a later one.
-    /// `extra(way, entered, left)` is what leaving costs beyond `leave`. Only for the bin just after
+    /// `extra(way, entered, left)` is what leaving a later way costs beyond `leave`. Only for the bin just after
     /// a step is the time of that step known; for later bins, it is taken to be zero.
     ///
     /// Also returns the end of the last bin. The plan says nothing of what comes after that.
@@ -53,39 +53,33 @@ impl Plan {
         // What the rest of the time costs in each way, and the steps that do that. Each step is
         // a byte: one more than the number of the bin at whose start it is taken.
         let mut rests = [(0.0, 0u32); MAX_SLEEP_STATES + 1];
-        let (counts, mut later, mut end) = (bins.counts, 0.0, 0.0);
+        let (counts, end, mut later) = (bins.counts, bins.end, 0.0);
         for bin in bins {
             let time = bin.count * (bin.mean - bin.from) + later * (bin.end - bin.from);
-            if later == 0.0 {
-                end = bin.end;
-            }
             later += bin.count;
 
             // The best of the later ways to move on to, at the bin's start.
-            let (mut onward, mut onward_steps) = (NEVER, 0);
-            for (index, (way, (cost, steps))) in ways.iter().zip(&mut rests).enumerate().rev() {
-                let kept = *cost + way.power * time + way.leave * bin.count;
-                let (mut stayed, mut entered) = (kept, kept + later * way.enter);
-                if let Some(extra) = extra {
-                    stayed += bin.count * extra(index, 0.0, bin.mean);
-                    entered += bin.count
-                        * if index > 0 {
-                            extra(index, bin.from, bin.mean)
-                        } else {
-                            0.0
-                        };
-                }
-                let entered_steps = *steps
-                    | (bin.first as u32 + 1)
-                        .wrapping_shl((index.wrapping_sub(1) as u32).wrapping_mul(8));
-                let moved = onward + later * way.pass;
-                (*cost, *steps) = if moved <= stayed {
-                    (moved, onward_steps)
-                } else {
-                    (stayed, *steps)
+            let mut onward: Option<(f32, u32)> = None;
+            for (index, (way, rest)) in ways.iter().zip(&mut rests).enumerate().rev() {
+                let (kept, steps) = (rest.0 + way.power * time + way.leave * bin.count, rest.1);
+                let depth = index.checked_sub(1);
+                let with_extra = |cost, step| match extra.filter(|_| depth.is_some()) {
+                    Some(extra) => cost + bin.count * extra(index, step, bin.mean),
+                    None => cost,
                 };
-                if entered < onward {
-                    (onward, onward_steps) = (entered, entered_steps);
+                *rest = (with_extra(kept, 0.0), steps);
+                if let Some((cost, steps)) = onward {
+                    let moved = cost + later * way.pass;
+                    if moved <= rest.0 {
+                        *rest = (moved, steps);
+                    }
+                }
+                if let Some(depth) = depth {
+                    let entered = with_extra(kept + later * way.enter, bin.from);
+                    if onward.is_none_or(|(cost, _)| entered < cost) {
+                        let step = (bin.first as u32 + 1) << (8 * (depth % MAX_SLEEP_STATES));
+                        onward = Some((entered, steps | step));
+                    }
                 }
             }
         }

@@ -79,11 +79,6 @@ impl<F: Forecaster> ShadowQ<F> {
     pub fn explain(&self, cx: &Context<'_>) -> Explanation<F::Timers> {
         Explanation::new(&self.learner, &self.governor, self.written_off, cx)
     }
-
-    fn govern(&mut self, cx: &Context<'_>) {
-        self.governor.observe(cx);
-        self.learner.set_price(self.governor.price(), cx);
-    }
 }
 
 impl<F: Forecaster> Policy for ShadowQ<F> {
@@ -96,10 +91,12 @@ impl<F: Forecaster> Policy for ShadowQ<F> {
     }
 
     fn on_event(&mut self, event: Event, cx: &Context<'_>) {
-        self.learner.on_event(event, cx);
+        let mut new_price = None;
         if self.governor.is_due(event, cx) {
-            self.govern(cx);
+            self.governor.observe(cx);
+            new_price = Some(self.governor.price()).filter(|&price| price != self.learner.price);
         }
+        self.learner.on_event(event, new_price, cx);
     }
 
     fn optional_share(&self, cx: &Context<'_>) -> Share {
@@ -114,7 +111,8 @@ impl<F: Forecaster> Policy for ShadowQ<F> {
         self.governor.observe(cx);
         self.governor.set_goal(goal);
         self.written_off = 0.0;
-        self.govern(cx);
+        self.governor.observe(cx);
+        self.learner.set_price(self.governor.price(), cx);
         Ok(())
     }
 }
