@@ -28,6 +28,8 @@ mod snapshots;
 fn the_list_has_the_policies_of_the_command_and_no_others() {
     let all = dpm_sim::PolicySpec::all(&every_policy::CAMERA);
     let mut theirs = Vec::from_iter(all.iter().map(ToString::to_string));
+    // The command ranks the fixed timeout twice.
+    theirs.retain(|name| name != "timeout:0");
     // A controller comes from a file, so the catalogue has none.
     let is_named = |name: &&&str| !name.starts_with('+') && !name.starts_with("controller:");
     let mut ours = Vec::from_iter(every_policy::NAMES.iter().filter(is_named).copied());
