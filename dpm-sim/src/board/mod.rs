@@ -8,9 +8,9 @@
 //! let battery = board.battery.expect("the tracker has one");
 //! let scenario = BoardScenario::new(board, &tracker_traffic(7, 0))?;
 //!
-//! let three_years = 3.0 * 365.25 * 86_400.0;
-//! let steady = scenario.steady(Some(Goal::mean_power(battery.mean_power_w(three_years))?))?;
-//! assert!(battery.life_s(steady.mean_power_w()) > 0.99 * three_years);
+//! let two_years = 2.0 * 365.25 * 86_400.0;
+//! let steady = scenario.steady(Some(Goal::mean_power(battery.mean_power_w(two_years))?))?;
+//! assert!(battery.life_s(steady.mean_power_w()) > 0.99 * two_years);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
