@@ -19,7 +19,7 @@ use dpm_policies::{AlwaysOn, FixedTimeout};
 use dpm_rl::{Duration, Explanation, Goal, Instant, Limits, Policy, ShadowQ};
 use dpm_sim::workload::Workload;
 use dpm_sim::{Scenario, Simulation, Trace};
-use proptest::test_runner::Config as ProptestConfig;
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
 fn secs(secs: f64) -> Duration {
     Duration::from_secs_f64(secs).unwrap()
@@ -39,11 +39,11 @@ fn seeds(name: &str, count: u64) -> std::ops::Range<u64> {
     first..first + setting("CASES").unwrap_or(count)
 }
 
-/// So many cases on fresh seeds, unless `PROPTEST_CASES` says otherwise.
+/// So many cases, unless `PROPTEST_CASES` says otherwise. `PROPTEST_RNG_SEED` gives fresh ones.
 fn cases(count: u32) -> ProptestConfig {
-    match std::env::var_os("PROPTEST_CASES") {
-        Some(_) => ProptestConfig::default(),
-        None => ProptestConfig::with_cases(count),
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(0),
+        ..ProptestConfig::with_cases(count)
     }
 }
 

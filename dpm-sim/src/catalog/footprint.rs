@@ -1,10 +1,15 @@
 //! What each policy costs in firmware.
 
 use super::list::PolicySpec;
+use dpm_rl::Forecast;
 use dpm_traits::Duration;
 
 /// `scripts/firmware.py` measures these, and checks them in CI.
 const MEASURED: &str = include_str!("footprint.csv");
+
+/// The forecast is measured with this many places, which hold no pointer.
+const MEASURED_PLACES: u32 = 8;
+const PLACE_BYTES: u32 = (size_of::<Forecast<16>>() - size_of::<Forecast<8>>()) as u32 / 8;
 
 /// What a policy adds to a Cortex-M4F image that has one manager, beyond `always-on`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +22,13 @@ pub struct Footprint {
 }
 
 impl PolicySpec {
-    /// What this kind of policy costs. That of a forecast is for 8 places.
+    /// What this kind of policy costs.
     pub fn footprint(&self) -> Footprint {
         let name = self.to_string();
-        let [flash, ram] = measured(name.split(':').next().unwrap_or_default());
+        let [flash, mut ram] = measured(name.split(':').next().unwrap_or_default());
+        if let Self::ShadowQForecast(places) = *self {
+            ram = ram + u32::from(places) * PLACE_BYTES - MEASURED_PLACES * PLACE_BYTES;
+        }
         let [least_flash, least_ram] = measured("always-on");
         Footprint {
             flash_bytes: flash.saturating_sub(least_flash),

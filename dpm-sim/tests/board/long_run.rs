@@ -8,6 +8,7 @@ use dpm_sim::board::{
 use dpm_traits::{Duration, Goal};
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::TestRunner;
 
 const MODEM: &str = "parts.modem.device = 'nrf9160'";
 
@@ -176,15 +177,19 @@ fn advice(parts: &[RandomPart], periods: u64) -> BoardComparison {
     BoardComparison::new(&scenario.unwrap(), THRIFT).unwrap()
 }
 
-proptest! {
-    // A case compares two whole boards.
-    #![proptest_config(seeded(16))]
-
-    #[test]
-    fn one_period_and_thirty_give_the_same_life_and_advice(parts in prop::collection::vec(random_part(), 1..4)) {
+#[test]
+fn one_period_and_thirty_give_the_same_life_and_advice() {
+    // `proptest!` would run all of `PROPTEST_CASES`, however dear they are.
+    let boards = prop::collection::vec(random_part(), 1..4);
+    let result = TestRunner::new(seeded(16)).run(&boards, |parts| {
         let [one, thirty] = [1, 30].map(|periods| advice(&parts, periods));
         let life_s = |advice: &BoardComparison| {
-            advice.scenario.board().battery.unwrap().life_s(advice.steady.mean_power_w())
+            advice
+                .scenario
+                .board()
+                .battery
+                .unwrap()
+                .life_s(advice.steady.mean_power_w())
         };
         prop_assert!((life_s(&one) / life_s(&thirty) - 1.0).abs() <= 0.03);
         prop_assert_eq!(&one.recommended, &thirty.recommended);
@@ -193,10 +198,20 @@ proptest! {
         for (these, those) in [(&one, &thirty), (&thirty, &one)] {
             let tenth_w = those.savings.get(9).map_or(0.0, |tenth| tenth.power_w);
             for saving in &these.savings {
-                let other = those.savings.iter().find(|other| other.change == saving.change);
-                let gap_w = (saving.power_w - other.map_or(tenth_w.min(saving.power_w), |other| other.power_w)).abs();
-                prop_assert!(gap_w <= 0.01 * one.steady.mean_power_w(), "{saving:?}, {other:?}");
+                let other = those
+                    .savings
+                    .iter()
+                    .find(|other| other.change == saving.change);
+                let gap_w = (saving.power_w
+                    - other.map_or(tenth_w.min(saving.power_w), |other| other.power_w))
+                .abs();
+                prop_assert!(
+                    gap_w <= 0.01 * one.steady.mean_power_w(),
+                    "{saving:?}, {other:?}"
+                );
             }
         }
-    }
+        Ok(())
+    });
+    result.unwrap();
 }

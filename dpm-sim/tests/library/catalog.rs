@@ -1,5 +1,6 @@
 //! Policies' names.
 
+use dpm_rl::{Forecast, ShadowQ};
 use dpm_sim::device::{CAMERA, FOUR_STATE};
 use dpm_sim::workload::RoadDay;
 use dpm_sim::{FixedRule, PolicySpec, Scenario};
@@ -43,4 +44,11 @@ fn every_policy_has_a_measured_footprint() {
     let largest = PolicySpec::all(&CAMERA).iter().map(flash).max();
     assert!(largest >= Some(flash(&PolicySpec::ShadowQ)));
     assert!(flash(&PolicySpec::ShadowQ) > flash(&PolicySpec::Timeout(Duration::ZERO)));
+}
+
+#[test]
+fn a_forecast_is_given_the_ram_of_its_own_size() {
+    let ram = |places| PolicySpec::ShadowQForecast(places).footprint().ram_bytes as usize;
+    let more = size_of::<ShadowQ<Forecast<64>>>() - size_of::<ShadowQ<Forecast<2>>>();
+    assert_eq!(ram(64) - ram(2), more);
 }
