@@ -150,7 +150,9 @@ impl Full {
     fn round_trip(&self, device: &Device, depth: u8, at: Instant) -> Duration {
         let state = device.sleep_state(depth);
         let settling = state.entry.time + state.min_time;
-        settling + self.wake(device, depth, state.min_time, at + settling).time
+        // Time must pass asleep, or a refresh that is about to fall due would end each sleep at once.
+        let woken_at = at + settling + Duration::from_micros(1);
+        settling + self.wake(device, depth, state.min_time, woken_at).time
     }
 
     /// What forbids the sleep state at `depth`, if anything.

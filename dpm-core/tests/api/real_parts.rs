@@ -107,3 +107,22 @@ fn figures_that_make_no_sense_are_refused_by_name() {
         assert_eq!(builder.build().unwrap_err().field(), field);
     }
 }
+
+#[test]
+fn no_sleep_begins_that_a_refresh_would_end_at_once() {
+    #[rustfmt::skip]
+    let device = Device::builder()
+        .idle_watts(1.0).busy_watts(1.0).service_secs(0.0)
+        .sleep_watts(0.1).wake_secs(0.0).wake_joules(0.0).refresh(1.0, 3.0, 3.0)
+        .build().unwrap();
+    let mut manager = Rig::new(&device, Rule::after(Duration::ZERO), Limits::new()).manager;
+    manager.expect(at(0), secs(2));
+    assert_eq!(manager.poll(at(0)), Some(Sleep(0)));
+    manager.asleep(at(0));
+
+    // It wakes just before the refresh falls due, as that would take too long.
+    let now = manager.poll_at().unwrap();
+    assert!(now < at(1) && manager.poll(now) == Some(Wake));
+    manager.awake(now);
+    assert_eq!(manager.poll(now), None);
+}
