@@ -16,6 +16,9 @@ use crate::text::{counted, seconds, watts};
 use dpm_traits::{Duration, Instant};
 use std::io::Read;
 
+const PLAIN_FORM: &str =
+    "title the columns like time_s,power_mw, and write dates like 2025-06-01 14:00";
+
 /// A harvest that has been read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -41,8 +44,12 @@ pub struct Harvest {
 pub fn read(mut input: impl Read, name: &str, volts: Option<f64>) -> Result<Harvest, InputError> {
     read_text(&mut input, volts).map_err(|mut problem| {
         // A board file has none of the flags that would settle a capture.
-        if let Some((cause, _)) = problem.cause.rsplit_once("; ").filter(|(_, fix)| fix.contains("--")) {
-            problem.cause = format!("{cause}; title the columns like time_s,power_mw, and write dates like 2025-06-01 14:00");
+        if let Some((cause, _)) = problem
+            .cause
+            .rsplit_once("; ")
+            .filter(|(_, fix)| fix.contains("--"))
+        {
+            problem.cause = format!("{cause}; {PLAIN_FORM}");
         }
         problem.in_file(name)
     })
@@ -60,6 +67,10 @@ fn read_text(input: &mut dyn Read, volts: Option<f64>) -> Result<Harvest> {
     })?;
     if rows.is_sorted_by(|a, b| a.0 >= b.0) {
         rows.reverse();
+    }
+    // Blank rows at the start still set the time of day.
+    if let Some(&(.., line)) = rows.first().filter(|row| row.0 > 0.0) {
+        rows.insert(0, (0.0, 0.0, line));
     }
     let peak_w = rows.iter().fold(0.0, |peak, row| row.1.max(peak));
     let (mut steps, mut lines, mut latest_s) = (Vec::new(), Vec::new(), 0.0);
