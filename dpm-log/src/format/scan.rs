@@ -140,7 +140,8 @@ impl Rule {
         places.retain(|_, it| is_sure(it) || (it.times.len() > lines.len() / 200 && it.runs()));
         let merit = |((form, _), votes): &(&Place, &Votes)| match votes.times.len() {
             count if *form < Form::Number(0) => (9 * count + votes.sure, Reverse(votes.start)),
-            count => (8 * count + votes.leading, Reverse(votes.start)),
+            // A title may have a number too, which must not tip a short log.
+            count => (8 * (count - 1) + votes.leading, Reverse(votes.start)),
         };
         let (&place, votes) = places.iter().max_by_key(merit)?;
         let leads = |votes: &Votes| 5 * votes.leading >= 4 * votes.times.len();

@@ -210,6 +210,17 @@ fn files_that_are_not_logs_are_named_for_what_they_are() {
 }
 
 #[test]
+fn a_number_in_the_title_does_not_make_row_numbers_the_time() {
+    let rows = (0..6).map(|row| format!("{row} 2024-02-25T13:00:{:02}Z\n", row * row));
+    let log = read(
+        format!("Gate 7 export\n{}", String::from_iter(rows)),
+        |_| {},
+    )
+    .unwrap();
+    assert_eq!(seconds(&log), [0.0, 1.0, 4.0, 9.0, 16.0, 25.0]);
+}
+
+#[test]
 fn nothing_is_skipped_or_assumed_silently() {
     let log = read("Door log\ntime\n5\n# note\n1\ntime\n9\nTotal\n", |_| {}).unwrap();
     assert_eq!(
