@@ -57,11 +57,20 @@ struct Trial {
 
 impl Group {
     /// A policy for each of its parts, that does well at all of these `prices`.
-    ///
+    pub fn choose(&self, own: &[PolicySpec], prices: &[Price]) -> Vec<PolicySpec> {
+        let mut choice = self.choose_once(own.to_vec(), prices);
+        for scenario in self.scenario.on_other_seeds() {
+            if choice.iter().any(PolicySpec::explores) {
+                choice = Self::new(self.places.clone(), scenario).choose_once(own.to_vec(), prices);
+            }
+        }
+        choice
+    }
+
     /// Trying every kind on each part in turn would take a run of the whole group for each. So one run
     /// tries a kind on them all. A part's cost depends on its rail's policy, so the plainest kinds are
     /// then tried on the rails alone, and on the parts that power nothing.
-    pub fn choose(&self, mut policies: Vec<PolicySpec>, prices: &[Price]) -> Vec<PolicySpec> {
+    fn choose_once(&self, mut policies: Vec<PolicySpec>, prices: &[Price]) -> Vec<PolicySpec> {
         let (board, mut kinds) = (&self.scenario.board, kinds(&self.scenario, prices[0].goal));
         let all = Vec::from_iter(0..policies.len());
         let (leaves, rails): (Vec<usize>, Vec<usize>) =

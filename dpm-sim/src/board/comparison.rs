@@ -58,7 +58,7 @@ impl BoardComparison {
         if Excess::of(goal, &steady).is_some() {
             prices.push(Price::of(&long_run.at(&own, Some(THRIFT), None)?)?);
         }
-        let choose = |group: &Group| group.choose(group.pick(&own), &prices);
+        let choose = |group: &Group| group.choose(&group.pick(&own), &prices);
         // These share many runs, so one goes after the other.
         let uniform = uniform(&long_run, goal);
         let choices: Vec<_> = long_run.groups.par_iter().map(choose).collect();

@@ -27,6 +27,15 @@ pub(super) struct Group {
 }
 
 impl Group {
+    pub fn new(places: Vec<usize>, scenario: BoardScenario) -> Self {
+        Self {
+            window: Window::new(&scenario),
+            places,
+            scenario,
+            known: Mutex::default(),
+        }
+    }
+
     /// The rates of its parts under these policies. A run is not made twice.
     pub fn rates(
         &self,
@@ -73,12 +82,7 @@ impl<'a> LongRun<'a> {
         let group = |top: usize| {
             let places = Vec::from_iter(all.clone().filter(|&index| root(index) == top));
             let scenario = scenario.only(&places);
-            Group {
-                window: Window::new(&scenario),
-                places,
-                scenario,
-                known: Mutex::default(),
-            }
+            Group::new(places, scenario)
         };
         let tops = all.clone().filter(|&index| root(index) == index);
         Self {
@@ -234,6 +238,15 @@ impl BoardScenario {
             }
         }
         Ok(Some(least_w))
+    }
+
+    /// A policy that explores may win by luck, so it must win on these too.
+    pub(crate) fn on_other_seeds(&self) -> impl Iterator<Item = Self> {
+        (1..=3).map(|more| {
+            let mut other = self.clone();
+            other.seed = self.seed.wrapping_add(more);
+            other
+        })
     }
 
     pub(super) fn policies(&self) -> Vec<PolicySpec> {

@@ -188,6 +188,11 @@ impl PolicySpec {
         self.nature() >= Nature::Learns
     }
 
+    /// Whether it learns by random trials, so that its long run depends on the seed.
+    pub(crate) fn explores(&self) -> bool {
+        self.nature() == Nature::Holds
+    }
+
     /// Whether it has a governor that skips optional requests to keep a mean power.
     pub(crate) fn skips(&self) -> bool {
         self.nature() == Nature::Steers

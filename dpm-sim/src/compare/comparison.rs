@@ -134,7 +134,7 @@ impl Comparison {
         let results = rounds::run(policies, &rounds, seed, progress);
 
         let halves = halves(scenario.trace);
-        let adviser = Adviser::new(scenario, &halves, seed);
+        let adviser = Adviser::new(scenario, &halves, &boards[0]);
         let judged = |index: usize, adviser: &Adviser<'_>| {
             let (round, runs) = (&rounds[index], results[index].iter().cloned());
             let runs = runs.filter_map(|(policy, result)| {
@@ -146,7 +146,7 @@ impl Comparison {
             (adviser.pick(&ranking, &round.criterion), ranking)
         };
         let ((recommended, holdout), ranking) = judged(0, &adviser);
-        let ((best, _), _) = judged(1, &Adviser::new(&other_scenario, &halves, seed));
+        let ((best, _), _) = judged(1, &Adviser::new(&other_scenario, &halves, &boards[1]));
         let tradeoff = |(round, price)| {
             let ((recommended, _), ranking) = judged(round, &adviser);
             Tradeoff {

@@ -2,6 +2,7 @@
 
 use super::criterion::Criterion;
 use super::ranking::{Entry, best_rule, smallest};
+use crate::board::{BoardScenario, LongRun};
 use crate::catalog::PolicySpec;
 use crate::hindsight::{FixedRule, Hindsight};
 use crate::sim::{Scenario, Totals};
@@ -47,15 +48,15 @@ pub(super) fn halves(trace: &Trace) -> [Trace; 2] {
 pub(super) struct Adviser<'a> {
     halves: [Scenario<'a>; 2],
     first_half: OnceCell<Hindsight<'a>>,
-    seed: u64,
+    board: &'a BoardScenario,
 }
 
 impl<'a> Adviser<'a> {
-    pub fn new(scenario: &Scenario<'a>, halves: &'a [Trace; 2], seed: u64) -> Self {
+    pub fn new(scenario: &Scenario<'a>, halves: &'a [Trace; 2], board: &'a BoardScenario) -> Self {
         Self {
             halves: (halves.each_ref()).map(|trace| Scenario { trace, ..*scenario }),
             first_half: OnceCell::new(),
-            seed,
+            board,
         }
     }
 
@@ -66,12 +67,41 @@ impl<'a> Adviser<'a> {
             let suits_goal = entry.policy.needs_goal() || criterion.price().is_some();
             entry.policy.learns() && suits_goal && entry.meets_goal
         };
-        let best = smallest(ranking.iter(), criterion).unwrap_or(&ranking[0]);
+        let best = self
+            .confirmed(ranking.iter(), criterion)
+            .unwrap_or(&ranking[0]);
         let rival = ranking.iter().find(is_rival).filter(|_| best.is_tuned());
         let holdout = rival.and_then(|rival| self.holdout(&rival.policy, criterion.goal()));
-        let untuned = smallest(ranking.iter().filter(|entry| !entry.is_tuned()), criterion);
-        let winner = untuned.filter(|_| holdout.as_ref().is_some_and(Holdout::learner_wins));
+        let untuned = ranking.iter().filter(|entry| !entry.is_tuned());
+        let lost = holdout.as_ref().filter(|holdout| holdout.learner_wins());
+        let winner = lost.and_then(|_| self.confirmed(untuned, criterion));
         (winner.unwrap_or(best).clone(), holdout)
+    }
+
+    /// The smallest entry near the best, leaving out those that explore if another seed would.
+    fn confirmed<'e>(
+        &self,
+        entries: impl Iterator<Item = &'e Entry> + Clone,
+        criterion: &Criterion,
+    ) -> Option<&'e Entry> {
+        let best = smallest(entries.clone(), criterion)?;
+        let others = Vec::from_iter(entries.filter(|entry| !entry.policy.explores()));
+        let wins = |board: BoardScenario| {
+            let policy = std::slice::from_ref(&best.policy);
+            let steady = LongRun::new(&board).steady(policy, Some(criterion.goal()));
+            steady.is_ok_and(|steady| {
+                let again = Entry {
+                    steady,
+                    ..best.clone()
+                };
+                let entries = others.iter().copied().chain([&again]);
+                smallest(entries, criterion).is_some_and(|entry| entry.policy.explores())
+            })
+        };
+        match !best.policy.explores() || self.board.on_other_seeds().all(wins) {
+            true => Some(best),
+            false => smallest(others.into_iter(), criterion),
+        }
     }
 
     fn holdout(&self, learner: &PolicySpec, goal: Goal) -> Option<Holdout> {
@@ -79,7 +109,7 @@ impl<'a> Adviser<'a> {
         if first.trace.duration().is_zero() || second.trace.duration().is_zero() {
             return None;
         }
-        let mut policy = learner.build(second, Some(goal), self.seed).ok()?;
+        let mut policy = learner.build(second, Some(goal), self.board.seed).ok()?;
         let hindsight = self.first_half.get_or_init(|| Hindsight::new(first));
         let rule = best_rule(hindsight, &Criterion::new(goal, hindsight.always_on()));
         let (learner_totals, [rule_totals, always_on]) = rayon::join(

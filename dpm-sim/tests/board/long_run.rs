@@ -178,6 +178,17 @@ fn advice(parts: &[RandomPart], periods: u64) -> BoardComparison {
 }
 
 #[test]
+fn a_policy_that_explores_is_not_recommended_for_one_lucky_seed() {
+    // On the receiver, `timeout-n` takes 1% less than sleeping at once with seed 0, and more with others.
+    let parts = [
+        ("sx1262", false, vec![(120, 2, None)]),
+        ("sam-m8q", false, vec![(900, 18, Some(8_634))]),
+    ];
+    let at_once = PolicySpec::Timeout(Duration::ZERO);
+    assert_eq!(advice(&parts, 1).recommended, vec![at_once; 3]);
+}
+
+#[test]
 fn one_period_and_thirty_give_the_same_life_and_advice() {
     // `proptest!` would run all of `PROPTEST_CASES`, however dear they are.
     let boards = prop::collection::vec(random_part(), 1..4);

@@ -51,6 +51,16 @@ fn json_of(arguments: &str, log: &str) -> Value {
 }
 
 #[test]
+fn a_policy_that_explores_is_not_recommended_for_one_lucky_seed() {
+    // With some of these seeds, `timeout-n` takes over 1% less than sleeping at once.
+    let log = "time_s,deadline_s\n18,17000\n1218,17000\n2418,17000\n";
+    for seed in 0..3 {
+        let compare = format!("compare --device sam-m8q --price 0 --duration 1h --seed {seed}");
+        assert_eq!(json_of(&compare, log)["recommended"], "timeout:0");
+    }
+}
+
+#[test]
 fn every_row_is_what_dpm_run_gives() {
     let setup = "--device camera --price 0.5 --hold 100 --seed 4";
     let comparison = json(&format!("compare {setup}"));
