@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the figures of the README and of docs/performance.md, or checks them.
+"""Writes the figures of the README and of the manual, or checks them.
 
 Each stands in a page between `<!-- figures: NAME -->` and `<!-- end -->`.
 """
@@ -21,7 +21,7 @@ from emulator import ROOT
 
 SCRIPTS = ROOT / "scripts"
 RELEASE = ROOT / "target/release/dpm"
-PAGES = [ROOT / "README.md", ROOT / "docs/performance.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs/performance.md", ROOT / "docs/recipes.md"]
 BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n)(.*?)(<!-- end -->)", re.DOTALL)
 
 TRAFFIC = ["road", "poisson", "periodic --jitter 1"]
@@ -110,6 +110,17 @@ def holds() -> str:
     return table(["hold", "mean power"], rows)
 
 
+def lora() -> str:
+    rows = []
+    for kind in "AC":
+        test = f"cargo test -q --workspace --test drop_in class_{kind.lower()}_node -- --nocapture"
+        output = subprocess.check_output(test.split(), cwd=ROOT, text=True)
+        energies = re.findall(r"[\d.]+ J", output)
+        wait = re.search(r"alarm was ([\d.]+) s", output)
+        rows.append([f"Class {kind}", *energies, f"{1e3 * float(wait[1]):.2f} ms" if wait else ""])
+    return table(["node", "the manager's energy", "the chip's", "longest wait of an alarm"], rows)
+
+
 def cost(arguments: str, folder: str) -> tuple[str, str]:
     """The CPU time and the peak memory of one run of the release build."""
     quiet = subprocess.DEVNULL
@@ -151,7 +162,7 @@ def ipopt() -> str:
 
 
 Figures = dict[str, Callable[[], str]]
-EXACT: Figures = {it.__name__: it for it in [tracker, headlines, scores, holds]}
+EXACT: Figures = {it.__name__: it for it in [tracker, headlines, scores, holds, lora]}
 TIMED: Figures = {
     "commands": commands,
     "boards": lambda: f"```text\n{printed('board_speed.py', RELEASE)}```\n",
