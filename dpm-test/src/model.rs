@@ -151,6 +151,15 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// How much too long a wake or an entry has lately taken, at worst.
+    pub fn overrun(&self, is_wake: bool) -> Duration {
+        // The manager remembers the last full round of 64, and the round in progress.
+        let overruns = &self.overruns[usize::from(is_wake)];
+        let recent = overruns.chunks(64).rev().take(2).flatten().max();
+        let most = Duration::from_micros(u32::MAX.into());
+        recent.map_or(Duration::ZERO, |&it| it.min(most))
+    }
+
     /// Gives up on a transition that has gone unconfirmed for too long.
     pub fn time_out(&mut self) {
         let (is_wake, fault) = match self.state {
@@ -159,12 +168,7 @@ impl<'a> Model<'a> {
             _ => return,
         };
         let failures = self.fault.filter(|_| self.has_failed(is_wake));
-        // The manager remembers the last full round of 64, and the round in progress.
-        let overruns = &self.overruns[usize::from(is_wake)];
-        let recent = overruns.chunks(64).rev().take(2).flatten().max();
-        let most = Duration::from_micros(u32::MAX.into());
-        let first = self.device.transition_timeout()
-            + recent.map_or(Duration::ZERO, |&it| it.min(most)) * 8;
+        let first = self.device.transition_timeout() + self.overrun(is_wake) * 8;
         let timeout = (0..failures.map_or(0, |(_, count)| count))
             .fold(first, |timeout, _| timeout * 2)
             .min(self.device.transition_timeout_after(u8::MAX));

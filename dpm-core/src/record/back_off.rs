@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct BackOff {
     /// How many back-offs the requests that have failed have begun; zero if there are none.
     pub rounds: u8,
-    /// Whether the request in service has failed before.
+    /// Whether the request whose service has begun has failed before.
     pub is_retrying: bool,
     /// How many requests beside those have yet to be tried.
     pub untried: u32,

@@ -101,7 +101,8 @@ impl Full {
 
     #[inline]
     pub(crate) fn begin_service(&mut self, is_retry: bool) -> Command {
-        self.back_off.is_retrying = is_retry;
+        // A retry that was cut short is still first in the queue, whatever has come since.
+        self.back_off.is_retrying |= is_retry;
         self.status.enter(State::Busy);
         (self.plan, self.activity) = (Plan::NOTHING, None);
         Command::Serve
@@ -141,7 +142,8 @@ impl Full {
 
     /// The device has left its sleep. Returns the time spent in the last state.
     pub(crate) fn rise(&mut self, device: &Device) -> Duration {
-        let (now, depth) = (self.status.now, self.depth());
+        // On its way deeper, it wakes from the state that it has reached.
+        let (now, depth) = (self.status.now, self.resting.take().unwrap_or(self.depth()));
         let commanded_at = self.wake_commanded_at();
         let wake = self.wake(
             device,
@@ -156,9 +158,7 @@ impl Full {
             self.wake_overrun
                 .note(self.status.time_in_state(), wake.time);
         }
-        let usual = device
-            .sleep_state(self.resting.take().unwrap_or(depth))
-            .wake;
+        let usual = device.sleep_state(depth).wake;
         if wake.energy > usual.energy {
             let more = wake.energy.as_picojoules() - usual.energy.as_picojoules();
             self.totals.add_surcharge(more.into());

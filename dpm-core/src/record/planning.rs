@@ -146,13 +146,15 @@ impl Full {
         }
     }
 
-    /// The least time from a sleep at `depth` being commanded at `at` until the device is awake.
+    /// The least time from a sleep at `depth` being commanded at `at` until the device can be counted
+    /// on to be awake. In any shorter gap, the wake would be due as soon as the sleep began.
     fn round_trip(&self, device: &Device, depth: u8, at: Instant) -> Duration {
         let state = device.sleep_state(depth);
         let settling = state.entry.time + state.min_time;
         // Time must pass asleep, or a refresh that is about to fall due would end each sleep at once.
         let woken_at = at + settling + Duration::from_micros(1);
-        settling + self.wake(device, depth, state.min_time, woken_at).time
+        let wake = self.wake(device, depth, state.min_time, woken_at);
+        settling + wake.time + self.wake_overrun.allowance()
     }
 
     /// What forbids the sleep state at `depth`, if anything.

@@ -53,6 +53,20 @@ fn the_back_off_doubles_is_slept_through_and_ends_with_a_success() {
     );
 }
 
+#[test]
+fn a_retry_that_is_cut_short_and_then_fails_holds_up_no_new_request() {
+    let mut driver = driver(FixedQueue::new(), "a");
+    driver.poll(at(0)).unwrap();
+    hear(&mut driver, 0, Report::Refused);
+    driver.poll(at(6)).unwrap();
+    let arrival = Ok(('b', Priority::Normal));
+    driver.requestor.arrivals.push_back(arrival);
+    hear(&mut driver, 7, Report::Asleep);
+    hear(&mut driver, 13, Report::Awake);
+    hear(&mut driver, 14, Report::Refused);
+    assert_eq!(driver.provider.log, "aa+ab");
+}
+
 /// A queue with only the required methods.
 #[derive(Default)]
 struct Plain(Vec<char>);

@@ -47,3 +47,32 @@ fn one_slow_wake_is_remembered_for_a_while() {
     cycle(6);
     assert_eq!(cycle(6), (secs(100), secs(49)));
 }
+
+/// An idle board whose last wake took 40 s too long. A round trip is then given 4 + 6 + 45 s.
+fn after_a_slow_wake() -> (PowerManager<Rule>, Instant) {
+    let (mut manager, mut now) = (PowerManager::new(&BOARD, Rule::greedy(), at(0)), at(0));
+    cycle(&mut manager, &mut now, secs(100), secs(46));
+    (manager, now)
+}
+
+#[test]
+fn no_sleep_begins_before_an_event_whose_wake_would_be_due_at_once() {
+    for (after, command) in [(55, None), (56, Some(Command::Sleep(0)))] {
+        let (mut manager, now) = after_a_slow_wake();
+        manager.expect(now, secs(after));
+        assert_eq!(manager.poll(now), command);
+    }
+}
+
+#[test]
+fn nor_before_such_a_retry() {
+    let (mut manager, mut now) = after_a_slow_wake();
+    manager.request(now).unwrap();
+    for back_off in [0, 6, 12, 24, 48] {
+        assert_eq!(manager.poll_at(), Some(now + secs(back_off)));
+        now += secs(back_off);
+        assert_eq!(manager.poll(now), Some(Command::Serve));
+        manager.failed(now);
+    }
+    assert_eq!(manager.poll(now), Some(Command::Sleep(0)));
+}

@@ -52,6 +52,8 @@ fn a_device_found_awake_on_its_way_deeper_has_woken() {
     assert_eq!(manager.poll(at(1)), Some(Sleep(1)));
     manager.awake(at(1));
     assert_eq!((manager.state(), manager.fault()), (State::Idle, None));
+    // The entry, the stay and the wake of the first state alone.
+    assert_eq!(manager.stats().total_joules(), 0.125 + 0.5 + 0.25);
 }
 
 #[test]

@@ -97,8 +97,9 @@ impl Auditor<'_> {
         );
         if let Some(expected) = self.expected.filter(|&expected| self.last_use < expected) {
             let grace = Duration::from_micros(device.break_even().as_micros() / 10);
+            let back_at = now + self.round_trip(depth) + self.model.overrun(true);
             ensure!(
-                now + self.round_trip(depth) <= expected || now >= expected + grace,
+                back_at <= expected || now >= expected + grace,
                 Limits,
                 "state {depth} cannot be left before the event announced for {expected}"
             );

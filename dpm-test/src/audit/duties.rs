@@ -69,10 +69,8 @@ impl Auditor<'_> {
         let pays = (0..=device.deepest())
             .filter(|&depth| !self.is_too_slow(depth) && !self.is_too_deep(depth))
             .any(|depth| {
-                rest > device
-                    .sleep_state(depth)
-                    .break_even
-                    .max(self.longest_round_trip(depth))
+                let round_trip = self.longest_round_trip(depth) + self.model.overrun(true) * 2;
+                rest > device.sleep_state(depth).break_even.max(round_trip)
             });
         (is_free && pays).then_some(start)
     }
