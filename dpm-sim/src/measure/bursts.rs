@@ -120,10 +120,12 @@ pub fn gather(rises: &[Rise], floor_w: f64, span: &Range<f64>, rules: &Rules) ->
         for (sleep, lead) in sleeps.iter().zip(leads.iter().map(Some).chain([None])) {
             let (mut next, mut rest) = (lead.map(|&lead| Group::from(lead)), within(sleep));
             while let (Some(next), [earlier @ .., rise]) = (&mut next, rest)
-                && next.span.start - rise.span.end < PAUSES_S[1] / 3.0
+                && let pause_s = next.span.start - rise.span.end
+                && pause_s < PAUSES_S[1] / 3.0
                 && rise.span.start > late(sleep)
-                && next.span.start - rise.span.end
-                    < reach_s(rise) / if is_faint(rise) { 6.0 } else { 1.0 }
+                && pause_s < reach_s(rise) / if is_faint(rise) { 6.0 } else { 1.0 }
+                // A spike that came by chance would add the whole pause to the wake.
+                && pause_s < (rules.min_gap_s).unwrap_or(rise.joules / floor_w.abs() / 6.0)
             {
                 (next.span.start, next.joules, rest) =
                     (rise.span.start, next.joules + rise.joules, earlier);

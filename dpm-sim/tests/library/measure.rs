@@ -326,6 +326,15 @@ fn spiky(samples: u32, floor: f64) -> Vec<Stretch> {
 }
 
 #[test]
+fn a_spike_that_comes_shortly_before_a_burst_is_no_part_of_its_wake() {
+    let burst = [(20, 17.0), (10, 600.0), (900, 9.0)];
+    let sleep = [(1_500, 0.2), (1, 4.5), (60, 0.2)];
+    let cycles = [&sleep[..], &burst].concat().repeat(4);
+    let measured = measure(&[&cycles, &[(1_500, 0.2)]], |_| {}).unwrap();
+    assert_near(times(&measured), [0.2, 0.1, 9.0]);
+}
+
+#[test]
 fn a_boot_and_a_floor_are_not_fitted_to_the_noise() {
     let error = measure(&[&[(800, 90.0)], &spiky(5_000, 0.012)], |_| {}).unwrap_err();
     for part in ["a floor of 13.", "start cuts (8.00 s, 720 mJ", "record"] {
