@@ -67,7 +67,7 @@ impl Tie {
         lead: Duration,
     ) -> Option<Instant> {
         self.set_cut(now, part, matches!(rail.state(), State::Asleep(_)));
-        self.hold(now, part, rail, lead, None)
+        self.hold(now, part, rail, lead, None, rail.is_surely_awake())
     }
 
     pub(crate) fn set_cut<P: Policy, D: Borrow<Device>>(
@@ -84,6 +84,7 @@ impl Tie {
     }
 
     /// Takes or releases the rail, as the part's manager needs unless `need` says otherwise.
+    /// The part `has_power` if its rail and all above that are awake.
     pub(crate) fn hold<P: Policy, D: Borrow<Device>, Q: Policy, E: Borrow<Device>>(
         &mut self,
         now: Instant,
@@ -91,6 +92,7 @@ impl Tie {
         rail: &mut PowerManager<Q, E>,
         lead: Duration,
         need: Option<bool>,
+        has_power: bool,
     ) -> Option<Instant> {
         let cold = part.device().cold_wake();
         if !replace(&mut self.has_told_penalty, true) {
@@ -114,7 +116,7 @@ impl Tie {
             }
             _ => {}
         }
-        let may_wake = self.holds && rail.is_surely_awake() && has_come(wake_at);
+        let may_wake = self.holds && has_power && has_come(wake_at);
         part.set_powered(now, is_on || may_wake);
 
         let next = if self.holds { wake_at } else { hold_at };

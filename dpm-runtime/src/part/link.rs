@@ -69,6 +69,7 @@ pub struct News {
     pub(super) orders: Orders,
     pub(super) is_awake: bool,
     pub(super) is_asleep: bool,
+    pub(super) is_unknown: bool,
 }
 
 /// A part's side of the link to its rail.
@@ -98,6 +99,7 @@ impl RailLink {
             orders: Orders::NONE,
             is_awake: true,
             is_asleep: false,
+            is_unknown: false,
         },
         number: None,
         tie: Tie::new(),

@@ -34,7 +34,8 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         let (held, need, has_callers) = (self.rail.tie.holds(), self.need(), self.has_callers());
         let link = &mut self.rail;
         link.lead = lead;
-        let alarm = (link.tie).hold(now, &mut self.manager, &mut rail.manager, lead, need);
+        let (part, has_power) = (&mut self.manager, link.news.is_awake);
+        let alarm = (link.tie).hold(now, part, &mut rail.manager, lead, need, has_power);
         link.alarm = alarm.unwrap_or(NEVER);
         recount(&mut rail.parts.holding, held, link.tie.holds());
         recount(
@@ -55,6 +56,7 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             orders: self.orders,
             is_awake: self.is_awake(),
             is_asleep: self.is_asleep(),
+            is_unknown: self.is_unknown,
         }
     }
 
@@ -106,13 +108,19 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
     }
 
     fn follow_power(&mut self, news: News) {
-        if take(&mut self.rail.has_fallen) {
-            (self.is_unknown, self.rail.awaits_power) = (false, true);
+        let has_fallen = take(&mut self.rail.has_fallen);
+        if has_fallen {
+            // A rail whose suspend was cut short may never have switched off.
+            self.is_unknown = news.is_unknown && (self.is_unknown || !self.is_asleep());
+            self.rail.awaits_power = true;
             self.count_fall();
             self.rail.tie.set_cut(self.now, &mut self.manager, true);
         }
         if !news.is_asleep {
             self.rail.tie.set_cut(self.now, &mut self.manager, false);
+        }
+        if has_fallen && self.is_unknown {
+            self.settle();
         }
         if news.is_awake && take(&mut self.rail.awaits_power) && self.wakes_with_rail {
             self.is_unknown = true;

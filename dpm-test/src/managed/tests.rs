@@ -110,6 +110,41 @@ fn a_rail_that_refuses_an_order_to_sleep_has_power_until_its_parts_are_done() {
 }
 
 #[test]
+fn a_part_is_not_taken_to_be_off_when_its_rails_suspend_times_out() {
+    let order = |of| Move::SleepNow { of, serves: true };
+    let held_up = Move::Upset(Who::Rail, Upset::WaitsFor(30));
+    let trial = Interleaving {
+        is_on_rail: true,
+        timeout: 2,
+        moves: vec![held_up, order(Who::Neighbour), order(Who::Rail)],
+    };
+    trial.check(&MODEM, |clock| make(Bug::None, clock)).unwrap();
+}
+
+#[test]
+fn a_part_does_not_wake_on_a_rail_that_is_on_while_the_one_above_switches_off() {
+    let order = Move::SleepNow {
+        of: Who::MainRail,
+        serves: true,
+    };
+    let moves = vec![
+        Move::LockFor(Who::Part, 100),
+        Move::Run(35),
+        order,
+        Move::Upset(Who::Rail, Upset::Fails),
+        Move::Upset(Who::MainRail, Upset::HangsAt(1)),
+        Move::Run(17),
+        Move::DropCaller(0),
+    ];
+    let trial = Interleaving {
+        is_on_rail: true,
+        timeout: 0,
+        moves,
+    };
+    trial.check(&MODEM, |clock| make(Bug::None, clock)).unwrap();
+}
+
+#[test]
 fn a_sound_suspend_passes() {
     check(Bug::None).unwrap();
 }
