@@ -197,6 +197,10 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
             Some(Found::Unknown) => self.is_unknown |= !self.is_asleep(),
             None => {}
         }
+        if self.is_unknown || self.orders.is_to_sleep() {
+            // A retry may have had its turn, and not yet have taken the driver.
+            self.manager.interrupted(self.now);
+        }
         if self.is_unknown && matches!(self.manager.state(), State::Idle | State::Asleep(_)) {
             // No policy would put to sleep a part that it takes to be asleep.
             self.owes_sleep |= self.is_asleep();

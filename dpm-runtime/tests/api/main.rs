@@ -9,6 +9,7 @@ mod failures;
 mod orders;
 mod rails;
 mod rig;
+mod sans_io;
 mod settings;
 mod sharing;
 mod threads;
