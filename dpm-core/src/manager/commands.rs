@@ -50,6 +50,23 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
         self.act(may_sleep)
     }
 
+    /// Polls during a transition, and returns whether that has taken too long and so has failed.
+    ///
+    /// It commands nothing, so you can stop the hardware first. The next [`poll`](Self::poll) then
+    /// takes account of all that has happened meanwhile. With no transition in progress, it returns
+    /// whether that poll is due.
+    #[must_use = "stop the transition if it has timed out"]
+    pub fn poll_transition(&mut self, now: Instant) -> bool {
+        self.record.advance(now);
+        self.record.reading = now;
+        self.run_timer();
+        let is_over = self.is_due();
+        if is_over && self.record.plan.action == Action::TimeOut {
+            self.time_out();
+        }
+        is_over
+    }
+
     /// When to call [`poll`](Self::poll) next, if nothing is reported first. `None` means that only
     /// a report can change anything. A command that is already due gives the time of the last call.
     pub fn poll_at(&self) -> Option<Instant> {
@@ -90,12 +107,24 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     }
 
     #[inline]
-    fn act(&mut self, may_sleep: bool) -> Option<Command> {
+    fn run_timer(&mut self) {
         let now = self.record.status.now;
         if self.policy.timer().is_some() && self.timer() <= now {
             self.announce(Event::Timer);
             self.record.is_timer_stalled = self.timer() <= now;
         }
+    }
+
+    fn time_out(&mut self) {
+        self.fail(match self.state() {
+            State::Waking(_) => Fault::WakeFailed,
+            _ => Fault::SleepUnconfirmed,
+        });
+    }
+
+    #[inline]
+    fn act(&mut self, may_sleep: bool) -> Option<Command> {
+        self.run_timer();
         match self.record.plan.action {
             Action::Serve => Some(self.record.begin_service(false)),
             _ if !self.is_due() => None,
@@ -114,8 +143,7 @@ impl<P: Policy + ?Sized, D: Borrow<Device>> PowerManager<P, D> {
     fn catch_up(&mut self) {
         let (Plan { action, at, .. }, now) = (self.record.plan, self.record.status.now);
         match (action, self.state()) {
-            (Action::TimeOut, State::Waking(_)) => self.fail(Fault::WakeFailed),
-            (Action::TimeOut, _) => self.fail(Fault::SleepUnconfirmed),
+            (Action::TimeOut, _) => self.time_out(),
             (Action::Release, State::Idle) => {
                 // The idle time counts from the lock's end, however late this poll is.
                 self.record.status.now = at;

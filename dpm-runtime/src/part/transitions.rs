@@ -96,8 +96,8 @@ impl<P: Policy, const N: usize, D: Borrow<Device>, S: Places> Part<P, N, D, S> {
         if !self.is_in_transition() {
             return false;
         }
-        let (state, since) = (self.manager.state(), self.manager.context().since());
-        let has_timed_out = self.poll().is_some() || self.manager.state() != state;
+        let since = self.manager.context().since();
+        let has_timed_out = self.manager.poll_transition(now);
         if has_timed_out && self.user == User::Resume {
             let cx = self.manager.context();
             let was_last_try = cx.now() - since >= cx.device().transition_timeout_after(u8::MAX);

@@ -1,7 +1,7 @@
 //! The check passes a sound `Suspend`, and finds each planted fault.
 
 use super::clock::VirtualClock;
-use super::interleaving::{Interleaving, Move, Who};
+use super::interleaving::{Interleaving, Move, Then, Who};
 use super::spy::Upset;
 use crate::violation::Rule;
 use dpm_runtime::Suspend;
@@ -139,6 +139,35 @@ fn a_part_does_not_wake_on_a_rail_that_is_on_while_the_one_above_switches_off() 
     let trial = Interleaving {
         is_on_rail: true,
         timeout: 0,
+        moves,
+    };
+    trial.check(&MODEM, |clock| make(Bug::None, clock)).unwrap();
+}
+
+#[test]
+fn a_ban_that_comes_just_after_a_suspend_times_out_stops_the_wake() {
+    let (of, then) = (Who::Part, Then::Leaves);
+    let moves = vec![
+        Move::SleepNow { of, serves: false },
+        Move::Upset(of, Upset::HangsAt(3)),
+        Move::Run(23),
+        Move::Get {
+            of,
+            within: None,
+            keep_for: 1,
+            then,
+        },
+        Move::DropCaller(2),
+        Move::Poll(5),
+        Move::Tick,
+        Move::Poll(6),
+        Move::Poll(1),
+        Move::ForbidWakes(of),
+        Move::Poll(3),
+    ];
+    let trial = Interleaving {
+        is_on_rail: false,
+        timeout: 3,
         moves,
     };
     trial.check(&MODEM, |clock| make(Bug::None, clock)).unwrap();
